@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cs {
+
+/// Writes beside `path` and renames on commit, so the old file stays whole until the new one is.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::string& path);
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  void write(std::string_view content);
+  int64_t size() const { return size_; }
+  void commit();
+
+ private:
+  std::string target_;
+  std::string temporary_;
+  int descriptor_ = -1;
+  int64_t size_ = 0;
+};
+
+/// Replaces the file atomically. Errors name it.
+void writeFile(const std::string& path, std::string_view content);
+
+}  // namespace cs

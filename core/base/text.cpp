@@ -1,0 +1,65 @@
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <filesystem>
+#include <span>
+
+namespace cs {
+namespace {
+
+std::string withUnit(int64_t count, double step, std::span<const std::string_view> units) {
+  auto scaled = static_cast<double>(count);
+  size_t unit = 0;
+  for (; scaled >= 999.5 && unit + 1 < units.size(); ++unit) scaled /= step;
+  return fmt::format("{:.3g}{}", scaled, units[unit]);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const unsigned char c : text) {
+    if (c < 0x20 || c == 0x7f) {
+      result += fmt::format("\\x{:02x}", c);
+    } else {
+      result += static_cast<char>(c);
+    }
+  }
+  return result;
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return result;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string extensionOf(const std::string& path) {
+  return lowerCase(std::filesystem::path(path).extension().string());
+}
+
+std::string fileNameOf(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+std::string plural(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string formatBytes(int64_t count) {
+  constexpr std::string_view kUnits[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+  return withUnit(count, 1024, kUnits);
+}
+
+std::string formatCount(int64_t count) {
+  constexpr std::string_view kUnits[] = {"", " k", " M", " G", " T"};
+  return withUnit(count, 1000, kUnits);
+}
+
+}  // namespace cs

@@ -1,0 +1,147 @@
+#include "core/base/zip_archive.h"
+
+#include <zip.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+
+namespace cs {
+namespace {
+
+using Archive = std::unique_ptr<zip, void (*)(zip*)>;
+using Source = std::unique_ptr<zip_source_t, void (*)(zip_source_t*)>;
+
+struct ZipError : zip_error_t {
+  ZipError() : zip_error_t() { zip_error_init(this); }
+  ~ZipError() { zip_error_fini(this); }
+  ZipError(const ZipError&) = delete;
+  ZipError& operator=(const ZipError&) = delete;
+};
+
+Archive openArchive(const Source& source, int flags, ZipError& error) {
+  Archive archive(source ? zip_open_from_source(source.get(), flags, &error) : nullptr,
+                  zip_discard);
+  if (!archive) fail("the zip archive cannot be opened: {}", zip_error_strerror(&error));
+  zip_source_keep(source.get());
+  return archive;
+}
+
+/// Where the archive's offsets count from. That is not 0 if it was concatenated to other data,
+/// which libzip does not detect.
+std::optional<int64_t> findOrigin(const ByteSource& source) {
+  constexpr int64_t kEndRecordSize = 22;
+  const int64_t tailStart = std::max<int64_t>(0, source.size() - kEndRecordSize - UINT16_MAX);
+  const Bytes tail = source.read(tailStart, source.size() - tailStart);
+  const auto at = static_cast<int64_t>(tail.text().rfind("PK\5\6"));
+  if (at < 0 || at + kEndRecordSize > tail.size()) return std::nullopt;
+  if (at + kEndRecordSize + tail.read<uint16_t>(at + 20) != tail.size()) return std::nullopt;
+  const bool isZip64 = at >= 20 && tail.text().substr(at - 20).starts_with("PK\6\7");
+  if (isZip64) return 0;
+  const int64_t directoryEnd = int64_t{tail.read<uint32_t>(at + 12)} + tail.read<uint32_t>(at + 16);
+  return std::max<int64_t>(0, tailStart + at - directoryEnd);
+}
+
+int64_t unpackedSize(zip* archive, size_t index) {
+  zip_stat_t status{};
+  zip_stat_index(archive, index, 0, &status);
+  return static_cast<int64_t>(std::min<uint64_t>(status.size, limits::kUnpackedArchiveBytes + 1));
+}
+
+void writeArchive(const Source& target, const std::vector<ZipEntry>& entries, ZipError& error) {
+  require(!entries.empty(), "there is nothing to write");
+  Archive archive = openArchive(target, ZIP_CREATE | ZIP_TRUNCATE, error);
+  const auto requireSuccess = [&](bool succeeded) {
+    if (!succeeded) fail("cannot be written: {}", zip_strerror(archive.get()));
+  };
+  for (const ZipEntry& entry : entries) {
+    std::vector<zip_buffer_fragment_t> fragments;
+    for (const Bytes& part : entry.parts) {
+      auto* data = reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(part.data()));
+      if (!part.empty()) fragments.push_back({data, static_cast<zip_uint64_t>(part.size())});
+    }
+    const Source content(
+        zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0),
+        zip_source_free);
+    requireSuccess(content != nullptr);
+    const zip_int64_t index = zip_file_add(archive.get(), entry.name.c_str(), content.get(), 0);
+    requireSuccess(index >= 0);
+    zip_source_keep(content.get());
+    zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
+  }
+  requireSuccess(zip_close(archive.get()) == 0);
+  std::ignore = archive.release();
+}
+
+}  // namespace
+
+bool ZipReader::endsInArchive(const ByteSource& source) { return findOrigin(source).has_value(); }
+
+ZipReader::ZipReader(const ByteSource& source) : archive_(nullptr, zip_discard) {
+  const int64_t origin = findOrigin(source).value_or(0);
+  const int64_t size = source.size() - origin;
+  ZipError error;
+  Source window(nullptr, zip_source_free);
+  if (source.path().empty()) {
+    memory_ = source.read(origin, size);
+    window.reset(zip_source_buffer_create(memory_.data(), size, 0, &error));
+  } else {
+    window.reset(zip_source_file_create(source.path().c_str(), origin, size, &error));
+  }
+  archive_ = openArchive(window, ZIP_RDONLY, error);
+
+  int64_t unpacked = 0;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
+    const char* name = zip_get_name(archive_.get(), i, ZIP_FL_ENC_RAW);
+    names_.emplace_back(name ? name : "");
+    unpacked += unpackedSize(archive_.get(), i);
+    require(unpacked <= limits::kUnpackedArchiveBytes,
+            "the zip archive unpacks to more than the limit of {} GiB",
+            limits::kUnpackedArchiveBytes >> 30);
+  }
+}
+
+Bytes ZipReader::read(size_t index) const {
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+      zip_fopen_index(archive_.get(), index, 0), zip_fclose);
+  if (!file) fail("{} cannot be unpacked: {}", names_[index], zip_strerror(archive_.get()));
+  const int64_t size = unpackedSize(archive_.get(), index);
+  std::shared_ptr<std::byte> data = allocateBytes(size);
+  // Reading on to the end is what makes libzip compare the checksum.
+  char beyond = 0;
+  if (zip_fread(file.get(), data.get(), size) != size || zip_fread(file.get(), &beyond, 1) != 0) {
+    fail("{} is damaged: {}", names_[index], zip_file_strerror(file.get()));
+  }
+  return {std::move(data), size};
+}
+
+std::vector<NamedBytes> ZipReader::readAll() const {
+  std::vector<NamedBytes> files;
+  files.reserve(names_.size());
+  for (size_t i = 0; i < names_.size(); ++i) files.push_back({names_[i], read(i)});
+  return files;
+}
+
+void writeZipFile(const std::string& path, const std::vector<ZipEntry>& entries) {
+  ZipError error;
+  writeArchive({zip_source_file_create(path.c_str(), 0, -1, &error), zip_source_free}, entries,
+               error);
+}
+
+Bytes writeZipToMemory(const std::vector<ZipEntry>& entries) {
+  ZipError error;
+  const Source target(zip_source_buffer_create(nullptr, 0, 0, &error), zip_source_free);
+  writeArchive(target, entries, error);
+  zip_stat_t status{};
+  zip_source_stat(target.get(), &status);
+  std::shared_ptr<std::byte> data = allocateBytes(static_cast<int64_t>(status.size));
+  zip_source_open(target.get());
+  const zip_int64_t size = zip_source_read(target.get(), data.get(), status.size);
+  zip_source_close(target.get());
+  require(size >= 0, "the zip archive cannot be written");
+  return {std::move(data), size};
+}
+
+}  // namespace cs

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/byte_source.h"
+
+struct zip;
+
+namespace cs {
+
+struct NamedBytes {
+  std::string name;
+  Bytes content;
+};
+
+class ZipReader {
+ public:
+  /// Whether the source ends in a zip archive, be it the whole source or appended to other data.
+  static bool endsInArchive(const ByteSource& source);
+
+  explicit ZipReader(const ByteSource& source);
+
+  const std::vector<std::string>& names() const { return names_; }
+  Bytes read(size_t index) const;
+  std::vector<NamedBytes> readAll() const;
+
+ private:
+  Bytes memory_;
+  std::unique_ptr<zip, void (*)(zip*)> archive_;
+  std::vector<std::string> names_;
+};
+
+/// An entry to write, whose content is `parts` joined.
+struct ZipEntry {
+  std::string name;
+  std::vector<Bytes> parts;
+};
+
+/// Both store entries uncompressed, and need at least one. The file is replaced atomically.
+void writeZipFile(const std::string& path, const std::vector<ZipEntry>& entries);
+Bytes writeZipToMemory(const std::vector<ZipEntry>& entries);
+
+}  // namespace cs

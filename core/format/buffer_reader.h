@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "core/format/flat_reader.h"
+#include "core/ir/buffer.h"
+
+namespace cs {
+
+/// Finds a model's buffers: inside the FlatBuffer, after it, or in files beside it. A buffer with
+/// no data is null, and one that cannot be had says why.
+class BufferReader {
+ public:
+  BufferReader(const fb::Table& model, const ByteSource& source);
+
+  BufferPtr numbered(uint32_t index) const;
+  BufferPtr external(uint32_t id) const;
+  /// Bytes after the FlatBuffer, as Buffer and Operator tables address them.
+  BufferPtr appended(uint64_t offset, uint64_t size) const;
+
+ private:
+  void readExternalBuffers(const fb::Table& model);
+  ByteSource openBeside(const std::string& name) const;
+
+  ByteSource source_;
+  std::vector<BufferPtr> numbered_;
+  std::map<uint32_t, BufferPtr> external_;
+};
+
+}  // namespace cs

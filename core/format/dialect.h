@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+// What Circle and TFLite spell differently, and what only one of them can say.
+
+namespace cs {
+
+std::string_view fileIdentifier(Format format);
+
+/// The format that the extension picks. Throws for any other.
+Format formatOfPath(const std::string& path);
+
+DType decodeDType(Format format, int8_t code);
+int8_t encodeDType(Format format, DType dtype);
+
+inline bool isCircleOnly(Op code) { return static_cast<int>(code) < 0 && code != kMissingOp; }
+
+/// One line for each thing in the model that a file of this format cannot hold.
+std::vector<std::string> inexpressibleIn(Format format, const Model& model);
+
+}  // namespace cs

@@ -1,0 +1,181 @@
+#include "core/format/model_file.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/base/zip_archive.h"
+#include "core/format/c_array.h"
+#include "core/format/dialect.h"
+#include "core/format/foreign_files.h"
+#include "core/format/model_reader.h"
+#include "core/format/model_writer.h"
+#include "core/ir/buffer.h"
+
+namespace cs {
+namespace {
+
+std::optional<Format> formatOf(const ByteSource& source) {
+  for (const Format format : {Format::Circle, Format::Tflite}) {
+    if (source.size() >= 8 && source.read(4, 4).text() == fileIdentifier(format)) return format;
+  }
+  return std::nullopt;
+}
+
+/// MediaPipe's .task files start with a few bytes of padding.
+bool isBundle(const ByteSource& source) {
+  return !formatOf(source) && source.head(8).text().find("PK\3\4") != std::string_view::npos;
+}
+
+struct Member {
+  std::string name;
+  std::shared_ptr<ZipReader> archive;
+  size_t index;
+};
+
+/// The models in a zip, and in the .task files directly inside it.
+std::vector<Member> membersOf(const ByteSource& source, const std::string& prefix = "") {
+  const auto archive = std::make_shared<ZipReader>(source);
+  std::vector<Member> members;
+  for (size_t i = 0; i < archive->names().size(); ++i) {
+    const std::string& name = archive->names()[i];
+    const std::string extension = extensionOf(name);
+    if (name.starts_with("__MACOSX/")) continue;
+    if (extension == ".task" && prefix.empty()) {
+      std::ranges::move(membersOf(ByteSource(archive->read(i)), name + "/"),
+                        std::back_inserter(members));
+    } else if (extension == ".tflite" || extension == ".circle" || name.starts_with("TF_LITE_")) {
+      members.push_back({prefix + name, archive, i});
+    }
+  }
+  return members;
+}
+
+Model loadFlatOrText(const ByteSource& source, const std::stop_token& stop) {
+  if (const auto format = formatOf(source)) return readFlatModel(source, *format, stop);
+  const Bytes head = source.head(1024);
+  if (looksLikeText(head.text())) {
+    require(source.size() <= limits::kSourceTextBytes, "source text is limited to {}",
+            formatBytes(limits::kSourceTextBytes));
+    std::vector<Bytes> arrays = parseCArrays(source.readAll().text());
+    std::erase_if(arrays, [](const Bytes& array) { return !formatOf(ByteSource(array)); });
+    require(arrays.size() <= 1, "it defines {} models; keep one array in the file", arrays.size());
+    if (!arrays.empty()) return loadFlatOrText(ByteSource(arrays[0]), stop);
+  }
+  fail("not a Circle or TFLite model: {}", describeForeignFile(head.text()));
+}
+
+Model loadMember(const ByteSource& source, const std::string& wanted, const std::stop_token& stop) {
+  const std::vector<Member> members = membersOf(source);
+  require(!members.empty(),
+          "not a Circle or TFLite model: it is a zip archive with none inside, as Keras and "
+          "PyTorch save them");
+  std::vector<std::string> names;
+  for (const Member& member : members) names.push_back(printable(member.name));
+  const auto member =
+      wanted.empty() ? members.begin() : std::ranges::find(members, wanted, &Member::name);
+  require(member != members.end(), "the archive holds only {}", join(names));
+  Model model = loadFlatOrText(ByteSource(member->archive->read(member->index)), stop);
+  if (wanted.empty() && members.size() > 1) {
+    model.readWarnings.push_back(fmt::format(
+        "this is the first of the archive's models ({}); add #NAME to the path for another",
+        join(names)));
+  }
+  return model;
+}
+
+bool hasDynamicRangeWeights(const Model& model) {
+  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+      const auto has = [&](auto predicate) {
+        return std::ranges::any_of(node.inputs, [&](TensorId id) {
+          return graph.hasTensor(id) && predicate(graph.tensors[id]);
+        });
+      };
+      return has([](const Tensor& t) { return !t.data && t.type.dtype == DType::Float32; }) &&
+             has([](const Tensor& t) {
+               return t.data && t.type.quantization && isInteger(t.type.dtype) &&
+                      elementSize(t.type.dtype) == 1;
+             });
+    });
+  });
+}
+
+void requireReadableData(const Model& model) {
+  for (const Graph& graph : model.graphs) {
+    for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
+      const BufferPtr& data = graph.tensors[id].data;
+      if (data && !data->problem().empty()) {
+        fail("cannot be written without the data of {}: {}", tensorLabel(graph, id),
+             data->problem());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string containingFile(const std::string& path) {
+  std::error_code ignored;
+  const size_t mark = path.rfind('#');
+  if (mark == std::string::npos || std::filesystem::exists(path, ignored)) return path;
+  return std::filesystem::is_regular_file(path.substr(0, mark), ignored) ? path.substr(0, mark)
+                                                                         : path;
+}
+
+Model loadModel(const std::string& path, const std::stop_token& stop) {
+  return withContext(path, [&] {
+    const std::string file = containingFile(path);
+    const ByteSource source = ByteSource::open(file);
+    if (isBundle(source))
+      return loadMember(source, file == path ? "" : path.substr(file.size() + 1), stop);
+    require(file == path, "only a zip archive has members");
+    return loadFlatOrText(source, stop);
+  });
+}
+
+std::vector<std::string> bundledModels(const std::string& path) {
+  return withContext(path, [&] {
+    std::vector<std::string> paths;
+    if (containingFile(path) != path) return paths;
+    const ByteSource source = ByteSource::open(path);
+    if (!isBundle(source)) return paths;
+    for (const Member& member : membersOf(source)) paths.push_back(path + "#" + member.name);
+    return paths;
+  });
+}
+
+std::vector<std::string> saveNotices(const Model& model, const std::string& path) {
+  const Format format = withContext(path, [&] { return formatOfPath(path); });
+  std::vector<std::string> notices;
+  if (!model.unknownFields.empty()) {
+    notices.push_back("saving drops what is newer than this version of Circlescope: " +
+                      join(model.unknownFields));
+  }
+  if (format != model.format && hasDynamicRangeWeights(model)) {
+    notices.emplace_back(format == Format::Circle
+                             ? "in a .circle file, integer weights with float inputs run "
+                               "dequantized by default, not with the inputs quantized as in .tflite"
+                             : "in a .tflite file, integer weights with float inputs run with the "
+                               "inputs quantized by default, not dequantized as in .circle");
+  }
+  return notices;
+}
+
+void saveModel(const Model& model, const std::string& path) {
+  withContext(path, [&] {
+    const Format format = formatOfPath(path);
+    const std::vector<std::string> obstacles = inexpressibleIn(format, model);
+    require(obstacles.empty(), "a .{} file cannot express:\n  {}", nameOf(format),
+            join(obstacles, "\n  "));
+    requireReadableData(model);
+    AtomicFile file(path);
+    writeFlatModel(model, format, [&](std::string_view bytes) { file.write(bytes); });
+    file.commit();
+  });
+}
+
+}  // namespace cs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stop_token>
+
+#include "core/ir/model.h"
+
+// Opening and saving, as users know them. Every error starts with the file's name.
+
+namespace cs {
+
+/// Opens a .circle or .tflite file, a C array that holds one, or a zip of them such as a .task.
+/// Of a zip it opens the first model, or with "bundle.task#detector.tflite" the one named.
+Model loadModel(const std::string& path, const std::stop_token& stop = {});
+
+/// The paths that open each model in a zip. Empty for any other file.
+std::vector<std::string> bundledModels(const std::string& path);
+
+/// The file that holds the model: `path` without a "#member".
+std::string containingFile(const std::string& path);
+
+/// What to tell the user before saving to `path`: what is dropped, or will run differently.
+std::vector<std::string> saveNotices(const Model& model, const std::string& path);
+
+/// Replaces the file atomically, in the format that the extension picks. Throws, with a list, if
+/// that format cannot express the model.
+void saveModel(const Model& model, const std::string& path);
+
+}  // namespace cs

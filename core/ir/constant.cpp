@@ -1,0 +1,99 @@
+#include "core/ir/constant.h"
+
+#include "core/base/error.h"
+#include "core/ir/buffer.h"
+#include "core/ir/convert.h"
+#include "core/ir/packed_types.h"
+#include "core/ir/sparsity.h"
+
+namespace cs {
+namespace {
+
+const BlockQuantization* blocksOf(const Tensor& tensor) {
+  const QuantizationPtr& quantization = tensor.type.quantization;
+  return quantization ? std::get_if<BlockQuantization>(&quantization->details) : nullptr;
+}
+
+void checkBlocks(const Graph& graph, const Tensor& tensor, const BlockQuantization& blocks) {
+  const int64_t size = blocks.blockSize;
+  require(size > 0 && tensor.type.rank() > 0 && tensor.type.dim(-1) % size == 0,
+          "blocks of {} do not fit shape {}", size, formatShape(tensor.type.shape));
+  const auto checkPerBlock = [&](TensorId id, std::string_view role) {
+    require(graph.hasTensor(id) && graph.tensors[id].data && !blocksOf(graph.tensors[id]),
+            "its block {} (tensor {}) are not a plain constant", role, id);
+    checkConstant(graph, id);
+    require(graph.tensors[id].type.count() == tensor.type.count() / size,
+            "it has {} block {} for {} blocks", graph.tensors[id].type.count(), role,
+            tensor.type.count() / size);
+  };
+  checkPerBlock(blocks.scales, "scales");
+  if (blocks.zeroPoints != kNoTensor) checkPerBlock(blocks.zeroPoints, "zero points");
+}
+
+Value applyBlocks(const Graph& graph, const Value& stored, const BlockQuantization& blocks) {
+  require(!blocks.isMultiAxis, "multi-axis quantization cannot be decoded");
+  const Value scales = cast(decodeConstant(graph, blocks.scales), DType::Float32);
+  const Value zeroPoints = blocks.zeroPoints == kNoTensor
+                               ? Value::zeros(scales.type())
+                               : cast(decodeConstant(graph, blocks.zeroPoints), DType::Float32);
+  Value result = cast(stored, DType::Float32).clone();
+  float* real = result.writable<float>().data();
+  for (int64_t block = 0; block < scales.count(); ++block) {
+    const float scale = scales.as<float>()[block];
+    const float zeroPoint = zeroPoints.as<float>()[block];
+    for (int i = 0; i < blocks.blockSize; ++i, ++real) *real = (*real - zeroPoint) * scale;
+  }
+  return result;
+}
+
+}  // namespace
+
+TensorType valueTypeOf(const Tensor& tensor) {
+  const bool isMx = tensor.type.dtype == DType::Mxfp4 || tensor.type.dtype == DType::Mxint8;
+  const bool widened = memoryType(tensor.type.dtype) == DType::Float32 && !isMx;
+  if (tensor.data && (widened || blocksOf(tensor))) return {DType::Float32, tensor.type.shape};
+  return tensor.type;
+}
+
+void checkConstant(const Graph& graph, TensorId id) {
+  const Tensor& tensor = graph.tensors[id];
+  requireSaneType(tensor.type);
+  if (!tensor.data) return;
+  require(tensor.data->problem().empty(), "{}", tensor.data->problem());
+  if (tensor.compression != 0) return;
+  const int64_t count =
+      tensor.sparsity ? checkSparsity(*tensor.sparsity, tensor.type.shape) : tensor.type.count();
+  const int64_t needed = storedSize(tensor.type.dtype, count);
+  if (tensor.data->size() < needed) {
+    fail("it has {} bytes where {} needs {}", tensor.data->size(), formatType(tensor.type), needed);
+  }
+  const BlockQuantization* blocks = blocksOf(tensor);
+  if (blocks && !blocks->isMultiAxis) checkBlocks(graph, tensor, *blocks);
+}
+
+Value decodeConstant(const Graph& graph, TensorId id) {
+  const Tensor& tensor = graph.tensors[id];
+  checkConstant(graph, id);
+  if (!tensor.data) return Value::zeros(tensor.type);
+  require(tensor.compression == 0, "Huffman-compressed data cannot be decoded");
+  Value value;
+  if (tensor.sparsity) {
+    const int64_t count = checkSparsity(*tensor.sparsity, tensor.type.shape);
+    const Value stored = unpackElements({tensor.type.dtype, {count}}, tensor.data->content());
+    value = densify(*tensor.sparsity, stored,
+                    {stored.dtype(), tensor.type.shape, tensor.type.quantization});
+  } else {
+    value = unpackElements(tensor.type, tensor.data->content());
+  }
+  const BlockQuantization* blocks = blocksOf(tensor);
+  return blocks ? applyBlocks(graph, value, *blocks) : value;
+}
+
+Tensor makeConstant(std::string name, const Value& value) {
+  return {.name = std::move(name),
+          .type = value.type(),
+          .data = std::make_shared<Buffer>(packElements(value)),
+          .hasRank = true};
+}
+
+}  // namespace cs
