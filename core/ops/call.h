@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/ir/value.h"
+
+namespace cs {
+
+struct Resources;
+
+/// One execution of a kernel: its operands and the results so far.
+class Call {
+ public:
+  /// An absent input is an empty Value.
+  Call(std::vector<Value> inputs, std::span<const TensorTypePtr> outputTypes, Resources& resources,
+       int threads)
+      : inputs_(std::move(inputs)),
+        outputTypes_(outputTypes),
+        outputs_(outputTypes.size()),
+        resources_(&resources),
+        threads_(threads) {}
+
+  int inputCount() const { return static_cast<int>(inputs_.size()); }
+  int outputCount() const { return static_cast<int>(outputs_.size()); }
+  bool has(int index) const { return index < inputCount() && inputs_[index]; }
+  const Value& input(int index = 0) const { return inputs_[index]; }
+  template <class T>
+  std::span<const T> in(int index = 0) const {
+    return inputs_[index].as<T>();
+  }
+
+  /// For a kernel that wraps another.
+  void replaceInput(int index, Value value) { inputs_[index] = std::move(value); }
+
+  const TensorType& outputType(int index = 0) const { return *outputTypes_[index]; }
+  /// Allocated on first use, uninitialised.
+  Value& output(int index = 0) {
+    if (!outputs_[index]) outputs_[index] = Value::allocate(outputTypes_[index]);
+    return outputs_[index];
+  }
+  template <class T>
+  std::span<T> out(int index = 0) {
+    return output(index).writable<T>();
+  }
+  /// Shares the bytes of `value`, under the output's type.
+  void setOutput(int index, const Value& value) {
+    outputs_[index] = value.viewedAs(outputTypes_[index]);
+  }
+  /// For the few results whose shape no rule can foresee.
+  void setOutputWithOwnShape(int index, Value value) { outputs_[index] = std::move(value); }
+
+  const std::vector<Value>& outputs() const { return outputs_; }
+
+  /// Gives a state operand the value that later operators, and later runs, see.
+  void update(int index, Value value) { updates_.emplace_back(index, std::move(value)); }
+  const std::vector<std::pair<int, Value>>& updates() const { return updates_; }
+
+  Resources& resources() const { return *resources_; }
+  int threads() const { return threads_; }
+
+ private:
+  std::vector<Value> inputs_;
+  std::span<const TensorTypePtr> outputTypes_;
+  std::vector<Value> outputs_;
+  std::vector<std::pair<int, Value>> updates_;
+  Resources* resources_;
+  int threads_;
+};
+
+}  // namespace cs

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "core/ops/op_def.h"
+
+// Each is defined in the file of its name, beside the kernels.
+
+namespace cs::ops {
+
+using Family = std::span<const OpDef>;
+
+Family activations();
+Family arithmetic();
+Family attention();
+Family controlFlow();
+Family conversions();
+Family convolutions();
+Family detection();
+Family gathers();
+Family generators();
+Family joins();
+Family logic();
+Family lstm();
+Family math();
+Family matrices();
+Family normalizations();
+Family paddings();
+Family pooling();
+Family rearrangements();
+Family recurrent();
+Family reductions();
+Family reshapes();
+Family resizes();
+Family resources();
+Family scatters();
+Family searches();
+Family segments();
+Family signals();
+Family slices();
+Family softmaxes();
+Family text();
+Family transposedConvolutions();
+Family viewOnly();
+
+}  // namespace cs::ops

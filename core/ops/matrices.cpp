@@ -1,0 +1,171 @@
+#include "core/compute/quantized_vectors.h"
+#include "core/ops/broadcast.h"
+#include "core/ops/linear.h"
+
+namespace cs::ops {
+namespace {
+
+Types inferFullyConnected(const OpView& op) {
+  const TensorType& input = op.input();
+  const int64_t units = op.withRank(1, 2).dim(0);
+  const int64_t depth = op.input(1).dim(1);
+  const bool keepsAxes = op.options<FullyConnectedOptions>().keepNumDims;
+  const bool fits = keepsAxes ? input.rank() > 0 && input.dim(-1) == depth
+                              : depth > 0 && input.count() % depth == 0;
+  if (!fits) {
+    op.reject(1, fmt::format("take rows of {}, which do not fit an input of shape {}", depth,
+                             formatShape(input.shape)));
+  }
+  op.checkCount(2, units);
+  Shape shape = keepsAxes ? input.shape : Shape{input.count() / depth, 0};
+  shape.back() = units;
+  return {linearResult(op, 0, 1, shape)};
+}
+
+/// Weights in blocks are decoded to float, but TFLite rounds the input to 8 bits for them.
+Kernel withRoundedRows(Kernel kernel, int64_t depth) {
+  return [kernel = std::move(kernel), depth](Call& call) {
+    Value rounded = call.input().clone();
+    std::vector<int16_t> steps(depth);
+    for (int64_t at = 0; at < rounded.count(); at += depth) {
+      const std::span<float> row = rounded.writable<float>().subspan(at, depth);
+      const float scale = quantizeByOwnRange(row, true, steps.data());
+      std::ranges::transform(steps, row.begin(),
+                             [=](int16_t step) { return static_cast<float>(step) * scale; });
+    }
+    call.replaceInput(0, rounded);
+    kernel.run(call);
+  };
+}
+
+Kernel prepareFullyConnected(const OpView& op) {
+  using WeightsFormat = FullyConnectedOptionsWeightsFormat;
+  const auto options = op.options<FullyConnectedOptions>();
+  const int64_t units = op.input(1).dim(0);
+  const int64_t depth = op.input(1).dim(1);
+  const int64_t rows = op.output().count() / units;
+  // SHUFFLED16x1FLOAT32 is [units / 16][depth][16], which makes a product of each 16 units.
+  const bool isShuffled = options.weightsFormat == WeightsFormat::Shuffled16X1Float32;
+  require(options.weightsFormat == WeightsFormat::Default || (isShuffled && units % 16 == 0),
+          "weights format {} is not supported for {} units",
+          static_cast<int>(options.weightsFormat), units);
+  const WeightLayout layout =
+      isShuffled ? WeightLayout{16, 1, {0}, depth, 16} : WeightLayout{units, depth, {0}, depth};
+
+  LinearPlan plan{.activation = options.fusedActivationFunction,
+                  .groupSize = depth,
+                  .quantizesAsymmetrically = options.asymmetricQuantizeInputs,
+                  .isMatrix = true};
+  for (int64_t unit = 0; unit < units; unit += layout.columns) {
+    plan.products.push_back({.rows = offsetsOf({rows}, {0, {depth}}),
+                             .taps = {0},
+                             .weightOffset = unit * depth,
+                             .weights = layout,
+                             .outputRows = offsetsOf({rows}, {unit, {units}}),
+                             .firstChannel = unit});
+  }
+  Kernel kernel = linearKernel(op, std::move(plan));
+  const QuantizationPtr& declared = op.inputTensor(1).type.quantization;
+  const bool isBlockwise = declared && std::holds_alternative<BlockQuantization>(declared->details);
+  return isBlockwise && op.followsTflite() && isAllFloat32(op)
+             ? withRoundedRows(std::move(kernel), depth)
+             : kernel;
+}
+
+/// [batch..., rows, depth] times [batch..., depth, columns], where either may be stored transposed.
+struct MatMul {
+  explicit MatMul(const OpView& op) {
+    if (op.node().code == Op::BatchMatmul) {
+      transposesX = op.options<BatchMatMulOptions>().adjX;
+      transposesY = op.options<BatchMatMulOptions>().adjY;
+    } else {
+      const bool isPlain = op.node().isCustom("MatMul");
+      transposesX = op.customOptions().flag(isPlain ? "transpose_a" : "adj_x");
+      transposesY = op.customOptions().flag(isPlain ? "transpose_b" : "adj_y");
+    }
+    const TensorType& x = op.withRankAtLeast(0, 2);
+    const TensorType& y = op.withRankAtLeast(1, 2);
+    rows = x.dim(transposesX ? -1 : -2);
+    depth = x.dim(transposesX ? -2 : -1);
+    columns = y.dim(transposesY ? -2 : -1);
+    if (y.dim(transposesY ? -1 : -2) != depth) {
+      fail("matrices of shapes {} and {} cannot be multiplied", formatShape(x.shape),
+           formatShape(y.shape));
+    }
+    batchX = subShape(x.shape, 0, x.rank() - 2);
+    batchY = subShape(y.shape, 0, y.rank() - 2);
+    batch = broadcastShapes(batchX, batchY);
+  }
+
+  bool transposesX;
+  bool transposesY;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  Shape batchX;
+  Shape batchY;
+  Shape batch;
+};
+
+Types inferMatMul(const OpView& op) {
+  const MatMul m(op);
+  return {linearResult(op, 0, 1, joinShapes(m.batch, {m.rows, m.columns}))};
+}
+
+Kernel prepareMatMul(const OpView& op) {
+  const MatMul m(op);
+  LinearPlan plan{
+      .channelAxis = op.input(1).rank() - (m.transposesY ? 2 : 1),
+      .groupSize = m.depth,
+      .quantizesAsymmetrically = op.options<BatchMatMulOptions>().asymmetricQuantizeInputs,
+      .isMatrix = true};
+  if (m.transposesX) {
+    const Shape shape{elementCount(m.batchX), m.rows, m.depth};
+    plan.staging = Staging{shape, shape, {0, {m.rows * m.depth, 1, m.rows}}, {0, stridesOf(shape)}};
+  }
+  const WeightLayout layout = m.transposesY ? WeightLayout{m.columns, m.depth, {0}, m.depth, 1}
+                                            : WeightLayout{m.columns, 1, {0}, m.depth, m.columns};
+  const Ints xs = offsetsOf(m.batch, {0, broadcastStrides(m.batchX, m.batch)});
+  const Ints ys = offsetsOf(m.batch, {0, broadcastStrides(m.batchY, m.batch)});
+  // One product for each matrix of y, so that each is packed once.
+  for (int64_t y = 0; y < elementCount(m.batchY); ++y) {
+    plan.products.push_back(
+        {.taps = {0}, .weightOffset = y * m.depth * m.columns, .weights = layout});
+  }
+  for (int64_t i = 0; i < std::ssize(xs); ++i) {
+    Product& product = plan.products[ys[i]];
+    for (int64_t row = 0; row < m.rows; ++row) {
+      product.rows.push_back((xs[i] * m.rows + row) * m.depth);
+      product.outputRows.push_back((i * m.rows + row) * m.columns);
+    }
+  }
+  return linearKernel(op, std::move(plan));
+}
+
+constexpr OpDef matMul(Op code, std::string_view inputs, std::string_view customCode = {}) {
+  return {.code = code,
+          .customCode = customCode,
+          .category = Category::Matrix,
+          .inputs = inputs,
+          .infer = inferMatMul,
+          .prepare = prepareMatMul,
+          .macs = [](const OpView& op) { return op.output().count() * MatMul(op).depth; }};
+}
+
+constexpr OpDef kOperators[] = {
+    {.code = Op::FullyConnected,
+     .category = Category::Matrix,
+     .inputs = "input weights bias?",
+     .infer = inferFullyConnected,
+     .prepare = prepareFullyConnected,
+     .macs = [](const OpView& op) { return op.output().count() * op.input(1).dim(1); }},
+    matMul(Op::BatchMatmul, "x y"),
+    matMul(Op::Custom, "x y", "BatchMatMulV2"),
+    matMul(Op::Custom, "a b", "MatMul"),
+};
+
+}  // namespace
+
+Family matrices() { return kOperators; }
+
+}  // namespace cs::ops

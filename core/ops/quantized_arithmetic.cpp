@@ -1,0 +1,124 @@
+#include "core/ops/quantized_arithmetic.h"
+
+#include <bit>
+
+#include "core/ops/broadcast.h"
+#include "core/ops/fused_activation.h"
+
+namespace cs::ops {
+namespace {
+
+using Run = std::span<int32_t>;
+
+Kernel overRuns(const OpView& op, RunFunction function) {
+  return quantizedBinary(op, narrowingFor(op.output(), Clamp::of(op.fusedActivation())),
+                         std::move(function));
+}
+
+Kernel overElements(const OpView& op, auto function) {
+  return overRuns(op,
+                  [function](Run a, Run b) { std::ranges::transform(a, b, a.begin(), function); });
+}
+
+/// Brings both operands to one scale, `headroom` bits finer than twice the coarser of the two.
+struct CommonScale {
+  CommonScale(const OpView& op, int bits)
+      : headroom(bits),
+        scale(2 * std::max(op.input(0).scale(), op.input(1).scale())),
+        first(Multiplier::of(op.input(0).scale() / scale)),
+        second(Multiplier::of(op.input(1).scale() / scale)) {}
+
+  /// Leaves a + b or a - b in `a`.
+  void combine(Run a, Run b, bool subtracts) const {
+    for (int32_t& x : a) x <<= headroom;
+    for (int32_t& x : b) x <<= headroom;
+    rescale(a, first);
+    rescale(b, second);
+    const int32_t sign = subtracts ? -1 : 1;
+    for (size_t i = 0; i < a.size(); ++i) a[i] = wrappingAdd(a[i], wrappingMultiply(sign, b[i]));
+  }
+
+  int headroom;
+  double scale;
+  Multiplier first;
+  Multiplier second;
+};
+
+/// How far to shift the operand right, if its scale and the result's are powers of two.
+std::optional<int32_t> powerOfTwoShift(const OpView& op, int operand) {
+  const auto exponent = [](float scale) {
+    const float power = std::log2(scale);
+    return std::abs(power - std::round(power)) < 1e-3F ? std::round(power) : NAN;
+  };
+  const float shift = exponent(op.output().scale()) - exponent(op.input(operand).scale());
+  return shift >= 0 && shift <= 31 ? std::optional(static_cast<int32_t>(shift)) : std::nullopt;
+}
+
+}  // namespace
+
+Kernel quantizedSum(const OpView& op) {
+  const bool subtracts = op.node().code == Op::Sub;
+  const bool isInt16 = op.output().dtype == DType::Int16;
+  const auto firstShift = powerOfTwoShift(op, 0);
+  const auto secondShift = powerOfTwoShift(op, 1);
+  if (isInt16 && op.node().options.integer("pot_scale_int16") != 0 && firstShift && secondShift &&
+      std::min(*firstShift, *secondShift) == 0) {
+    return overElements(op, [subtracts, i = *firstShift, j = *secondShift](int32_t a, int32_t b) {
+      return roundingShift(a, i) + (subtracts ? -1 : 1) * roundingShift(b, j);
+    });
+  }
+  const CommonScale common(op, isInt16 ? 15 : 20);
+  const Multiplier toOutput =
+      Multiplier::of(common.scale / std::ldexp(op.output().scale(), common.headroom));
+  return overRuns(op, [=](Run a, Run b) {
+    common.combine(a, b, subtracts);
+    rescale(a, toOutput);
+  });
+}
+
+Kernel quantizedProduct(const OpView& op) {
+  const Multiplier toOutput =
+      Multiplier::of(op.input(0).scale() * op.input(1).scale() / op.output().scale());
+  return overRuns(op, [=](Run a, Run b) {
+    for (size_t i = 0; i < a.size(); ++i) a[i] = wrappingMultiply(a[i], b[i]);
+    rescale(a, toOutput);
+  });
+}
+
+Kernel quantizedQuotient(const OpView& op) {
+  if (op.output().dtype == DType::Int16) return throughFloat(op);
+  const Multiplier toOutput =
+      Multiplier::of(op.input(0).scale() / (op.input(1).scale() * op.output().scale()));
+  return overElements(op, [=](int32_t a, int32_t b) {
+    if (b == 0) return a * (1 << 16);
+    if (b < 0) a = -a;
+    const Multiplier inverse = reciprocal(std::abs(b), 31);
+    const int headroom = std::countl_zero(static_cast<uint32_t>(a < 0 ? ~a : a)) - 1;
+    const Multiplier rest = toOutput.timesPowerOfTwo(inverse.exponent - headroom);
+    return rest.exponent < -31 ? 0 : rescale(rescale(a, {inverse.mantissa, headroom}), rest);
+  });
+}
+
+Kernel quantizedSquaredDifference(const OpView& op) {
+  if (op.output().dtype != DType::Int8) return throughFloat(op);
+  const CommonScale common(op, 7);
+  const Multiplier toOutput =
+      Multiplier::of(common.scale * common.scale / std::ldexp(op.output().scale(), 14));
+  return overRuns(op, [=](Run a, Run b) {
+    common.combine(a, b, true);
+    for (int32_t& x : a) x = wrappingMultiply(x, x);
+    rescale(a, toOutput);
+  });
+}
+
+Kernel quantizedPrelu(const OpView& op) {
+  const float inputScale = op.input(0).scale();
+  const Multiplier positive = Multiplier::of(inputScale / op.output().scale());
+  const Multiplier negative =
+      Multiplier::of(inputScale * op.input(1).scale() / op.output().scale());
+  return overElements(op, [=](int32_t x, int32_t alpha) {
+    return x >= 0 ? rescale(x, positive) : rescale(wrappingMultiply(x, alpha), negative);
+  });
+}
+
+}  // namespace cs::ops

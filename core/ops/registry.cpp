@@ -1,0 +1,104 @@
+#include "core/ops/registry.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "core/ops/families.h"
+
+namespace cs {
+namespace {
+
+std::vector<Role> parseRoles(std::string_view text) {
+  std::vector<Role> roles;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+    roles.push_back({word.substr(0, word.find_first_of("?.")),
+                     word.find('?') != std::string_view::npos, word.ends_with("...")});
+  }
+  return roles;
+}
+
+std::string roleAt(const std::vector<Role>& roles, size_t index, std::string_view fallback) {
+  if (index < roles.size() && !roles[index].repeats) return std::string(roles[index].name);
+  if (roles.empty() || !roles.back().repeats) return fmt::format("{} {}", fallback, index);
+  return fmt::format("{} {}", roles.back().name, index - (roles.size() - 1));
+}
+
+}  // namespace
+
+std::string_view nameOf(Category category) {
+  constexpr std::string_view kNames[kCategoryCount] = {
+      "Convolution", "Matrix",     "Recurrent",    "Pooling",   "Normalization",
+      "Activation",  "Arithmetic", "Logic",        "Reduction", "Shape",
+      "Indexing",    "Conversion", "Control flow", "Other"};
+  return kNames[static_cast<int>(category)];
+}
+
+Operator::Operator(const OpDef& def)
+    : OpDef(def), inputRoles(parseRoles(def.inputs)), outputRoles(parseRoles(def.outputs)) {}
+
+std::string Operator::inputRole(size_t index) const { return roleAt(inputRoles, index, "input"); }
+std::string Operator::outputRole(size_t index) const {
+  return roleAt(outputRoles, index, "output");
+}
+
+const std::vector<Operator>& allOperators() {
+  static const std::vector<Operator> table = [] {
+    using namespace ops;
+    std::vector<Operator> operators;
+    for (const Family family : {activations(),
+                                arithmetic(),
+                                attention(),
+                                controlFlow(),
+                                conversions(),
+                                convolutions(),
+                                detection(),
+                                gathers(),
+                                generators(),
+                                joins(),
+                                logic(),
+                                lstm(),
+                                math(),
+                                matrices(),
+                                normalizations(),
+                                paddings(),
+                                pooling(),
+                                rearrangements(),
+                                recurrent(),
+                                reductions(),
+                                reshapes(),
+                                resizes(),
+                                resources(),
+                                scatters(),
+                                searches(),
+                                segments(),
+                                signals(),
+                                slices(),
+                                softmaxes(),
+                                text(),
+                                transposedConvolutions(),
+                                viewOnly()}) {
+      for (const OpDef& def : family) operators.emplace_back(def);
+    }
+    return operators;
+  }();
+  return table;
+}
+
+const Operator& operatorOf(const Node& node) {
+  using Key = std::pair<Op, std::string_view>;
+  static const Operator unknown(
+      {.code = kMissingOp, .inputs = "input?...", .outputs = "output?..."});
+  static const auto index = [] {
+    std::map<Key, const Operator*> byCode;
+    for (const Operator& entry : allOperators()) byCode[{entry.code, entry.customCode}] = &entry;
+    return byCode;
+  }();
+  const auto found =
+      index.find({node.code, node.code == Op::Custom ? node.customCode : std::string_view()});
+  return found == index.end() ? unknown : *found->second;
+}
+
+}  // namespace cs

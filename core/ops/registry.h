@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/ir/node.h"
+#include "core/ops/op_def.h"
+
+namespace cs {
+
+struct Role {
+  std::string_view name;
+  bool isOptional;
+  bool repeats;
+};
+
+/// An OpDef with its roles parsed.
+struct Operator : OpDef {
+  explicit Operator(const OpDef& def);
+
+  /// "filter", or "input 2" for a role that repeats or an operand beyond the known ones.
+  std::string inputRole(size_t index) const;
+  std::string outputRole(size_t index) const;
+  bool canRun() const { return prepare != nullptr || trait == Trait::CallsSubgraphs; }
+
+  std::vector<Role> inputRoles;
+  std::vector<Role> outputRoles;
+};
+
+/// The table, in the order of its families.
+const std::vector<Operator>& allOperators();
+
+/// An operator that the table lacks gets an entry that accepts any operands and cannot run.
+const Operator& operatorOf(const Node& node);
+
+}  // namespace cs

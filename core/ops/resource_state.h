@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "core/ir/value.h"
+
+namespace cs {
+
+/// What resource handles refer to. It lasts from run to run, and a copy is a cheap snapshot.
+struct Resources {
+  struct Table {
+    Value values;
+    /// From a key, as text, to its position in `values`.
+    std::map<std::string, int64_t, std::less<>> positions;
+  };
+
+  /// Handles are numbered in the order that their names are first met.
+  std::map<std::pair<std::string, std::string>, int32_t> handles;
+  std::map<int32_t, Value> variables;
+  std::map<int32_t, std::shared_ptr<const Table>> tables;
+};
+
+}  // namespace cs

@@ -1,0 +1,86 @@
+#include "core/compute/fixed_softmax.h"
+#include "core/ops/fused_activation.h"
+#include "core/ops/kernel_kit.h"
+#include "core/ops/rows.h"
+
+namespace cs::ops {
+namespace {
+
+using Row = std::span<int32_t>;
+
+/// Fills `out` with e^(beta · (x - largest)), and returns their sum.
+float exponentiate(std::span<const float> in, float largest, float beta, std::span<float> out) {
+  float sum = 0;
+  for (size_t i = 0; i < in.size(); ++i) sum += out[i] = std::exp((in[i] - largest) * beta);
+  return sum;
+}
+
+/// The integer references take the result's scale for granted. ONE writes 1/255 where they assume
+/// 1/256, and runs them all the same.
+bool hasOutputScale(const OpView& op, float scale) {
+  return op.input().isQuantized() && !op.input().isPerChannel() && op.output().isQuantized() &&
+         !op.output().isPerChannel() && std::abs(op.output().scale() / scale - 1) < 0.005F;
+}
+
+bool is8Bit(DType dtype) { return dtype == DType::Int8 || dtype == DType::Uint8; }
+
+Kernel prepareSoftmax(const OpView& op) {
+  const float beta = op.options<SoftmaxOptions>().beta;
+  if (isAllFloat32(op)) {
+    return mapFloatRows([=](std::span<const float> in, std::span<float> out) {
+      const float sum = exponentiate(in, std::ranges::max(in), beta, out);
+      for (float& x : out) x /= sum;
+    });
+  }
+  const TensorType& input = op.input();
+  const TensorType& output = op.output();
+  const int bits = output.dtype == DType::Int16 ? 16 : 8;
+  if (is8Bit(input.dtype) && (is8Bit(output.dtype) || bits == 16) &&
+      (op.followsTflite() ? output.isQuantized() && !input.isPerChannel()
+                          : hasOutputScale(op, std::ldexp(1.0F, -bits)))) {
+    Narrowing narrowing = narrowingFor(output);
+    narrowing.zeroPoint = narrowing.lowest;
+    return mapQuantizedRows(narrowing, [bits, fixed = Softmax8(input.scale(), beta)](Row row) {
+      fixed.softmax(row, bits);
+    });
+  }
+  if (input.dtype == DType::Int16 && output.dtype == DType::Int16 && op.followsTflite() &&
+      hasOutputScale(op, 1.0F / 32768)) {
+    return mapQuantizedRows(
+        narrowingFor(output, {0, INFINITY}),
+        [beta, scale = input.scale()](Row row) { softmax16(row, scale, beta); });
+  }
+  return throughFloat(op);
+}
+
+Kernel prepareLogSoftmax(const OpView& op) {
+  if (isAllFloat32(op)) {
+    return mapFloatRows([](std::span<const float> in, std::span<float> out) {
+      const float largest = std::ranges::max(in);
+      const float logOfSum = std::log(exponentiate(in, largest, 1, out));
+      std::ranges::transform(in, out.begin(), [=](float x) { return x - largest - logOfSum; });
+    });
+  }
+  if (!is8Bit(op.input().dtype) || !is8Bit(op.output().dtype) || !hasOutputScale(op, 1.0F / 16)) {
+    return throughFloat(op);
+  }
+  return mapQuantizedRows(narrowingFor(op.output()), [fixed = Softmax8(op.input().scale(), 1)](
+                                                         Row row) { fixed.logSoftmax(row); });
+}
+
+constexpr OpDef kOperators[] = {
+    {.code = Op::Softmax,
+     .category = Category::Activation,
+     .infer = inferRows,
+     .prepare = prepareSoftmax},
+    {.code = Op::LogSoftmax,
+     .category = Category::Activation,
+     .infer = inferRows,
+     .prepare = prepareLogSoftmax},
+};
+
+}  // namespace
+
+Family softmaxes() { return kOperators; }
+
+}  // namespace cs::ops
