@@ -1,0 +1,186 @@
+#include "core/analysis/model_facts.h"
+
+#include <algorithm>
+
+#include "core/base/cancel.h"
+#include "core/base/text.h"
+#include "core/format/one_tables.h"
+#include "core/ir/buffer.h"
+#include "core/ir/constant.h"
+
+namespace cs {
+namespace {
+
+int64_t saturatingSum(int64_t a, int64_t b) { return a > INT64_MAX - b ? INT64_MAX : a + b; }
+
+}  // namespace
+
+Cost& Cost::operator+=(const Cost& other) {
+  parameters = saturatingSum(parameters, other.parameters);
+  macs = saturatingSum(macs, other.macs);
+  bytes = saturatingSum(bytes, other.bytes);
+  return *this;
+}
+
+ModelFacts::ModelFacts(ModelPtr model, const std::stop_token& stop) : model_(std::move(model)) {
+  for (const std::string& warning : model_->readWarnings) warnings_.push_back({{}, warning});
+  if (!model_->unknownFields.empty()) {
+    warnings_.push_back(
+        {{},
+         "the file is newer than this version of Circlescope, and a save would drop " +
+             join(model_->unknownFields)});
+  }
+  for (const Graph& graph : model_->graphs) {
+    throwIfCancelled(stop);
+    types_.emplace_back(*model_, graph, topologies_.emplace_back(graph));
+    checkGraph(static_cast<int32_t>(types_.size()) - 1);
+  }
+  checkSignatures();
+  checkRecursion();
+  for (const Metadata& entry : model_->metadata) {
+    if (entry.data && !entry.data->problem().empty()) {
+      warnings_.push_back(
+          {{}, fmt::format("metadata '{}': {}", printable(entry.name), entry.data->problem())});
+    }
+  }
+  try {
+    readExecutionPlan(*model_);
+  } catch (const Error& error) {
+    warnings_.push_back({{}, fmt::format("the execution plan is ignored: {}", error.what())});
+  }
+}
+
+void ModelFacts::checkGraph(int32_t index) {
+  const Graph& checked = graph(index);
+  for (NodeId id = 0; id < std::ssize(checked.nodes); ++id) {
+    const auto finding = [&](std::string_view text) {
+      return Finding{NodeRef{index, id},
+                     fmt::format("{}: {}", nodeLabel(*model_, {index, id}), text)};
+    };
+    const StaticTypes::NodeFacts& facts = types_[index].facts(id);
+    if (!facts.problem.empty()) problems_.push_back(finding(facts.problem));
+    for (const std::string& warning : facts.warnings) warnings_.push_back(finding(warning));
+    if (facts.problem.empty() && !operatorOf(checked.nodes[id]).canRun()) {
+      warnings_.push_back(finding("there is no kernel for this operator, so a run stops here"));
+    }
+  }
+  for (const std::vector<TensorId>* ends : {&checked.inputs, &checked.outputs}) {
+    for (const TensorId id : *ends) {
+      try {
+        require(checked.hasTensor(id), "it does not exist");
+        if (topologies_[index].producer(id) != kNoNode) continue;
+        checkConstant(checked, id);
+        require(!isConstant({index, id}) || checked.tensors[id].data ||
+                    checked.tensors[id].type.count() == 0,
+                "no operator computes it");
+      } catch (const Error& error) {
+        problems_.push_back(
+            {{},
+             fmt::format("{} '{}' of {}: {}", ends == &checked.inputs ? "input" : "output",
+                         tensorLabel(checked, id), graphLabel(*model_, index), error.what())});
+      }
+    }
+  }
+}
+
+void ModelFacts::checkSignatures() {
+  for (const Signature& signature : model_->signatures) {
+    const auto exists = [&](const Signature::Entry& entry) {
+      return graph(signature.graph).hasTensor(entry.tensor);
+    };
+    if (!model_->hasGraph(signature.graph) || !std::ranges::all_of(signature.inputs, exists) ||
+        !std::ranges::all_of(signature.outputs, exists)) {
+      problems_.push_back(
+          {{},
+           fmt::format("signature '{}' names a subgraph or tensor that does not exist",
+                       printable(signature.key))});
+    }
+  }
+}
+
+void ModelFacts::checkRecursion() {
+  // Graphs that call nothing are struck off, then their callers. Those left reach a cycle.
+  const size_t count = model_->graphs.size();
+  std::vector<std::vector<size_t>> callers(count);
+  std::vector<int64_t> openCalls(count);
+  std::vector<size_t> struck;
+  for (size_t index = 0; index < count; ++index) {
+    for (const Node& caller : model_->graphs[index].nodes) {
+      if (operatorOf(caller).trait != Trait::CallsSubgraphs) continue;
+      for (const SubgraphCall& call : subgraphsOf(caller)) {
+        if (!model_->hasGraph(call.graph)) continue;
+        callers[call.graph].push_back(index);
+        ++openCalls[index];
+      }
+    }
+    if (openCalls[index] == 0) struck.push_back(index);
+  }
+  for (size_t i = 0; i < struck.size(); ++i) {
+    for (const size_t caller : callers[struck[i]]) {
+      if (--openCalls[caller] == 0) struck.push_back(caller);
+    }
+  }
+  if (struck.size() < count)
+    problems_.push_back({{}, "a subgraph calls itself, directly or through others"});
+}
+
+TensorType ModelFacts::shownType(TensorRef tensor) const {
+  const Tensor& declared = graph(tensor.graph).tensors[tensor.tensor];
+  const StaticTypes& inferred = types_[tensor.graph];
+  const bool lacksShape = declared.type.rank() == 0 && inferred.isCertain(tensor.tensor);
+  return declared.type.withShape(lacksShape ? inferred.type(tensor.tensor).shape
+                                            : declared.shapeWithUnknowns());
+}
+
+bool ModelFacts::isConstant(TensorRef tensor) const {
+  const Topology& links = topologies_[tensor.graph];
+  return graph(tensor.graph).hasTensor(tensor.tensor) && links.producer(tensor.tensor) == kNoNode &&
+         !links.isInput(tensor.tensor) && !graph(tensor.graph).tensors[tensor.tensor].isVariable;
+}
+
+Cost ModelFacts::constantCost(TensorRef tensor) const {
+  if (!isConstant(tensor)) return {};
+  const Tensor& constant = graph(tensor.graph).tensors[tensor.tensor];
+  if (!constant.data || !isSaneShape(constant.type.shape)) return {};
+  const DType dtype = constant.type.dtype;
+  const bool steers =
+      (dtype == DType::Int32 || dtype == DType::Int64) && !constant.type.isQuantized();
+  return {.parameters = steers ? 0 : constant.type.count(), .bytes = constant.data->size()};
+}
+
+Cost ModelFacts::workCost(NodeRef ref) const {
+  Cost total{.macs = types_[ref.graph].facts(ref.node).macs};
+  for (const TensorId id : node(ref).outputs) {
+    if (!graph(ref.graph).hasTensor(id)) continue;
+    const TensorType& type = types_[ref.graph].type(id);
+    if (isSaneShape(type.shape)) total += {.bytes = storedSize(type.dtype, type.count())};
+  }
+  return total;
+}
+
+Cost ModelFacts::cost(NodeRef ref) const {
+  Cost total = workCost(ref);
+  for (const TensorId id : node(ref).inputs) total += constantCost({ref.graph, id});
+  return total;
+}
+
+Cost ModelFacts::totalCost() const {
+  Cost total;
+  for (int32_t index = 0; index < std::ssize(model_->graphs); ++index) {
+    for (NodeId id = 0; id < std::ssize(graph(index).nodes); ++id) total += workCost({index, id});
+    for (TensorId id = 0; id < std::ssize(graph(index).tensors); ++id) {
+      if (!topologies_[index].readers(id).empty()) total += constantCost({index, id});
+    }
+  }
+  return total;
+}
+
+std::map<std::string, int64_t> ModelFacts::operatorCounts() const {
+  std::map<std::string, int64_t> counts;
+  for (const Graph& each : model_->graphs) {
+    for (const Node& op : each.nodes) ++counts[operatorName(op)];
+  }
+  return counts;
+}
+
+}  // namespace cs

@@ -1,0 +1,109 @@
+#include "core/analysis/model_summary.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/ir/buffer.h"
+
+namespace cs {
+namespace {
+
+/// Short text, such as a runtime version, is shown. Of anything else, the size.
+std::string describeContent(const BufferPtr& data) {
+  constexpr int64_t kLongestText = 64;
+  if (!data) return "no data";
+  try {
+    require(data->problem().empty(), "{}", data->problem());
+    if (data->size() <= kLongestText) {
+      const Bytes content = data->content();
+      const std::string_view text =
+          content.text().substr(0, content.text().find_last_not_of('\0') + 1);
+      if (!text.empty() && std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+        return std::string(text);
+    }
+    return formatBytes(data->size());
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+std::string describeSignature(const Model& model, const Signature& signature) {
+  const auto names = [](const std::vector<Signature::Entry>& entries) {
+    std::vector<std::string> list;
+    for (const Signature::Entry& entry : entries) list.push_back(printable(entry.name));
+    return join(list);
+  };
+  return fmt::format("({}) → ({}), in {}", names(signature.inputs), names(signature.outputs),
+                     graphLabel(model, signature.graph));
+}
+
+std::string section(std::string_view title, const std::vector<Property>& properties) {
+  std::string text = properties.empty() ? "" : fmt::format("\n{}\n", title);
+  for (const auto& [name, value] : properties) text += fmt::format("  {}: {}\n", name, value);
+  return text;
+}
+
+std::string section(std::string_view title, const std::vector<OperandSummary>& operands) {
+  std::vector<Property> lines;
+  for (const OperandSummary& operand : operands) {
+    const std::string quantization =
+        operand.quantization.empty() ? "" : "; " + operand.quantization;
+    lines.push_back(operand.tensor == kNoTensor
+                        ? Property{operand.role, operand.source}
+                        : Property{operand.name, formatType(operand.type) + quantization});
+  }
+  return section(title, lines);
+}
+
+std::string section(std::string_view title, const std::vector<Finding>& findings) {
+  std::string text = findings.empty() ? "" : fmt::format("\n{}\n", title);
+  for (const Finding& finding : findings) text += fmt::format("  {}\n", finding.message);
+  return text;
+}
+
+}  // namespace
+
+ModelSummary summarizeModel(const ModelFacts& facts) {
+  const Model& model = facts.model();
+  ModelSummary summary;
+  summary.cost = facts.totalCost();
+  int64_t operators = 0;
+  for (const Graph& graph : model.graphs) operators += std::ssize(graph.nodes);
+  summary.general = {{"format", model.format == Format::Circle ? "Circle" : "TFLite"},
+                     {"subgraphs", std::to_string(model.graphs.size())},
+                     {"operators", std::to_string(operators)},
+                     {"parameters", formatCount(summary.cost.parameters)},
+                     {"MACs", formatCount(summary.cost.macs)}};
+  if (!model.description.empty())
+    summary.general.insert(summary.general.begin() + 1,
+                           {"description", printable(model.description)});
+  for (const TensorId id : model.graphs[0].inputs) {
+    summary.inputs.push_back(
+        summarizeTensor(facts, {0, id}, fmt::format("input {}", summary.inputs.size())));
+  }
+  for (const TensorId id : model.graphs[0].outputs) {
+    summary.outputs.push_back(
+        summarizeTensor(facts, {0, id}, fmt::format("output {}", summary.outputs.size())));
+  }
+  for (const Signature& signature : model.signatures)
+    summary.signatures.push_back({printable(signature.key), describeSignature(model, signature)});
+  for (const Metadata& entry : model.metadata)
+    summary.metadata.push_back({printable(entry.name), describeContent(entry.data)});
+  for (const PackedFile& file : model.packedFiles)
+    summary.packedFiles.push_back({printable(file.name), formatBytes(file.content.size())});
+  return summary;
+}
+
+std::string formatModelSummary(const ModelFacts& facts) {
+  const ModelSummary summary = summarizeModel(facts);
+  std::vector<Property> operators;
+  for (const auto& [name, count] : facts.operatorCounts())
+    operators.push_back({printable(name), std::to_string(count)});
+  return section("Model", summary.general).substr(1) + section("Inputs", summary.inputs) +
+         section("Outputs", summary.outputs) + section("Signatures", summary.signatures) +
+         section("Metadata", summary.metadata) + section("Packed files", summary.packedFiles) +
+         section("Operators", operators) + section("Problems", facts.problems()) +
+         section("Warnings", facts.warnings());
+}
+
+}  // namespace cs

@@ -1,0 +1,208 @@
+#include "core/run/interpreter.h"
+
+#include "core/base/text.h"
+#include "core/ir/convert.h"
+
+namespace cs {
+namespace {
+
+bool holds(const Value& condition) {
+  require(condition.dtype() == DType::Bool && condition.count() == 1,
+          "the condition is {} where one bool is needed", formatType(condition.type()));
+  return isTrue(condition.as<Boolean>()[0]);
+}
+
+/// Puts the operator before the message of whatever `action` throws.
+void blaming(const Model& model, NodeRef node, auto&& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    fail("{}: {}", nodeLabel(model, node), error.what());
+  } catch (const std::bad_alloc&) {
+    fail("{}: out of memory", nodeLabel(model, node));
+  }
+}
+
+}  // namespace
+
+void Interpreter::start(int32_t graph, const std::vector<Value>& inputs) {
+  Frame frame = makeFrame(graph, inputs);
+  for (Observer* observer : observers_) observer->runStarted(program_->model(), graph, inputs);
+  frames_ = {std::move(frame)};
+  outputs_.clear();
+  stepCount_ = 0;
+  isFinished_ = false;
+}
+
+NodeRef Interpreter::nodeOf(const Frame& frame) const {
+  const std::vector<NodeId>& order = program_->schedule(frame.graph).order;
+  return {frame.graph, frame.position < std::ssize(order) ? order[frame.position] : kNoNode};
+}
+
+void Interpreter::step() {
+  const NodeRef node = current();
+  if (node.node != kNoNode) blaming(program_->model(), node, [&] { execute(node); });
+  while (frames_.size() > 1 && current().node == kNoNode) {
+    blaming(program_->model(), nodeOf(frames_[frames_.size() - 2]), [&] { leaveSubgraph(); });
+  }
+  if (current().node == kNoNode) finish();
+}
+
+std::vector<Value> Interpreter::run(int32_t graph, const std::vector<Value>& inputs) {
+  start(graph, inputs);
+  while (!isFinished_) step();
+  return outputs_;
+}
+
+Value Interpreter::read(const Frame& frame, TensorId id, bool mayBeUnset) {
+  if (id == kNoTensor) return {};
+  const Graph& graph = graphOf(frame);
+  require(graph.hasTensor(id), "tensor {} does not exist", id);
+  if (frame.values[id]) return frame.values[id];
+  const Tensor& tensor = graph.tensors[id];
+  if (const auto stored = state_.variables.find({frame.graph, id});
+      stored != state_.variables.end()) {
+    return stored->second;
+  }
+  if (!tensor.data && !tensor.isVariable && !mayBeUnset &&
+      std::ranges::count(tensor.type.shape, 0) == 0) {
+    fail("{} has no data, and no operator computes it", tensorLabel(graph, id));
+  }
+  return program_->initialValue({frame.graph, id});
+}
+
+std::vector<Value> Interpreter::read(const Frame& frame, const std::vector<TensorId>& ids,
+                                     bool mayBeUnset) {
+  std::vector<Value> values;
+  values.reserve(ids.size());
+  for (const TensorId id : ids) values.push_back(read(frame, id, mayBeUnset));
+  return values;
+}
+
+Frame Interpreter::makeFrame(int64_t graph, std::span<const Value> arguments) {
+  Frame frame{.graph = static_cast<int32_t>(graph)};
+  const Graph& callee = graphOf(frame);
+  program_->schedule(frame.graph);
+  require(arguments.size() == callee.inputs.size(), "the graph takes {}, not {}",
+          plural(std::ssize(callee.inputs), "input"), arguments.size());
+  for (const std::vector<TensorId>* ends : {&callee.inputs, &callee.outputs}) {
+    for (const TensorId id : *ends)
+      require(callee.hasTensor(id), "the graph lists tensor {}, which does not exist", id);
+  }
+  frame.values.resize(callee.tensors.size());
+  for (size_t i = 0; i < arguments.size(); ++i) frame.values[callee.inputs[i]] = arguments[i];
+  return frame;
+}
+
+void Interpreter::execute(NodeRef node) {
+  const Operator& entry = program_->checkedOperator(node);
+  Frame& frame = frames_.back();
+  const bool hasState = entry.trait == Trait::HasState;
+  const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, hasState);
+  countStep();
+  for (Observer* observer : observers_)
+    observer->beforeOperator({program_->model(), node, inputs, {}});
+  if (entry.trait == Trait::CallsSubgraphs) {
+    enterSubgraph(node, inputs);
+    return;
+  }
+
+  // Resources change in a copy, so that a failure leaves them as they were.
+  Resources resources = hasState ? state_.resources : Resources();
+  const PreparedNode& prepared = program_->prepared(node, inputs);
+  Call call(inputs, prepared.outputTypes, resources, program_->options().threads);
+  prepared.run(call);
+  if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
+  notifyAfter(node, inputs, call.outputs());
+
+  if (hasState) state_.resources = std::move(resources);
+  for (const auto& [index, value] : call.updates()) {
+    const TensorId id = currentNode(frame).inputs[index];
+    const bool lasts = graphOf(frame).tensors[id].isVariable && !frame.values[id];
+    (lasts ? state_.variables[{frame.graph, id}] : frame.values[id]) = value;
+  }
+  complete(call.outputs());
+}
+
+void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) {
+  program_->checkCalls(node, inputs);
+  const Node& caller = currentNode(frames_.back());
+  const std::vector<SubgraphCall> calls = subgraphsOf(caller);
+  if (caller.code == Op::If) {
+    push(calls[holds(inputs[0]) ? 0 : 1], std::span(inputs).subspan(1));
+  } else if (caller.code == Op::CallOnce && state_.initialized.contains(calls[0].graph)) {
+    notifyAfter(node, inputs, {});
+    complete({});
+  } else {
+    push(calls[0], inputs);
+  }
+}
+
+void Interpreter::push(const SubgraphCall& call, std::span<const Value> arguments) {
+  require(std::ssize(frames_) <= limits::kSubgraphNesting,
+          "subgraphs are nested deeper than the limit of {}", limits::kSubgraphNesting);
+  frames_.push_back(makeFrame(call.graph, arguments));
+  frames_.back().role = call.role;
+}
+
+void Interpreter::leaveSubgraph() {
+  const Frame& callee = frames_.back();
+  const Frame& caller = frames_[frames_.size() - 2];
+  const Node& node = currentNode(caller);
+  std::vector<Value> results = read(callee, graphOf(callee).outputs);
+  if (node.code == Op::While) {
+    const bool wasCondition = callee.role == "cond";
+    const bool goesOn = !wasCondition || holds(results[0]);
+    if (wasCondition) results = read(callee, graphOf(callee).inputs);
+    if (goesOn) {
+      if (graphOf(callee).nodes.empty()) countStep();
+      const SubgraphCall next = subgraphsOf(node)[wasCondition ? 1 : 0];
+      Frame frame = makeFrame(next.graph, results);
+      frame.role = next.role;
+      frame.iteration = callee.iteration + (wasCondition ? 0 : 1);
+      frames_.back() = std::move(frame);
+      return;
+    }
+  }
+  notifyAfter(nodeOf(caller), read(caller, node.inputs), results);
+  if (node.code == Op::CallOnce) state_.initialized.insert(callee.graph);
+  frames_.pop_back();
+  complete(results);
+}
+
+void Interpreter::complete(std::span<const Value> outputs) {
+  Frame& frame = frames_.back();
+  const Node& node = currentNode(frame);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (node.outputs[i] != kNoTensor) frame.values[node.outputs[i]] = outputs[i];
+  }
+  const std::vector<int32_t>& lastUse = program_->schedule(frame.graph).lastUse;
+  for (const std::vector<TensorId>* operands : {&node.inputs, &node.outputs}) {
+    for (const TensorId id : *operands) {
+      if (id != kNoTensor && lastUse[id] == frame.position) frame.values[id] = {};
+    }
+  }
+  ++frame.position;
+}
+
+void Interpreter::finish() {
+  const Frame& frame = frames_.back();
+  outputs_ = read(frame, graphOf(frame).outputs);
+  for (Observer* observer : observers_)
+    observer->runFinished(program_->model(), frame.graph, outputs_);
+  isFinished_ = true;
+}
+
+void Interpreter::countStep() {
+  require(stepCount_ < program_->options().stepLimit,
+          "the run has reached its limit of {} steps (--max-steps)", program_->options().stepLimit);
+  ++stepCount_;
+}
+
+void Interpreter::notifyAfter(NodeRef node, std::span<const Value> inputs,
+                              std::span<const Value> outputs) {
+  for (Observer* observer : observers_)
+    observer->afterOperator({program_->model(), node, inputs, outputs});
+}
+
+}  // namespace cs

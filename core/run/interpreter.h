@@ -1,0 +1,89 @@
+#pragma once
+
+#include <set>
+
+#include "core/ops/resource_state.h"
+#include "core/run/observer.h"
+#include "core/run/program.h"
+
+namespace cs {
+
+/// What lasts from one run to the next.
+struct RunState {
+  std::map<TensorRef, Value> variables;
+  Resources resources;
+  /// The subgraphs that CALL_ONCE has run.
+  std::set<int64_t> initialized;
+};
+
+/// One subgraph being executed. A frame below the top is at the operator that called the next.
+struct Frame {
+  int32_t graph = 0;
+  /// In the graph's schedule.
+  int32_t position = 0;
+  /// By tensor. A value is let go after its last use.
+  std::vector<Value> values{};
+  /// Of a subgraph: what it is to its caller, such as "body", and the WHILE iteration.
+  std::string role{};
+  int64_t iteration = 0;
+};
+
+/// A state machine that executes one operator per step. Values are immutable and shared, so a copy
+/// is a snapshot of the run.
+class Interpreter {
+ public:
+  /// The program must outlive the interpreter.
+  explicit Interpreter(Program& program) : program_(&program) {}
+
+  void setObservers(std::vector<Observer*> observers) { observers_ = std::move(observers); }
+
+  /// Begins a run of `graph`. The state of earlier runs stays.
+  void start(int32_t graph, const std::vector<Value>& inputs);
+  bool isFinished() const { return isFinished_; }
+  /// The operator that the next step executes or enters; kNoNode if that step only ends the run.
+  NodeRef current() const { return nodeOf(frames_.back()); }
+  NodeRef nodeOf(const Frame& frame) const;
+  const std::vector<Frame>& frames() const { return frames_; }
+  int64_t stepCount() const { return stepCount_; }
+
+  /// Executes the current operator, or enters its subgraph. If this throws, the error names the
+  /// operator, and what was computed before it stays.
+  void step();
+  /// Starts, steps to the end and returns the outputs.
+  std::vector<Value> run(int32_t graph, const std::vector<Value>& inputs);
+
+  /// Once finished.
+  const std::vector<Value>& outputs() const { return outputs_; }
+  /// Whether the operator's last execution took the shared float path.
+  bool ranThroughFloat(NodeRef node) const { return throughFloat_.contains(node); }
+
+ private:
+  const Graph& graphOf(const Frame& frame) const { return program_->model().graphs[frame.graph]; }
+  const Node& currentNode(const Frame& frame) const {
+    return graphOf(frame).nodes[nodeOf(frame).node];
+  }
+  Value read(const Frame& frame, TensorId id, bool mayBeUnset);
+  std::vector<Value> read(const Frame& frame, const std::vector<TensorId>& ids,
+                          bool mayBeUnset = false);
+  Frame makeFrame(int64_t graph, std::span<const Value> arguments);
+
+  void execute(NodeRef node);
+  void enterSubgraph(NodeRef node, const std::vector<Value>& inputs);
+  void push(const SubgraphCall& call, std::span<const Value> arguments);
+  void leaveSubgraph();
+  void complete(std::span<const Value> outputs);
+  void finish();
+  void countStep();
+  void notifyAfter(NodeRef node, std::span<const Value> inputs, std::span<const Value> outputs);
+
+  Program* program_;
+  std::vector<Observer*> observers_;
+  std::vector<Frame> frames_;
+  RunState state_;
+  std::vector<Value> outputs_;
+  std::set<NodeRef> throughFloat_;
+  int64_t stepCount_ = 0;
+  bool isFinished_ = true;
+};
+
+}  // namespace cs

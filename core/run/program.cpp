@@ -1,0 +1,111 @@
+#include "core/run/program.h"
+
+#include <algorithm>
+
+#include "core/ir/constant.h"
+#include "core/ir/topology.h"
+
+namespace cs {
+namespace {
+
+Program::Schedule scheduleOf(const Graph& graph) {
+  const Topology topology(graph);
+  require(topology.order().size() == graph.nodes.size(), "its operators form a cycle");
+  Program::Schedule schedule{topology.order(), std::vector<int32_t>(graph.tensors.size())};
+  const auto end = static_cast<int32_t>(schedule.order.size());
+  const auto use = [&](const std::vector<TensorId>& tensors, int32_t position) {
+    for (const TensorId id : tensors) {
+      if (graph.hasTensor(id)) schedule.lastUse[id] = position;
+    }
+  };
+  for (int32_t position = 0; position < end; ++position) {
+    use(graph.nodes[schedule.order[position]].inputs, position);
+    use(graph.nodes[schedule.order[position]].outputs, position);
+  }
+  use(graph.inputs, end);
+  use(graph.outputs, end);
+  return schedule;
+}
+
+}  // namespace
+
+Program::Program(ModelPtr model, RunOptions options)
+    : model_(std::move(model)), options_(options), graphs_(model_->graphs.size()) {}
+
+Program::GraphCache& Program::cacheOf(int32_t graph) {
+  GraphCache& cache = graphs_[graph];
+  cache.initialValues.resize(model_->graphs[graph].tensors.size());
+  cache.nodes.resize(model_->graphs[graph].nodes.size());
+  return cache;
+}
+
+const Program::Schedule& Program::schedule(int32_t graph) {
+  std::optional<Schedule>& schedule = graphs_[graph].schedule;
+  if (!schedule) {
+    schedule =
+        withContext(graphLabel(*model_, graph), [&] { return scheduleOf(model_->graphs[graph]); });
+  }
+  return *schedule;
+}
+
+const Value& Program::initialValue(TensorRef tensor) {
+  Value& value = cacheOf(tensor.graph).initialValues[tensor.tensor];
+  const Graph& graph = model_->graphs[tensor.graph];
+  if (!value)
+    value = withContext(tensorLabel(graph, tensor.tensor),
+                        [&] { return decodeConstant(graph, tensor.tensor); });
+  return value;
+}
+
+const Operator& Program::checkedOperator(NodeRef node) {
+  const Operator*& checked = cacheOf(node.graph).nodes[node.node].checked;
+  if (!checked) {
+    const Graph& graph = model_->graphs[node.graph];
+    checkOperands(graph, graph.nodes[node.node]);
+    checked = &operatorOf(graph.nodes[node.node]);
+  }
+  return *checked;
+}
+
+OpView Program::viewOf(NodeRef node, const std::vector<Value>& inputs,
+                       OpView::ValueSource values) const {
+  std::vector<const TensorType*> types;
+  types.reserve(inputs.size());
+  for (const Value& input : inputs) types.push_back(input.sharedType().get());
+  const Graph& graph = model_->graphs[node.graph];
+  return {*model_,
+          graph,
+          graph.nodes[node.node],
+          std::move(types),
+          std::move(values),
+          options_.conventions.value_or(model_->format)};
+}
+
+const PreparedNode& Program::prepared(NodeRef node, const std::vector<Value>& inputs) {
+  NodeCache& cache = cacheOf(node.graph).nodes[node.node];
+  if (cache.prepared && cache.fits(inputs)) return *cache.prepared;
+  cache = {.checked = cache.checked, .prepared = {}, .types = {}, .values = {}};
+  for (const Value& input : inputs) cache.types.push_back(input.sharedType());
+  return cache.prepared.emplace(prepareNode(viewOf(node, inputs, [&](int index) {
+    return cache.values.emplace_back(index, inputs[index]).second;
+  })));
+}
+
+void Program::checkCalls(NodeRef node, const std::vector<Value>& inputs) const {
+  checkSubgraphCalls(viewOf(node, inputs, [&](int index) { return inputs[index]; }));
+}
+
+bool Program::NodeCache::fits(const std::vector<Value>& inputs) const {
+  const auto sameType = [](const TensorTypePtr& type, const Value& input) {
+    return type == input.sharedType() ||
+           (type->shape == input.shape() && sameEncoding(*type, input.type()));
+  };
+  return std::ranges::equal(types, inputs, sameType) &&
+         std::ranges::all_of(values, [&](const auto& entry) {
+           const Value& input = inputs[entry.first];
+           return input.bytes().data() == entry.second.bytes().data() ||
+                  identical(input, entry.second);
+         });
+}
+
+}  // namespace cs

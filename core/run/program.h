@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "core/ops/evaluation.h"
+#include "core/ops/run_options.h"
+
+namespace cs {
+
+/// What all runs of a model share: the order of execution, decoded constants and prepared kernels.
+/// Everything is made on first use. It belongs to one thread.
+class Program {
+ public:
+  struct Schedule {
+    std::vector<NodeId> order;
+    /// By tensor: the position in `order` of its last use, or order.size() if it is needed to the
+    /// end.
+    std::vector<int32_t> lastUse;
+  };
+
+  explicit Program(ModelPtr model, RunOptions options = {});
+
+  const Model& model() const { return *model_; }
+  const RunOptions& options() const { return options_; }
+
+  /// Throws if the graph has a cycle.
+  const Schedule& schedule(int32_t graph);
+  /// The stored data of a tensor that no operator writes, or zeros for a state without any.
+  const Value& initialValue(TensorRef tensor);
+  /// Throws unless the node's tensor ids are in range and fit its operator.
+  const Operator& checkedOperator(NodeRef node);
+  /// The kernel for these operands.
+  const PreparedNode& prepared(NodeRef node, const std::vector<Value>& inputs);
+  /// Throws unless a node that calls subgraphs fits them.
+  void checkCalls(NodeRef node, const std::vector<Value>& inputs) const;
+
+ private:
+  struct NodeCache {
+    const Operator* checked = nullptr;
+    std::optional<PreparedNode> prepared;
+    /// What it was prepared for: each input's type, and the inputs whose values were asked for.
+    std::vector<TensorTypePtr> types;
+    std::vector<std::pair<int, Value>> values;
+
+    bool fits(const std::vector<Value>& inputs) const;
+  };
+  struct GraphCache {
+    std::optional<Schedule> schedule;
+    std::vector<Value> initialValues;
+    std::vector<NodeCache> nodes;
+  };
+
+  GraphCache& cacheOf(int32_t graph);
+  OpView viewOf(NodeRef node, const std::vector<Value>& inputs, OpView::ValueSource values) const;
+
+  ModelPtr model_;
+  RunOptions options_;
+  std::vector<GraphCache> graphs_;
+};
+
+}  // namespace cs
