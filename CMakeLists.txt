@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(Circlescope VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+option(CIRCLESCOPE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(core)
+add_subdirectory(app)

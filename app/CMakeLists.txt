@@ -1,0 +1,5 @@
+add_folder_library(cs_commands commands cs_analysis cs_passes cs_python CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_executable(circlescope main.cpp)
+target_link_libraries(circlescope cs_commands)
+target_compile_definitions(cs_commands PRIVATE CIRCLESCOPE_VERSION="${PROJECT_VERSION}")
+set_target_properties(circlescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,123 @@
+#include "app/commands/commands.h"
+#include "app/commands/json.h"
+#include "core/analysis/model_summary.h"
+#include "core/format/model_file.h"
+
+namespace cs {
+namespace {
+
+Json toJson(const std::vector<OperandSummary>& operands) {
+  Json list = Json::array();
+  for (const OperandSummary& operand : operands) {
+    Json entry{{"role", operand.role}, {"tensor", operand.tensor}, {"source", operand.source}};
+    if (operand.tensor != kNoTensor) {
+      entry.update({{"name", operand.name},
+                    {"type", nameOf(operand.type.dtype)},
+                    {"shape", operand.type.shape}});
+    }
+    if (operand.type.isQuantized()) {
+      const Quantization& quantization = *operand.type.quantization;
+      entry["quantization"] = {{"scales", quantization.scales},
+                               {"zero_points", quantization.zeroPoints},
+                               {"axis", quantization.axis}};
+    }
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+Json toJson(const std::vector<Property>& properties) {
+  Json object = Json::object();
+  for (const auto& [name, value] : properties) object[name] = value;
+  return object;
+}
+
+Json toJson(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    list.push_back({{"subgraph", finding.node ? Json(finding.node->graph) : Json()},
+                    {"operator", finding.node ? Json(finding.node->node) : Json()},
+                    {"message", finding.message}});
+  }
+  return list;
+}
+
+Json nodesAsJson(const ModelFacts& facts) {
+  Json nodes = Json::array();
+  for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph) {
+    for (NodeId id = 0; id < std::ssize(facts.graph(graph).nodes); ++id) {
+      const NodeSummary summary = summarizeNode(facts, {graph, id});
+      nodes.push_back({{"subgraph", graph},
+                       {"index", id},
+                       {"operator", summary.title},
+                       {"state", summary.problem.empty() ? "complete" : "invalid"},
+                       {"problem", summary.problem.empty() ? Json() : Json(summary.problem)},
+                       {"inputs", toJson(summary.inputs)},
+                       {"outputs", toJson(summary.outputs)},
+                       {"options", toJson(summary.options)},
+                       {"origins", summary.origins},
+                       {"macs", summary.cost.macs}});
+    }
+  }
+  return nodes;
+}
+
+Json modelAsJson(const ModelFacts& facts) {
+  const ModelSummary summary = summarizeModel(facts);
+  const Model& model = facts.model();
+  Json json{{"format", nameOf(model.format)},      {"description", model.description},
+            {"subgraphs", model.graphs.size()},    {"inputs", toJson(summary.inputs)},
+            {"outputs", toJson(summary.outputs)},  {"signatures", Json::array()},
+            {"metadata", Json::array()},           {"packed_files", Json::array()},
+            {"operators", facts.operatorCounts()}, {"parameters", summary.cost.parameters},
+            {"macs", summary.cost.macs},           {"problems", toJson(facts.problems())},
+            {"warnings", toJson(facts.warnings())}};
+  for (const Signature& signature : model.signatures) json["signatures"].push_back(signature.key);
+  for (const Metadata& entry : model.metadata) json["metadata"].push_back(entry.name);
+  for (const PackedFile& file : model.packedFiles) json["packed_files"].push_back(file.name);
+  return json;
+}
+
+void printNodes(const ModelFacts& facts) {
+  for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph) {
+    fmt::print("\nSubgraph {} ({})\n", graph, graphLabel(facts.model(), graph));
+    for (NodeId id = 0; id < std::ssize(facts.graph(graph).nodes); ++id) {
+      fmt::print("\n#{} {}", id, formatSummary(summarizeNode(facts, {graph, id})));
+    }
+  }
+}
+
+class Info : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.required("MODEL", path_, "The model");
+    arguments.flag("--nodes", listsNodes_, "Add a summary of every operator");
+    arguments.flag("--json", isJson_, "Print JSON");
+  }
+
+  int run() override {
+    const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
+    if (isJson_) {
+      Json json = modelAsJson(facts);
+      if (listsNodes_) json["nodes"] = nodesAsJson(facts);
+      printJson(json);
+    } else {
+      fmt::print("{}", formatModelSummary(facts));
+      if (listsNodes_) printNodes(facts);
+    }
+    return 0;
+  }
+
+ private:
+  std::string path_;
+  bool listsNodes_ = false;
+  bool isJson_ = false;
+};
+
+}  // namespace
+
+Subcommand infoCommand() {
+  return {"info", "Describe a model and list its problems", std::make_unique<Info>()};
+}
+
+}  // namespace cs

@@ -1,0 +1,23 @@
+find_package(CLI11 REQUIRED)
+find_package(FlatBuffers REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg)
+find_package(Threads REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+find_library(FARMHASH farmhash REQUIRED)
+find_path(GEMMLOWP gemmlowp/fixedpoint/fixedpoint.h REQUIRED)
+
+# The first python3 on PATH may lack NumPy.
+function(require_numpy result candidate)
+  execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(Python_EXECUTABLE python3 HINTS /usr/bin VALIDATOR require_numpy REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development)
+find_package(pybind11 REQUIRED)

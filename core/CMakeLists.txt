@@ -1,0 +1,40 @@
+# Each folder is a library that may use only those before it.
+
+add_executable(generate_schema format/schema/generate.cpp)
+target_link_libraries(generate_schema flatbuffers::flatbuffers fmt::fmt)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(schema_sources
+    ${generated}/core/ir/codes.gen.h ${generated}/core/ir/options.gen.h
+    ${generated}/core/ir/schema.gen.cpp ${generated}/core/format/fields.gen.h)
+file(GLOB schemas format/schema/*.fbs)
+add_custom_command(
+  OUTPUT ${schema_sources}
+  COMMAND generate_schema ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/circle.fbs ${generated}
+  DEPENDS generate_schema ${schemas})
+
+add_folder_library(cs_base base fmt::fmt PkgConfig::zip Threads::Threads)
+target_include_directories(cs_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(cs_base SYSTEM PUBLIC ${generated})
+
+add_folder_library(cs_ir ir cs_base)
+target_sources(cs_ir PRIVATE ${schema_sources})
+
+add_folder_library(cs_compute compute cs_ir hwy::hwy)
+target_compile_definitions(cs_compute PRIVATE "HWY_DISABLED_TARGETS=HWY_SSSE3")
+
+add_folder_library(cs_format format cs_ir flatbuffers::flatbuffers)
+add_folder_library(cs_data data cs_compute)
+add_folder_library(cs_ops ops cs_compute cs_format ${FARMHASH})
+add_folder_library(cs_run run cs_data cs_ops)
+add_folder_library(cs_passes passes cs_ops)
+add_folder_library(cs_analysis analysis cs_run)
+
+add_folder_library(cs_python python cs_run)
+target_link_libraries(cs_python PRIVATE pybind11::embed)
+target_compile_definitions(cs_python PRIVATE CIRCLESCOPE_PYTHON="${Python_EXECUTABLE}")
+
+# At -O2, GCC vectorises only loops whose length it knows.
+foreach(target cs_ir cs_compute cs_ops)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
+endforeach()
