@@ -12,3 +12,8 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
 add_subdirectory(app)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

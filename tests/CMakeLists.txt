@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Tests spend their time in the libraries, so optimising them would only slow the build.
+add_library(cs_test_options INTERFACE)
+target_compile_options(cs_test_options INTERFACE -O0)
+target_compile_definitions(cs_test_options INTERFACE CIRCLESCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_folder_library(cs_test_support support cs_run)
+target_link_libraries(cs_test_support PRIVATE cs_test_options)
+
+if(TARGET cs_core)
+  set(core_libraries cs_core)
+else()
+  set(core_libraries cs_analysis cs_passes)
+endif()
+
+file(GLOB_RECURSE core_test_sources CONFIGURE_DEPENDS core/*.cpp)
+add_executable(core_tests ${core_test_sources})
+target_link_libraries(core_tests cs_test_support cs_test_options ${core_libraries} GTest::gmock_main
+                      rapidcheck)
+add_test(NAME core COMMAND core_tests)
+
+foreach(folder window cli benchmarks)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
