@@ -15,6 +15,15 @@ const BlockQuantization* blocksOf(const Tensor& tensor) {
   return quantization ? std::get_if<BlockQuantization>(&quantization->details) : nullptr;
 }
 
+TensorType typeWith(const Tensor& tensor, int64_t unknownSize) {
+  TensorType type = valueTypeOf(tensor);
+  if (tensor.hasUnknownDimension()) {
+    type.shape = tensor.shapeWithUnknowns();
+    std::ranges::replace_if(type.shape, [](int64_t size) { return size < 0; }, unknownSize);
+  }
+  return type;
+}
+
 void renumberTensors(Model& model, int32_t index, const std::vector<TensorId>& map) {
   const auto renumber = [&](TensorId& id) {
     if (id >= 0 && id < std::ssize(map)) id = map[id];
@@ -75,7 +84,8 @@ TensorId Rewriter::addConstant(std::string_view suffix, const Value& value) {
 TensorId Rewriter::addNode(std::string_view suffix, Node node) {
   const TensorId output = addTensor(suffix, {.hasRank = true});
   node.outputs = {output};
-  graph_.tensors[output].type = inferOutput(node);
+  graph_.tensors[output].type = inferOutput(node, 1);
+  graph_.tensors[output].signature = inferSignature(node);
   insert(std::move(node));
   return output;
 }
@@ -147,13 +157,13 @@ void Rewriter::remove(NodeId id) {
   }
 }
 
-TensorType Rewriter::inferOutput(const Node& node) const {
+TensorType Rewriter::inferOutput(const Node& node, int64_t unknownSize) const {
   Types types;
   types.reserve(node.inputs.size());
   std::vector<const TensorType*> inputs;
   for (const TensorId id : node.inputs) {
-    inputs.push_back(id == kNoTensor ? nullptr
-                                     : &types.emplace_back(valueTypeOf(graph_.tensors[id])));
+    inputs.push_back(
+        id == kNoTensor ? nullptr : &types.emplace_back(typeWith(graph_.tensors[id], unknownSize)));
   }
   const auto constant = [&](int index) {
     require(graph_.tensors[node.inputs[index]].data != nullptr,
@@ -161,6 +171,21 @@ TensorType Rewriter::inferOutput(const Node& node) const {
     return decodeConstant(graph_, node.inputs[index]);
   };
   return inferOutputs({model_, graph_, node, std::move(inputs), constant, model_.format})[0];
+}
+
+Shape Rewriter::inferSignature(const Node& node) const {
+  const Shape& shape = type(node.output()).shape;
+  Shape signature(shape.size(), -1);
+  try {
+    const Shape other = inferOutput(node, 2).shape;
+    for (size_t axis = 0; axis < shape.size() && other.size() == shape.size(); ++axis) {
+      if (other[axis] == shape[axis]) signature[axis] = shape[axis];
+    }
+  } catch (const Error&) {
+    // The rule takes only some sizes, so no dimension is shown to be fixed.
+    return signature;
+  }
+  return signature == shape ? Shape() : signature;
 }
 
 std::vector<TensorId> Rewriter::compactTensors() {

@@ -57,7 +57,10 @@ class Rewriter {
   void insert(Node node);
   void link(NodeId id);
   void remove(NodeId id);
-  TensorType inferOutput(const Node& node) const;
+  /// With `unknownSize` for each unknown dimension of the inputs.
+  TensorType inferOutput(const Node& node, int64_t unknownSize) const;
+  /// The output's dimensions that vary with the inputs' unknown ones are unknown.
+  Shape inferSignature(const Node& node) const;
   std::vector<TensorId> compactTensors();
 
   Model& model_;

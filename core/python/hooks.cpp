@@ -1,9 +1,11 @@
 #include "core/python/hooks.h"
 
+#include <atomic>
 #include <filesystem>
 #include <thread>
 
 #include "core/base/byte_source.h"
+#include "core/base/cancel.h"
 #include "core/base/error.h"
 #include "core/python/hook_arguments.h"
 
@@ -20,9 +22,10 @@ py::object loadModule(const std::filesystem::path& path, const Bytes& source) {
   if (!sys.attr("path").contains(folder)) sys.attr("path").attr("append")(folder);
   py::object module = py::module_::import("types").attr("ModuleType")(name);
   module.attr("__file__") = file;
-  // Dataclasses and pickle look a class's module up by name.
+  // Dataclasses and pickle look a class's module up by name. An imported module, which has a spec,
+  // keeps its place; an earlier script does not.
   const py::object previous = sys.attr("modules").attr("get")(name, module);
-  if (py::getattr(previous, "__file__", py::none()).equal(file)) sys.attr("modules")[name] = module;
+  if (py::getattr(previous, "__spec__", py::none()).is_none()) sys.attr("modules")[name] = module;
   builtins.attr("exec")(builtins.attr("compile")(py::bytes(source.text()), file, "exec"),
                         module.attr("__dict__"));
   return module;
@@ -30,11 +33,15 @@ py::object loadModule(const std::filesystem::path& path, const Bytes& source) {
 
 class PythonHooks : public Hooks {
  public:
-  void load(const std::string& path, const std::string& arguments, OutputSink output) {
+  explicit PythonHooks(OutputSink output)
+      : output_(std::make_shared<const OutputSink>(std::move(output))) {}
+
+  void load(const std::string& path, const std::string& arguments, const std::stop_token& stop) {
     const Bytes source = ByteSource::open(path).readAll();
     const std::filesystem::path script = std::filesystem::absolute(path);
+    const std::stop_callback interruption(stop, [this] { interrupt(); });
     run([&] {
-      redirectOutput(std::move(output));
+      throwIfCancelled(stop);
       module_ = loadModule(script, source);
       const py::str name = toPython(script.stem().string());
       require(py::hasattr(module_, name), "it must define a class with the file's name, {}",
@@ -44,7 +51,6 @@ class PythonHooks : public Hooks {
     });
   }
 
-  PythonHooks() = default;
   PythonHooks(const PythonHooks&) = delete;
   PythonHooks& operator=(const PythonHooks&) = delete;
 
@@ -56,6 +62,7 @@ class PythonHooks : public Hooks {
     if (module_) PyDict_Clear(PyModule_GetDict(module_.ptr()));
     module_ = py::object();
     PyGC_Collect();
+    output_.reset();
     PyGILState_Release(gil);
   }
 
@@ -94,6 +101,7 @@ class PythonHooks : public Hooks {
  private:
   void run(FunctionRef<void()> action) {
     withPython([&] {
+      if (!isRedirectedTo(output_)) redirectOutput(output_);
       const auto leave = [](std::atomic<uint64_t>* thread) {
         PyThreadState_SetAsyncExc(thread->exchange(0), nullptr);
       };
@@ -107,13 +115,7 @@ class PythonHooks : public Hooks {
   bool call(const std::string& name, FunctionRef<py::tuple()> arguments) {
     const py::object hook = py::getattr(instance_, name.c_str(), py::none());
     if (hook.is_none()) return false;
-    try {
-      hook(*arguments());
-    } catch (const py::error_already_set&) {
-      flushOutput();
-      throw;
-    }
-    flushOutput();
+    hook(*arguments());
     return true;
   }
 
@@ -129,6 +131,7 @@ class PythonHooks : public Hooks {
     });
   }
 
+  std::shared_ptr<const OutputSink> output_;
   py::object module_;
   py::object instance_;
   /// Python's id of the thread that is in the script, or 0.
@@ -139,9 +142,14 @@ class PythonHooks : public Hooks {
 }  // namespace
 
 std::unique_ptr<Hooks> loadHooks(const std::string& path, const std::string& arguments,
-                                 OutputSink output) {
-  auto hooks = std::make_unique<PythonHooks>();
-  withContext(path, [&] { hooks->load(path, arguments, std::move(output)); });
+                                 OutputSink output, const std::stop_token& stop) {
+  auto hooks = std::make_unique<PythonHooks>(std::move(output));
+  try {
+    withContext(path, [&] { hooks->load(path, arguments, stop); });
+  } catch (const Error&) {
+    throwIfCancelled(stop);
+    throw;
+  }
   return hooks;
 }
 

@@ -11,13 +11,14 @@ namespace cs {
 
 namespace py = pybind11;
 
-/// Starts Python if need be, and runs `action` with the GIL. A Python exception, SystemExit
-/// included, becomes an Error with its traceback.
+/// Starts Python if need be, runs `action` with the GIL, and flushes what it printed. A Python
+/// exception, SystemExit included, becomes an Error with its traceback.
 void withPython(FunctionRef<void()> action);
 
-/// Sends sys.stdout and sys.stderr to `output`, or back to the process's streams. Needs the GIL.
-void redirectOutput(OutputSink output);
-void flushOutput();
+/// Sends sys.stdout and sys.stderr to the sink for as long as it lives, or to the process's streams
+/// if it is an empty function. Both need the GIL, and so does letting go of the sink.
+void redirectOutput(const std::shared_ptr<const OutputSink>& sink);
+bool isRedirectedTo(const std::shared_ptr<const OutputSink>& sink);
 
 /// Names from a model need not be UTF-8.
 py::str toPython(std::string_view text);

@@ -1,0 +1,26 @@
+"""The bundled examples, and what make_examples.py says about them."""
+
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "resources/examples"
+F32 = EXAMPLES / "digits_f32.tflite"
+INT8 = EXAMPLES / "digits_int8.tflite"
+MATMUL = EXAMPLES / "digits_matmul.circle"
+SAMPLES = [EXAMPLES / f"samples/digit_{digit}.npy" for digit in range(10)]
+EXPECTED = dict(np.load(EXAMPLES / "expected.npz"))
+
+LAYERS = [
+    "stem/conv",
+    *["block1/conv1", "block1/conv2", "block1/add", "block1/pool"],
+    *["block2/conv1", "block2/conv2", "block2/shortcut", "block2/add"],
+    *["head/pool", "head/flatten", "head/logits", "probabilities"],
+]
+
+
+def assert_close(actual, expected):
+    """Float sums differ from TFLite's only in their order."""
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(actual, expected, rtol=1e-4)
