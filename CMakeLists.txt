@@ -11,6 +11,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
+add_subdirectory(widgets)
 add_subdirectory(app)
 
 if(BUILD_TESTING)

@@ -1,4 +1,4 @@
-add_folder_library(cs_commands commands cs_analysis cs_passes cs_python CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_folder_library(cs_commands commands cs_widgets CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(circlescope main.cpp)
 target_link_libraries(circlescope cs_commands)
 target_compile_definitions(cs_commands PRIVATE CIRCLESCOPE_VERSION="${PROJECT_VERSION}")

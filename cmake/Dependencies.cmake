@@ -8,6 +8,8 @@ find_package(Threads REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 find_library(FARMHASH farmhash REQUIRED)
 find_path(GEMMLOWP gemmlowp/fixedpoint/fixedpoint.h REQUIRED)
 

@@ -24,15 +24,17 @@ add_folder_library(cs_compute compute cs_ir hwy::hwy)
 target_compile_definitions(cs_compute PRIVATE "HWY_DISABLED_TARGETS=HWY_SSSE3")
 
 add_folder_library(cs_format format cs_ir flatbuffers::flatbuffers)
-add_folder_library(cs_data data cs_compute)
+add_folder_library(cs_data data cs_compute cs_format PkgConfig::hdf5)
 add_folder_library(cs_ops ops cs_compute cs_format ${FARMHASH})
 add_folder_library(cs_run run cs_data cs_ops)
-add_folder_library(cs_passes passes cs_ops)
-add_folder_library(cs_analysis analysis cs_run)
+add_folder_library(cs_analysis analysis cs_run PkgConfig::re2)
+add_folder_library(cs_passes passes cs_analysis)
+add_folder_library(cs_diagram diagram cs_analysis)
+add_folder_library(cs_workspace workspace cs_passes nlohmann_json::nlohmann_json)
+add_subdirectory(python)
 
-add_folder_library(cs_python python cs_run)
-target_link_libraries(cs_python PRIVATE pybind11::embed)
-target_compile_definitions(cs_python PRIVATE CIRCLESCOPE_PYTHON="${Python_EXECUTABLE}")
+add_library(cs_core INTERFACE)
+target_link_libraries(cs_core INTERFACE cs_diagram cs_workspace cs_python)
 
 # At -O2, GCC vectorises only loops whose length it knows.
 foreach(target cs_ir cs_compute cs_ops)

@@ -9,20 +9,18 @@ target_compile_definitions(cs_test_options INTERFACE CIRCLESCOPE_SOURCE_DIR="${P
 add_folder_library(cs_test_support support cs_run)
 target_link_libraries(cs_test_support PRIVATE cs_test_options)
 
-if(TARGET cs_core)
-  set(core_libraries cs_core)
-else()
-  set(core_libraries cs_analysis cs_passes)
-endif()
-
 file(GLOB_RECURSE core_test_sources CONFIGURE_DEPENDS core/*.cpp)
 add_executable(core_tests ${core_test_sources})
-target_link_libraries(core_tests cs_test_support cs_test_options ${core_libraries} GTest::gmock_main
+target_link_libraries(core_tests cs_test_support cs_test_options cs_core GTest::gmock_main
                       rapidcheck)
 add_test(NAME core COMMAND core_tests)
 
-foreach(folder window cli benchmarks)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(window)
+add_subdirectory(cli)
+
+file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
+if(benchmark_sources)
+  find_package(benchmark REQUIRED)
+  add_executable(benchmarks ${benchmark_sources})
+  target_link_libraries(benchmarks cs_test_support cs_core benchmark::benchmark_main)
+endif()

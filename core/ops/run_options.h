@@ -7,6 +7,16 @@
 
 namespace cs {
 
+enum class Order : uint8_t {
+  /// ONE's plan where it is complete and respects dependencies, else a stable topological sort of
+  /// the file's order.
+  Stored,
+  /// From the outputs, operands left to right, and then the operators that feed no output.
+  DepthFirst,
+  /// Without those, unless they touch state.
+  DepthFirstLive,
+};
+
 struct RunOptions {
   /// Whose runtime to follow where the two compute differently; by default the model's own.
   /// With integer weights and a float input, TFLite quantizes the input and ONE dequantizes the
@@ -14,8 +24,11 @@ struct RunOptions {
   /// it.
   std::optional<Format> conventions{};
   int threads = 1;
+  Order order = Order::Stored;
   /// A run that executes more operators than this fails, which ends an endless WHILE.
   int64_t stepLimit = limits::kDefaultSteps;
+
+  bool operator==(const RunOptions&) const = default;
 };
 
 }  // namespace cs

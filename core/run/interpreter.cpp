@@ -29,6 +29,7 @@ void Interpreter::start(int32_t graph, const std::vector<Value>& inputs) {
   Frame frame = makeFrame(graph, inputs);
   for (Observer* observer : observers_) observer->runStarted(program_->model(), graph, inputs);
   frames_ = {std::move(frame)};
+  assignedConstants_.clear();
   outputs_.clear();
   stepCount_ = 0;
   isFinished_ = false;
@@ -60,10 +61,7 @@ Value Interpreter::read(const Frame& frame, TensorId id, bool mayBeUnset) {
   require(graph.hasTensor(id), "tensor {} does not exist", id);
   if (frame.values[id]) return frame.values[id];
   const Tensor& tensor = graph.tensors[id];
-  if (const auto stored = state_.variables.find({frame.graph, id});
-      stored != state_.variables.end()) {
-    return stored->second;
-  }
+  if (const Value* stored = storedValue({frame.graph, id})) return *stored;
   if (!tensor.data && !tensor.isVariable && !mayBeUnset &&
       std::ranges::count(tensor.type.shape, 0) == 0) {
     fail("{} has no data, and no operator computes it", tensorLabel(graph, id));
@@ -100,20 +98,27 @@ void Interpreter::execute(NodeRef node) {
   const bool hasState = entry.trait == Trait::HasState;
   const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, hasState);
   countStep();
-  for (Observer* observer : observers_)
-    observer->beforeOperator({program_->model(), node, inputs, {}});
-  if (entry.trait == Trait::CallsSubgraphs) {
+  if (std::vector<Value> supplied = notifyBefore(node, inputs); !supplied.empty()) {
+    const auto count = std::ssize(currentNode(frame).outputs);
+    require(std::ssize(supplied) == count && std::ranges::all_of(supplied, &Value::operator bool),
+            "whatever stands in for its kernel must give {}", plural(count, "output"));
+    complete(notifyAfter(node, inputs, std::move(supplied)));
+  } else if (entry.trait == Trait::CallsSubgraphs) {
     enterSubgraph(node, inputs);
-    return;
+  } else {
+    runKernel(node, inputs, hasState);
   }
+}
 
+void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs, bool hasState) {
+  Frame& frame = frames_.back();
   // Resources change in a copy, so that a failure leaves them as they were.
   Resources resources = hasState ? state_.resources : Resources();
   const PreparedNode& prepared = program_->prepared(node, inputs);
   Call call(inputs, prepared.outputTypes, resources, program_->options().threads);
   prepared.run(call);
   if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
-  notifyAfter(node, inputs, call.outputs());
+  const std::vector<Value> outputs = notifyAfter(node, inputs, call.outputs());
 
   if (hasState) state_.resources = std::move(resources);
   for (const auto& [index, value] : call.updates()) {
@@ -121,7 +126,7 @@ void Interpreter::execute(NodeRef node) {
     const bool lasts = graphOf(frame).tensors[id].isVariable && !frame.values[id];
     (lasts ? state_.variables[{frame.graph, id}] : frame.values[id]) = value;
   }
-  complete(call.outputs());
+  complete(outputs);
 }
 
 void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) {
@@ -131,8 +136,7 @@ void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) 
   if (caller.code == Op::If) {
     push(calls[holds(inputs[0]) ? 0 : 1], std::span(inputs).subspan(1));
   } else if (caller.code == Op::CallOnce && state_.initialized.contains(calls[0].graph)) {
-    notifyAfter(node, inputs, {});
-    complete({});
+    complete(notifyAfter(node, inputs, {}));
   } else {
     push(calls[0], inputs);
   }
@@ -164,7 +168,7 @@ void Interpreter::leaveSubgraph() {
       return;
     }
   }
-  notifyAfter(nodeOf(caller), read(caller, node.inputs), results);
+  results = notifyAfter(nodeOf(caller), read(caller, node.inputs), std::move(results));
   if (node.code == Op::CallOnce) state_.initialized.insert(callee.graph);
   frames_.pop_back();
   complete(results);
@@ -199,10 +203,60 @@ void Interpreter::countStep() {
   ++stepCount_;
 }
 
-void Interpreter::notifyAfter(NodeRef node, std::span<const Value> inputs,
-                              std::span<const Value> outputs) {
+std::vector<Value> Interpreter::notifyBefore(NodeRef node, std::span<const Value> inputs) {
+  Intervention intervention;
   for (Observer* observer : observers_)
-    observer->afterOperator({program_->model(), node, inputs, outputs});
+    observer->beforeOperator(
+        {program_->model(), node, inputs, {}, intervention, program_->sharedModel()});
+  return std::move(intervention.outputs);
+}
+
+std::vector<Value> Interpreter::notifyAfter(NodeRef node, std::span<const Value> inputs,
+                                            std::vector<Value> outputs) {
+  for (Observer* observer : observers_) {
+    Intervention intervention;
+    observer->afterOperator(
+        {program_->model(), node, inputs, outputs, intervention, program_->sharedModel()});
+    replaceOutputs(outputs, intervention);
+  }
+  return outputs;
+}
+
+Value Interpreter::peek(TensorRef tensor) const {
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    if (frame->graph == tensor.graph && frame->values[tensor.tensor])
+      return frame->values[tensor.tensor];
+  }
+  if (const Value* stored = storedValue(tensor)) return *stored;
+  const Tensor& declared = program_->model().graphs[tensor.graph].tensors[tensor.tensor];
+  return declared.data || declared.isVariable ? program_->initialValue(tensor) : Value();
+}
+
+void Interpreter::assign(TensorRef tensor, Value value) {
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    if (frame->graph == tensor.graph && frame->values[tensor.tensor]) {
+      frame->values[tensor.tensor] = std::move(value);
+      return;
+    }
+  }
+  const Tensor& declared = program_->model().graphs[tensor.graph].tensors[tensor.tensor];
+  (declared.isVariable ? state_.variables : assignedConstants_)[tensor] = std::move(value);
+}
+
+const Value* Interpreter::storedValue(TensorRef tensor) const {
+  for (const auto* values : {&state_.variables, &assignedConstants_}) {
+    if (const auto stored = values->find(tensor); stored != values->end()) return &stored->second;
+  }
+  return nullptr;
+}
+
+int64_t Interpreter::heldBytes() const {
+  int64_t total = 0;
+  const auto add = [&](const Value& value) { total += sizeof(Value) + value.bytes().size(); };
+  for (const Frame& frame : frames_) std::ranges::for_each(frame.values, add);
+  for (const auto& [tensor, value] : state_.variables) add(value);
+  for (const auto& [handle, value] : state_.resources.variables) add(value);
+  return total;
 }
 
 }  // namespace cs

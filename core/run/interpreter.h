@@ -52,6 +52,13 @@ class Interpreter {
   /// Starts, steps to the end and returns the outputs.
   std::vector<Value> run(int32_t graph, const std::vector<Value>& inputs);
 
+  /// The value of a tensor that is live, a variable or a constant; empty for any other.
+  Value peek(TensorRef tensor) const;
+  /// Changes what `peek` would give, and what later operators read.
+  void assign(TensorRef tensor, Value value);
+  /// What a copy would keep in memory.
+  int64_t heldBytes() const;
+
   /// Once finished.
   const std::vector<Value>& outputs() const { return outputs_; }
   /// Whether the operator's last execution took the shared float path.
@@ -62,24 +69,30 @@ class Interpreter {
   const Node& currentNode(const Frame& frame) const {
     return graphOf(frame).nodes[nodeOf(frame).node];
   }
+  const Value* storedValue(TensorRef tensor) const;
   Value read(const Frame& frame, TensorId id, bool mayBeUnset);
   std::vector<Value> read(const Frame& frame, const std::vector<TensorId>& ids,
                           bool mayBeUnset = false);
   Frame makeFrame(int64_t graph, std::span<const Value> arguments);
 
   void execute(NodeRef node);
+  void runKernel(NodeRef node, const std::vector<Value>& inputs, bool hasState);
   void enterSubgraph(NodeRef node, const std::vector<Value>& inputs);
   void push(const SubgraphCall& call, std::span<const Value> arguments);
   void leaveSubgraph();
   void complete(std::span<const Value> outputs);
   void finish();
   void countStep();
-  void notifyAfter(NodeRef node, std::span<const Value> inputs, std::span<const Value> outputs);
+  /// Both return the outputs as the observers want them.
+  std::vector<Value> notifyBefore(NodeRef node, std::span<const Value> inputs);
+  std::vector<Value> notifyAfter(NodeRef node, std::span<const Value> inputs,
+                                 std::vector<Value> outputs);
 
   Program* program_;
   std::vector<Observer*> observers_;
   std::vector<Frame> frames_;
   RunState state_;
+  std::map<TensorRef, Value> assignedConstants_;
   std::vector<Value> outputs_;
   std::set<NodeRef> throughFloat_;
   int64_t stepCount_ = 0;

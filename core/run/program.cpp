@@ -3,31 +3,8 @@
 #include <algorithm>
 
 #include "core/ir/constant.h"
-#include "core/ir/topology.h"
 
 namespace cs {
-namespace {
-
-Program::Schedule scheduleOf(const Graph& graph) {
-  const Topology topology(graph);
-  require(topology.order().size() == graph.nodes.size(), "its operators form a cycle");
-  Program::Schedule schedule{topology.order(), std::vector<int32_t>(graph.tensors.size())};
-  const auto end = static_cast<int32_t>(schedule.order.size());
-  const auto use = [&](const std::vector<TensorId>& tensors, int32_t position) {
-    for (const TensorId id : tensors) {
-      if (graph.hasTensor(id)) schedule.lastUse[id] = position;
-    }
-  };
-  for (int32_t position = 0; position < end; ++position) {
-    use(graph.nodes[schedule.order[position]].inputs, position);
-    use(graph.nodes[schedule.order[position]].outputs, position);
-  }
-  use(graph.inputs, end);
-  use(graph.outputs, end);
-  return schedule;
-}
-
-}  // namespace
 
 Program::Program(ModelPtr model, RunOptions options)
     : model_(std::move(model)), options_(options), graphs_(model_->graphs.size()) {}
@@ -39,11 +16,11 @@ Program::GraphCache& Program::cacheOf(int32_t graph) {
   return cache;
 }
 
-const Program::Schedule& Program::schedule(int32_t graph) {
+const Schedule& Program::schedule(int32_t graph) {
   std::optional<Schedule>& schedule = graphs_[graph].schedule;
   if (!schedule) {
-    schedule =
-        withContext(graphLabel(*model_, graph), [&] { return scheduleOf(model_->graphs[graph]); });
+    schedule = withContext(graphLabel(*model_, graph),
+                           [&] { return scheduleOf(*model_, graph, options_.order); });
   }
   return *schedule;
 }

@@ -4,6 +4,7 @@
 
 #include "core/ops/evaluation.h"
 #include "core/ops/run_options.h"
+#include "core/run/schedule.h"
 
 namespace cs {
 
@@ -11,16 +12,10 @@ namespace cs {
 /// Everything is made on first use. It belongs to one thread.
 class Program {
  public:
-  struct Schedule {
-    std::vector<NodeId> order;
-    /// By tensor: the position in `order` of its last use, or order.size() if it is needed to the
-    /// end.
-    std::vector<int32_t> lastUse;
-  };
-
   explicit Program(ModelPtr model, RunOptions options = {});
 
   const Model& model() const { return *model_; }
+  const ModelPtr& sharedModel() const { return model_; }
   const RunOptions& options() const { return options_; }
 
   /// Throws if the graph has a cycle.

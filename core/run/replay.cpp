@@ -1,0 +1,270 @@
+#include "core/run/replay.h"
+
+#include <algorithm>
+
+#include "core/base/cancel.h"
+#include "core/base/scoped_value.h"
+
+namespace cs {
+namespace {
+
+/// Unwinds a step that the observer wants to pause before.
+struct PausedBefore {};
+
+Interpreter started(Interpreter interpreter, int32_t graph, const std::vector<Value>& inputs,
+                    Observer* observer) {
+  interpreter.setObservers({observer});
+  interpreter.start(graph, inputs);
+  return interpreter;
+}
+
+bool isReadByStatefulOperator(const Graph& graph, TensorId tensor) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return std::ranges::count(node.inputs, tensor) > 0 && operatorOf(node).trait == Trait::HasState;
+  });
+}
+
+}  // namespace
+
+Replay::Replay(Program& program, Interpreter interpreter, int32_t graph, std::vector<Value> inputs,
+               int64_t budget)
+    : program_(program),
+      graph_(graph),
+      inputs_(std::move(inputs)),
+      now_{0, started(std::move(interpreter), graph, inputs_, this)},
+      history_(now_.interpreter, budget) {
+  arrive();
+}
+
+void Replay::setObserver(Observer* observer) {
+  observer_ = observer;
+  hasAnnouncedRun_ = false;
+}
+
+std::optional<Replay::Pause> Replay::step(const ResultWatcher& watcher) {
+  const int64_t position = now_.position;
+  const std::vector<Frame>& frames = now_.interpreter.frames();
+  const auto loop = std::find_if(frames.rbegin(), frames.rend(), [](const Frame& frame) {
+    return frame.role == "body" || frame.role == "cond";
+  });
+  Step taken{now_.interpreter.current(),
+             static_cast<int32_t>(loop == frames.rend() ? 0 : loop->iteration),
+             static_cast<int32_t>(frames.size() - 1)};
+  const ScopedValue stepping(watcher_, &watcher);
+  pause_.reset();
+  kernelStart_.reset();
+  kernelSeconds_ = 0;
+  try {
+    now_.interpreter.step();
+  } catch (const PausedBefore&) {
+    return std::exchange(pause_, std::nullopt);
+  } catch (...) {
+    // A step that ends a subgraph or the run has several parts, and some may be done.
+    const bool isPartlyDone = now_.interpreter.current() != taken.node;
+    if (isFirstTaking()) history_.truncate(position);
+    if (isPartlyDone) {
+      for (restore(position); now_.position < position;) step();
+    }
+    throw;
+  }
+  if (isFirstTaking()) {
+    taken.seconds = kernelSeconds_;
+    timeline_.append(taken);
+    if (now_.interpreter.ranThroughFloat(taken.node)) throughFloat_.insert(taken.node);
+  }
+  history_.offerCheckpoint(++now_.position, now_.interpreter);
+  arrive();
+  return std::exchange(pause_, std::nullopt);
+}
+
+void Replay::rewind(int64_t position) {
+  if (position < now_.position || history_.checkpoint(position).position > now_.position)
+    restore(position);
+}
+
+Value Replay::value(TensorRef tensor, const std::stop_token& stop) {
+  if (const Edit* supplied = findEdit({now_.position + 1, tensor}); supplied && supplied->standsIn)
+    return supplied->value;
+  if (Value live = now_.interpreter.peek(tensor)) return live;
+  const std::optional<TensorVersion> version = history_.latest(tensor, now_.position);
+  if (!version) return {};
+  if (Value kept = history_.find(*version)) return kept;
+
+  require(!isStepping(), "a value that history has dropped cannot be recomputed inside a hook");
+  const History::Checkpoint here = now_;
+  const auto comeBack = [&] {
+    now_ = here;
+    return std::exchange(wanted_, std::nullopt)->value;
+  };
+  wanted_ = Edit{*version, {}};
+  try {
+    for (restore(std::max<int64_t>(version->position - 1, 0)); now_.position < version->position;) {
+      throwIfCancelled(stop);
+      step();
+    }
+  } catch (...) {
+    comeBack();
+    throw;
+  }
+  return comeBack();
+}
+
+void Replay::edit(TensorRef tensor, Value value) {
+  userEdits_.push_back(editOf(tensor, std::move(value)));
+  forgetFrom(userEdits_.back().version.position);
+}
+
+void Replay::undoEdit() {
+  require(!userEdits_.empty(), "no value has been edited");
+  const int64_t position = userEdits_.back().version.position;
+  userEdits_.pop_back();
+  forgetFrom(position);
+}
+
+std::vector<TensorRef> Replay::editedTensors() const {
+  std::vector<TensorRef> tensors;
+  for (const Edit& edit : userEdits_) tensors.push_back(edit.version.tensor);
+  return tensors;
+}
+
+Replay::Edit Replay::editOf(TensorRef tensor, Value value) const {
+  const Graph& graph = program_.model().graphs[tensor.graph];
+  const Tensor& declared = graph.tensors[tensor.tensor];
+  const NodeRef next = now_.interpreter.current();
+  const std::optional<TensorVersion> latest = history_.latest(tensor, now_.position);
+  if (program_.schedule(tensor.graph).isComputed[tensor.tensor]) {
+    const bool isNext = next.graph == tensor.graph && next.node != kNoNode &&
+                        std::ranges::count(graph.nodes[next.node].outputs, tensor.tensor) > 0;
+    if (isNext && (!latest || !operatorOf(graph.nodes[next.node]).canRun()))
+      return {{now_.position + 1, tensor}, std::move(value), true};
+    require(latest.has_value(), "{} has not been computed yet", tensorLabel(graph, tensor.tensor));
+    const Edit* earlier = findEdit(*latest);
+    return {*latest, std::move(value), earlier && earlier->standsIn};
+  }
+  if (declared.isVariable || (latest && isReadByStatefulOperator(graph, tensor.tensor)))
+    return {{now_.position, tensor}, std::move(value)};
+  require(latest || declared.data, "{} has no value yet", tensorLabel(graph, tensor.tensor));
+  return {latest.value_or(TensorVersion{0, tensor}), std::move(value)};
+}
+
+void Replay::forgetFrom(int64_t position) {
+  // An edit that is made on arriving leaves the step before it as it was.
+  const int64_t kept = std::max<int64_t>(position - 1, 0);
+  history_.truncate(kept);
+  timeline_.truncate(position);
+  observerEdits_.erase(observerEdits_.lower_bound({position + 1, {}}), observerEdits_.end());
+  if (position <= now_.position) restore(kept);
+}
+
+void Replay::restore(int64_t position) {
+  now_ = history_.checkpoint(position);
+  arrive();
+}
+
+void Replay::arrive() {
+  for (const Edit& edit : userEdits_) {
+    const auto [position, tensor] = edit.version;
+    if (position == now_.position && !program_.schedule(tensor.graph).isComputed[tensor.tensor])
+      now_.interpreter.assign(tensor, edit.value);
+  }
+  const Frame& frame = now_.interpreter.frames().back();
+  if (frame.position != 0) return;
+  for (const TensorId input : program_.model().graphs[frame.graph].inputs) {
+    const TensorVersion version{now_.position, {frame.graph, input}};
+    history_.store(version, frame.values[input]);
+    if (wanted_ && wanted_->version == version) wanted_->value = frame.values[input];
+  }
+}
+
+TensorVersion Replay::resultOf(NodeRef node, size_t output) const {
+  return {now_.position + 1,
+          {node.graph, program_.model().graphs[node.graph].nodes[node.node].output(output)}};
+}
+
+const Replay::Edit* Replay::findEdit(TensorVersion version) const {
+  for (auto edit = userEdits_.rbegin(); edit != userEdits_.rend(); ++edit) {
+    if (edit->version == version) return &*edit;
+  }
+  const auto edit = observerEdits_.find(version);
+  return edit == observerEdits_.end() ? nullptr : &edit->second;
+}
+
+std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
+  const Node& node = program_.model().graphs[ref.graph].nodes[ref.node];
+  const Trait trait = program_.checkedOperator(ref).trait;
+  const bool mustRun =
+      isFirstTaking() || trait == Trait::HasState || trait == Trait::CallsSubgraphs;
+  std::vector<Value> outputs;
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const Edit* edit = findEdit(resultOf(ref, i));
+    if (edit && edit->standsIn) {
+      outputs.push_back(edit->value);
+    } else if (mustRun || !outputs.emplace_back(history_.find(resultOf(ref, i)))) {
+      return {};
+    }
+  }
+  return outputs;
+}
+
+void Replay::keepObserversOutputs(NodeRef node, std::span<const Value> outputs, bool standsIn) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i]) continue;
+    Edit& edit = observerEdits_[resultOf(node, i)];
+    edit = {resultOf(node, i), outputs[i], standsIn || edit.standsIn};
+  }
+}
+
+void Replay::observeBefore(const OperatorEvent& event) {
+  // What an earlier attempt at this step left is void.
+  observerEdits_.erase(observerEdits_.lower_bound({now_.position + 1, {}}), observerEdits_.end());
+  if (!hasAnnouncedRun_) observer_->runStarted(event.model, graph_, inputs_);
+  hasAnnouncedRun_ = true;
+  observer_->beforeOperator(event);
+  keepObserversOutputs(event.node, event.intervention.outputs, true);
+  if (!event.intervention.pause) return;
+  pause_ = {event.node, *event.intervention.pause};
+  announcedStep_ = now_.position;
+  throw PausedBefore();
+}
+
+void Replay::beforeOperator(const OperatorEvent& event) {
+  if (observer_ && isFirstTaking() && std::exchange(announcedStep_, -1) != now_.position)
+    observeBefore(event);
+  if (std::vector<Value> known = knownOutputs(event.node); !known.empty())
+    event.intervention.outputs = std::move(known);
+  if (!isFirstTaking() || !event.intervention.outputs.empty() ||
+      program_.checkedOperator(event.node).trait == Trait::CallsSubgraphs)
+    return;
+  // Before the clock starts, since packing weights is no part of running.
+  program_.prepared(event.node, {event.inputs.begin(), event.inputs.end()});
+  kernelStart_ = std::chrono::steady_clock::now();
+}
+
+void Replay::afterOperator(const OperatorEvent& event) {
+  if (const auto start = std::exchange(kernelStart_, std::nullopt))
+    kernelSeconds_ =
+        std::chrono::duration<float>(std::chrono::steady_clock::now() - *start).count();
+  if (observer_ && isFirstTaking()) {
+    observer_->afterOperator(event);
+    keepObserversOutputs(event.node, event.intervention.outputs, false);
+    if (event.intervention.pause) pause_ = {event.node, *event.intervention.pause};
+  }
+  std::vector<Value>& outputs = event.intervention.outputs;
+  outputs.assign(event.outputs.begin(), event.outputs.end());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const TensorVersion version = resultOf(event.node, i);
+    if (version.tensor.tensor == kNoTensor) continue;
+    if (const Edit* edit = findEdit(version)) outputs[i] = edit->value;
+    history_.store(version, outputs[i]);
+    if (wanted_ && wanted_->version == version) wanted_->value = outputs[i];
+  }
+  Intervention ignored;
+  if (*watcher_)
+    (*watcher_)({event.model, event.node, event.inputs, outputs, ignored, event.sharedModel});
+}
+
+void Replay::runFinished(const Model& model, int32_t graph, std::span<const Value> outputs) {
+  if (observer_ && isFirstTaking()) observer_->runFinished(model, graph, outputs);
+}
+
+}  // namespace cs

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stop_token>
+
+#include "core/run/breakpoint.h"
+
+namespace cs {
+
+/// Python, as a Session needs it. All but `interrupt` belongs to the session's thread, and whatever
+/// a script raises becomes an Error with its traceback.
+class Scripting {
+ public:
+  virtual ~Scripting() = default;
+
+  virtual std::unique_ptr<Hooks> loadHooks(const std::string& path,
+                                           const std::stop_token& stop) = 0;
+  virtual Predicate compileCondition(const std::string& expression) = 0;
+  /// Makes the Python code that is running now, if any, raise an exception. It does not block.
+  virtual void interrupt() = 0;
+};
+
+}  // namespace cs

@@ -1,0 +1,202 @@
+// The parts of a Session that are about its run and scripts.
+
+#include "core/run/debugger.h"
+#include "core/run/inputs.h"
+#include "core/workspace/session.h"
+
+namespace cs {
+
+const SessionState& Session::state() {
+  if (std::exchange(shownRunRevision_, state_.revisions.run) != state_.revisions.run)
+    state_.run = debugger_ ? debugger_->status() : RunStatus();
+  if (hooks_) {
+    for (const Published& published : hooks_->takePublished()) publish(published);
+  }
+  for (auto& [name, metric] : std::exchange(changedMetrics_, {})) {
+    if (const auto& earlier = state_.metrics[name]) metric.insert(earlier->begin(), earlier->end());
+    state_.metrics[name] = std::make_shared<Metric>(std::move(metric));
+    ++state_.revisions.metrics;
+  }
+  return state_;
+}
+
+void Session::requireOutsideHook() const {
+  require(!debugger_ || !debugger_->replay().isStepping(),
+          "the run and the model cannot be changed from inside a hook");
+}
+
+Program& Session::program() {
+  if (!program_) program_ = std::make_unique<Program>(facts().sharedModel(), state_.options);
+  return *program_;
+}
+
+void Session::setOptions(const RunOptions& options) {
+  if (options == state_.options) return;
+  stop();
+  program_.reset();
+  state_.options = options;
+}
+
+void Session::startRun(bool keepsState) {
+  requireOutsideHook();
+  Interpreter interpreter(program());
+  if (keepsState) {
+    require(debugger_ && debugger_->replay().interpreter().isFinished(),
+            "the state can be kept only from a run that has finished");
+    interpreter = debugger_->replay().interpreter();
+    const int64_t count = state_.inputs.recordCount;
+    if (count > 1) selectRecord((state_.inputs.record + 1) % count);
+  }
+  require(state_.inputs.problem.empty(), "{}", state_.inputs.problem);
+  renewHooks();
+  debugger_ = std::make_unique<Debugger>(program(), std::move(interpreter), state_.entry.graph,
+                                         state_.inputs.values, state_.historyBudget);
+  debugger_->replay().setObserver(hooks_.get());
+  ++state_.revisions.run;
+  armBreakpoints(state_.breakpoints);
+}
+
+void Session::resume(const Goal& goal) {
+  requireOutsideHook();
+  const bool isOver = debugger_ && debugger_->replay().interpreter().isFinished();
+  const bool startsOver = goal.kind == Goal::Kind::End || goal.kind == Goal::Kind::Operator;
+  if (!debugger_ || (isOver && startsOver)) startRun(false);
+  debugger_->resume(goal);
+  ++state_.revisions.run;
+}
+
+bool Session::isRunning() const { return debugger_ && debugger_->isRunning(); }
+
+void Session::advance(std::chrono::milliseconds slice) {
+  requireOutsideHook();
+  if (!isRunning()) return;
+  if (hooksUse_ == HooksUse::Fresh) hooksUse_ = HooksUse::Used;
+  const auto deadline = std::chrono::steady_clock::now() + slice;
+  do {
+    ++state_.revisions.run;
+    if (stop_.stop_requested()) return debugger_->pause();
+    debugger_->advance();
+  } while (isRunning() && std::chrono::steady_clock::now() < deadline);
+  ++state_.revisions.run;
+  if (debugger_->replay().interpreter().isFinished()) endHooks();
+}
+
+void Session::pause() {
+  requireOutsideHook();
+  if (!isRunning()) return;
+  debugger_->pause();
+  ++state_.revisions.run;
+}
+
+void Session::stop() {
+  requireOutsideHook();
+  debugger_.reset();
+  ++state_.revisions.run;
+}
+
+void Session::restart(bool keepsState) { startRun(keepsState); }
+
+void Session::setHistoryBudget(int64_t bytes) {
+  state_.historyBudget = bytes;
+  if (debugger_) debugger_->replay().setBudget(bytes);
+  ++state_.revisions.run;
+}
+
+void Session::armBreakpoints(const std::vector<Breakpoint>& breakpoints) {
+  std::vector<ArmedBreakpoint> armed;
+  for (const Breakpoint& each : breakpoints) {
+    const bool needsPython = each.isEnabled && each.condition == Breakpoint::Condition::Python;
+    require(!needsPython || scripting_, "Python is not available");
+    armed.emplace_back(each,
+                       needsPython ? scripting_->compileCondition(each.expression) : Predicate());
+  }
+  if (debugger_) debugger_->setBreakpoints(std::move(armed));
+}
+
+void Session::setBreakpoints(std::vector<Breakpoint> breakpoints) {
+  requireOutsideHook();
+  for (const Breakpoint& each : breakpoints) {
+    if (!each.node) continue;
+    const auto [graph, node] = *each.node;
+    require(facts().model().hasGraph(graph) && node >= 0 &&
+                node < std::ssize(facts().graph(graph).nodes),
+            "subgraph {} has no operator {}", graph, node);
+  }
+  armBreakpoints(breakpoints);
+  state_.breakpoints = std::move(breakpoints);
+}
+
+void Session::toggleBreakpoint(NodeRef node) {
+  std::vector<Breakpoint> breakpoints = state_.breakpoints;
+  if (std::erase_if(breakpoints, [&](const Breakpoint& each) { return each.node == node; }) == 0)
+    breakpoints.push_back({.node = node});
+  setBreakpoints(std::move(breakpoints));
+}
+
+Value Session::value(TensorRef tensor) {
+  const Model& model = facts().model();
+  require(model.hasGraph(tensor.graph) && model.graphs[tensor.graph].hasTensor(tensor.tensor),
+          "subgraph {} has no tensor {}", tensor.graph, tensor.tensor);
+  if (debugger_) return debugger_->replay().value(tensor, stop_);
+  for (size_t i = 0; i < state_.inputs.values.size(); ++i) {
+    if (tensor == TensorRef{state_.entry.graph, state_.entry.inputs[i].tensor})
+      return state_.inputs.values[i];
+  }
+  const Tensor& declared = model.graphs[tensor.graph].tensors[tensor.tensor];
+  return declared.data || declared.isVariable ? program().initialValue(tensor) : Value();
+}
+
+void Session::edit(TensorRef tensor, const Value& data) {
+  requireOutsideHook();
+  const Value old = value(tensor);
+  const Tensor& declared = facts().graph(tensor.graph).tensors[tensor.tensor];
+  std::vector<std::string> notices;
+  const Value fitted =
+      fitInput(data, old ? Tensor{.name = declared.name, .type = old.type()} : declared, notices);
+  if (!debugger_) startRun(false);
+  if (hooksUse_ == HooksUse::Ended) renewHooks();
+  debugger_->edit(tensor, fitted);
+  ++state_.revisions.run;
+}
+
+void Session::undoEdit() {
+  requireOutsideHook();
+  require(debugger_ != nullptr, "no value has been edited");
+  if (hooksUse_ == HooksUse::Ended) renewHooks();
+  debugger_->undoEdit();
+  ++state_.revisions.run;
+}
+
+void Session::attachHooks(const std::string& path) {
+  requireOutsideHook();
+  require(path.empty() || scripting_, "Python is not available");
+  useHooks(path.empty() ? nullptr : scripting_->loadHooks(path, stop_), path);
+}
+
+void Session::setHooks(std::shared_ptr<Hooks> hooks) {
+  requireOutsideHook();
+  useHooks(std::move(hooks), {});
+}
+
+void Session::useHooks(std::shared_ptr<Hooks> hooks, std::string path) {
+  state();
+  if (debugger_) debugger_->replay().setObserver(hooks.get());
+  hooks_ = std::move(hooks);
+  state_.hooksPath = std::move(path);
+  hooksUse_ = HooksUse::Fresh;
+}
+
+void Session::renewHooks() {
+  if (!state_.hooksPath.empty() && hooksUse_ != HooksUse::Fresh) attachHooks(state_.hooksPath);
+}
+
+void Session::endHooks() {
+  if (!state_.hooksPath.empty() && std::exchange(hooksUse_, HooksUse::Ended) != HooksUse::Ended)
+    hooks_->endAnalysis();
+}
+
+void Session::publish(const Published& published) {
+  changedMetrics_[published.name][published.node] = published.number;
+}
+
+}  // namespace cs

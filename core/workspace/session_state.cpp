@@ -1,0 +1,25 @@
+#include "core/workspace/session_state.h"
+
+namespace cs {
+
+std::optional<Selection> selectionAtStop(const SessionState& state) {
+  const RunStatus& run = state.run;
+  if (run.phase == RunStatus::Phase::Idle) return std::nullopt;
+  const ModelFacts& facts = *state.facts();
+  const NodeRef node = run.stop.node.node == kNoNode ? run.current() : run.stop.node;
+  if (node.node == kNoNode) return std::nullopt;
+  const NodeRef next = run.current();
+  const bool hasChangedGraph = next.node != kNoNode && next.graph != node.graph;
+  const bool showsNext = node == next || (hasChangedGraph && run.stop.reason == Stop::Reason::Goal);
+  if (!showsNext) return Selection::of(node);
+  Selection selection = Selection::of(next);
+  for (const TensorId input : facts.node(next).inputs) {
+    if (facts.graph(next.graph).hasTensor(input) && !facts.isConstant({next.graph, input})) {
+      selection.tensor = input;
+      break;
+    }
+  }
+  return selection;
+}
+
+}  // namespace cs

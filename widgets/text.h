@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QString>
+#include <algorithm>
+#include <string>
+
+#include "core/base/text.h"
+
+namespace cs {
+
+inline QString toQt(std::string_view text) {
+  return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
+/// For tooltips and labels that would otherwise take a model's text for markup.
+inline QString toHtml(std::string_view text) { return toQt(text).toHtmlEscaped(); }
+
+/// A message of the core, which starts in lower case to follow a prefix, on its own.
+inline QString toSentence(std::string_view text) {
+  QString sentence = toQt(text);
+  const QString first = sentence.section(' ', 0, 0);
+  const bool isWord = std::ranges::all_of(first, [](QChar c) { return c.isLower(); });
+  if (isWord && !sentence.isEmpty()) sentence[0] = sentence[0].toUpper();
+  return sentence;
+}
+
+}  // namespace cs
