@@ -28,9 +28,9 @@ Kernel prepareLeakyRelu(const OpView& op) {
   return mapQuantized(op, [=](int32_t x) { return rescale(x, x >= 0 ? positive : negative); });
 }
 
-/// TFLite's int16 logistic and tanh exist for a Q0.15 result only.
+/// TFLite's int16 logistic and tanh exist for a Q0.15 result only. ONE has none.
 bool isInt16ToQ15(const OpView& op) {
-  return isUniformlyQuantized(op) && op.input().dtype == DType::Int16 &&
+  return op.followsTflite() && isUniformlyQuantized(op) && op.input().dtype == DType::Int16 &&
          op.input().zeroPoint() == 0 && std::abs(op.output().scale() * 32768 - 1) < 1e-6F;
 }
 

@@ -108,6 +108,14 @@ Kernel prepareExtreme(const OpView& op) {
 }
 
 Kernel preparePrelu(const OpView& op) {
+  const auto isSymmetricInt16 = [](const TensorType& type) {
+    return type.dtype == DType::Int16 && type.isQuantized() &&
+           std::ranges::all_of(type.quantization->zeroPoints, std::logical_not());
+  };
+  if (isUniformlyQuantized(op) && op.input(1).isPerChannel() && isSymmetricInt16(op.input(0)) &&
+      isSymmetricInt16(op.input(1))) {
+    return perChannelPrelu(op);
+  }
   return arithmeticKernel(
       op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; }, nullptr, quantizedPrelu);
 }

@@ -1,3 +1,4 @@
+#include "core/ops/derived_value.h"
 #include "core/ops/unary.h"
 
 namespace cs::ops {
@@ -45,10 +46,8 @@ Types inferDequantize(const OpView& op) {
 }
 
 Kernel prepareDequantize(const OpView& op) {
-  return [isConstant = op.isConstant(0), kept = Value()](Call& call) mutable {
-    const Value reals = kept ? kept : dequantize(call.input());
-    if (isConstant) kept = reals;
-    call.setOutput(0, reals);
+  return [isConstant = op.isConstant(0), kept = DerivedValue()](Call& call) mutable {
+    call.setOutput(0, isConstant ? kept.of(call.input(), dequantize) : dequantize(call.input()));
   };
 }
 

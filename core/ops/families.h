@@ -10,6 +10,10 @@ namespace cs::ops {
 
 using Family = std::span<const OpDef>;
 
+/// Stands as the custom code of LSTM's second entry, whose operands have nothing in common with the
+/// first's.
+constexpr std::string_view kBasicLstm = "BASIC";
+
 Family activations();
 Family arithmetic();
 Family attention();
@@ -22,6 +26,7 @@ Family generators();
 Family joins();
 Family logic();
 Family lstm();
+Family lstmBasic();
 Family math();
 Family matrices();
 Family normalizations();

@@ -2,6 +2,7 @@
 
 #include "core/ir/convert.h"
 #include "core/ops/call.h"
+#include "core/ops/derived_value.h"
 
 namespace cs {
 namespace {
@@ -24,13 +25,11 @@ TensorType asFloat(const TensorType& type) { return {DType::Float32, type.shape}
 struct FloatOperand {
   bool converts;
   bool isConstant;
-  Value converted{};
+  DerivedValue converted{};
 
   Value of(const Value& value) {
     if (!converts) return value;
-    if (!isConstant) return dequantize(value);
-    if (!converted) converted = dequantize(value);
-    return converted;
+    return isConstant ? converted.of(value, dequantize) : dequantize(value);
   }
 };
 

@@ -42,16 +42,15 @@ Value stage(const Value& input, const std::optional<Staging>& staging) {
 template <class Arithmetic>
 class LinearKernel {
  public:
-  LinearKernel(const OpView& op, LinearPlan plan)
-      : plan_(std::move(plan)),
-        blocks_(blocksOf(plan_)),
-        hasConstantBias_(!op.has(plan_.bias) || op.isConstant(plan_.bias)) {}
+  explicit LinearKernel(LinearPlan plan) : plan_(std::move(plan)), blocks_(blocksOf(plan_)) {}
 
   void operator()(Call& call) {
     // Weights that an earlier operator decodes are not constants, but arrive as the same bytes.
     const Value& weights = call.input(plan_.weights);
     if (weights.bytes().data() != packedFrom_.data() || !constants_) pack(weights);
-    if (!constants_ || !hasConstantBias_) constants_.emplace(plan_, call);
+    const Bytes bias = call.has(plan_.bias) ? call.input(plan_.bias).bytes() : Bytes();
+    if (bias.data() != constantsFrom_.data() || !constants_) constants_.emplace(plan_, call);
+    constantsFrom_ = bias;
     const Value staged = stage(call.input(plan_.input), plan_.staging);
     const Arithmetic arithmetic(*constants_, plan_, staged, call);
     parallelFor(std::ssize(blocks_), call.threads(),
@@ -97,10 +96,10 @@ class LinearKernel {
 
   LinearPlan plan_;
   std::vector<Block> blocks_;
-  bool hasConstantBias_;
   Bytes packedFrom_;
   std::vector<PackedWeights<Lane>> packed_;
   Value channelWeights_;
+  Bytes constantsFrom_;
   std::optional<typename Arithmetic::Constants> constants_;
 };
 
@@ -119,9 +118,9 @@ Kernel linearKernel(const OpView& op, LinearPlan plan) {
   if (input.dtype == DType::Float32 && output.dtype == DType::Float32) {
     if (op.followsTflite() && hasByteWeights && memoryType(weights.dtype) == DType::Int8 &&
         input.count() > 0) {
-      return LinearKernel<DynamicRangeArithmetic>(op, std::move(plan));
+      return LinearKernel<DynamicRangeArithmetic>(std::move(plan));
     }
-    return LinearKernel<FloatArithmetic>(op, std::move(plan));
+    return LinearKernel<FloatArithmetic>(std::move(plan));
   }
   if (hasOneScale(input) && (!op.has(plan.bias) || isInteger(op.input(plan.bias).dtype))) {
     const bool hasByteOutput = hasOneScale(output) && elementSize(output.dtype) == 1;
@@ -129,11 +128,11 @@ Kernel linearKernel(const OpView& op, LinearPlan plan) {
     const bool hasRawOutput = output.dtype == DType::Int32 && !output.isPerChannel();
     if (elementSize(input.dtype) == 1 && hasByteWeights &&
         (hasByteOutput || hasInt16Output || hasRawOutput)) {
-      return LinearKernel<NarrowArithmetic>(op, std::move(plan));
+      return LinearKernel<NarrowArithmetic>(std::move(plan));
     }
     if (input.dtype == DType::Int16 && scalesFitChannels && elementSize(weights.dtype) <= 2 &&
         hasInt16Output) {
-      return LinearKernel<WideArithmetic>(op, std::move(plan));
+      return LinearKernel<WideArithmetic>(std::move(plan));
     }
   }
   return throughFloat(op, plan.input);

@@ -36,8 +36,6 @@ LstmClips clipsOf(const OpView& op) {
 }
 
 Types inferLstm(const OpView& op) {
-  require(op.options<LSTMOptions>().kernelType == LSTMKernelType::Full,
-          "the BASIC kernel type is not supported");
   const Sequence sequence(op);
   checkCell(op, kSingle, {});
   return {op.input().withShape(sequence.shapeWith(kSingle.outputs(op)))};

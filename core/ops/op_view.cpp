@@ -35,8 +35,7 @@ const TensorType& OpView::output(int index) const {
 
 bool OpView::isConstant(int index) const {
   const Tensor& tensor = inputTensor(index);
-  return tensor.data && !tensor.isVariable &&
-         std::ranges::find(graph_->inputs, node_->inputs[index]) == graph_->inputs.end();
+  return tensor.data && !tensor.isVariable;
 }
 
 Value OpView::value(int index) const {

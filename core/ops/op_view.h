@@ -43,7 +43,7 @@ class OpView {
   /// As declared while `infer` runs, and as inferred afterwards.
   const TensorType& output(int index = 0) const;
   const Tensor& inputTensor(int index) const { return graph_->tensors[node_->inputs[index]]; }
-  /// Whether the operand is the same in every run.
+  /// Whether the file stores the operand. A graph input with data, or a hook, may still replace it.
   bool isConstant(int index) const;
 
   Value value(int index) const;

@@ -54,6 +54,10 @@ std::optional<int32_t> powerOfTwoShift(const OpView& op, int operand) {
   return shift >= 0 && shift <= 31 ? std::optional(static_cast<int32_t>(shift)) : std::nullopt;
 }
 
+/// What TFLite's rounding shift gives on x86-64 and AArch64 for a shift past 31 bits, of which the
+/// processor takes the remainder. The result is far off, and it is what the device computes.
+int32_t overlongShift(int32_t x, int shift) { return (x >> shift % 32) + (x >= 0 ? 1 : 0); }
+
 }  // namespace
 
 Kernel quantizedSum(const OpView& op) {
@@ -67,7 +71,8 @@ Kernel quantizedSum(const OpView& op) {
       return roundingShift(a, i) + (subtracts ? -1 : 1) * roundingShift(b, j);
     });
   }
-  const CommonScale common(op, isInt16 ? 15 : 20);
+  const int int16Headroom = op.followsTflite() || subtracts ? 15 : 12;
+  const CommonScale common(op, isInt16 ? int16Headroom : 20);
   const Multiplier toOutput =
       Multiplier::of(common.scale / std::ldexp(op.output().scale(), common.headroom));
   return overRuns(op, [=](Run a, Run b) {
@@ -89,13 +94,15 @@ Kernel quantizedQuotient(const OpView& op) {
   if (op.output().dtype == DType::Int16) return throughFloat(op);
   const Multiplier toOutput =
       Multiplier::of(op.input(0).scale() / (op.input(1).scale() * op.output().scale()));
-  return overElements(op, [=](int32_t a, int32_t b) {
+  return overElements(op, [=, followsTflite = op.followsTflite()](int32_t a, int32_t b) {
     if (b == 0) return a * (1 << 16);
     if (b < 0) a = -a;
     const Multiplier inverse = reciprocal(std::abs(b), 31);
     const int headroom = std::countl_zero(static_cast<uint32_t>(a < 0 ? ~a : a)) - 1;
     const Multiplier rest = toOutput.timesPowerOfTwo(inverse.exponent - headroom);
-    return rest.exponent < -31 ? 0 : rescale(rescale(a, {inverse.mantissa, headroom}), rest);
+    const int32_t quotient = rescale(a, {inverse.mantissa, headroom});
+    if (rest.exponent >= -31) return rescale(quotient, rest);
+    return followsTflite ? overlongShift(highProduct(quotient, rest.mantissa), -rest.exponent) : 0;
   });
 }
 
@@ -119,6 +126,28 @@ Kernel quantizedPrelu(const OpView& op) {
   return overElements(op, [=](int32_t x, int32_t alpha) {
     return x >= 0 ? rescale(x, positive) : rescale(wrappingMultiply(x, alpha), negative);
   });
+}
+
+Kernel perChannelPrelu(const OpView& op) {
+  const TensorType& alpha = op.input(1);
+  const AxisSplit split = alpha.channels();
+  std::vector<Multiplier> negative;
+  Ints places;
+  for (int64_t i = 0; i < alpha.count(); ++i) {
+    const double alphaScale = alpha.scale(i / split.inner % split.size);
+    negative.push_back(Multiplier::of(op.input().scale() * alphaScale / op.output().scale()));
+    places.push_back(i);
+  }
+  return [=, positive = Multiplier::of(op.input().scale() / op.output().scale()),
+          narrowing = narrowingFor(op.output()), loop = broadcastLoop(op)](Call& call) {
+    const std::span<const int16_t> alphas = call.in<int16_t>(1);
+    broadcast(loop, integersOf(call.input()).data(), places.data(), call.out<int16_t>().data(),
+              [&](int64_t stored, int64_t place) {
+                const auto x = static_cast<int32_t>(stored);
+                return static_cast<int16_t>(narrowing(
+                    x >= 0 ? rescale(x, positive) : rescale(x * alphas[place], negative[place])));
+              });
+  };
 }
 
 }  // namespace cs::ops

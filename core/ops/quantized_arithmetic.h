@@ -13,5 +13,7 @@ Kernel quantizedProduct(const OpView& op);
 Kernel quantizedQuotient(const OpView& op);
 Kernel quantizedSquaredDifference(const OpView& op);
 Kernel quantizedPrelu(const OpView& op);
+/// ONE's int16 form, whose alpha has a scale per channel. No operand has a zero point.
+Kernel perChannelPrelu(const OpView& op);
 
 }  // namespace cs::ops

@@ -112,6 +112,19 @@ Kernel sumKernel(const OpView& op, int64_t divisor) {
       });
 }
 
+/// TFLite's reference reads signed elements as uint8, so those follow its optimized kernel.
+Kernel prepareSum(const OpView& op) {
+  if (!isUniformlyQuantized(op) || op.input().dtype == DType::Uint8) return sumKernel(op, 1);
+  const float ratio = op.input().scale() / op.output().scale();
+  const float bias =
+      static_cast<float>(-op.input().zeroPoint()) * ratio * static_cast<float>(groupSize(op));
+  return integerReduction(
+      op, 0, kWrappingSum, [=, narrowing = narrowingFor(op.output())](int64_t sum) {
+        const float steps = std::round(static_cast<float>(sum) * ratio + bias);
+        return narrowing(static_cast<int32_t>(saturate(steps, {INT32_MIN, INT32_MAX})));
+      });
+}
+
 Kernel prepareProduct(const OpView& op) {
   if (isPlainInteger(op)) return integerReduction(op, 1, kWrappingProduct);
   if (!isUniformlyQuantized(op) || groupSize(op) == 0)
@@ -198,7 +211,7 @@ constexpr OpDef logicalReduction(Op code, Kernel (*prepare)(const OpView&),
 }
 
 constexpr OpDef kOperators[] = {
-    reduction(Op::Sum, [](const OpView& op) { return sumKernel(op, 1); }),
+    reduction(Op::Sum, prepareSum),
     reduction(Op::Mean, [](const OpView& op) { return sumKernel(op, groupSize(op)); }),
     reduction(Op::ReduceProd, prepareProduct),
     reduction(Op::ReduceMax, prepareExtreme<true>, Trait::MovesData),

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/ir/options.gen.h"
 #include "core/ops/families.h"
 
 namespace cs {
@@ -24,6 +25,13 @@ std::string roleAt(const std::vector<Role>& roles, size_t index, std::string_vie
   if (index < roles.size() && !roles[index].repeats) return std::string(roles[index].name);
   if (roles.empty() || !roles.back().repeats) return fmt::format("{} {}", fallback, index);
   return fmt::format("{} {}", roles.back().name, index - (roles.size() - 1));
+}
+
+std::string_view variantOf(const Node& node) {
+  if (node.code == Op::Custom) return node.customCode;
+  const bool isBasicLstm =
+      node.code == Op::Lstm && node.options.as<LSTMOptions>().kernelType == LSTMKernelType::Basic;
+  return isBasicLstm ? ops::kBasicLstm : std::string_view();
 }
 
 }  // namespace
@@ -48,38 +56,16 @@ const std::vector<Operator>& allOperators() {
   static const std::vector<Operator> table = [] {
     using namespace ops;
     std::vector<Operator> operators;
-    for (const Family family : {activations(),
-                                arithmetic(),
-                                attention(),
-                                controlFlow(),
-                                conversions(),
-                                convolutions(),
-                                detection(),
-                                gathers(),
-                                generators(),
-                                joins(),
-                                logic(),
-                                lstm(),
-                                math(),
-                                matrices(),
-                                normalizations(),
-                                paddings(),
-                                pooling(),
-                                rearrangements(),
-                                recurrent(),
-                                reductions(),
-                                reshapes(),
-                                resizes(),
-                                resources(),
-                                scatters(),
-                                searches(),
-                                segments(),
-                                signals(),
-                                slices(),
-                                softmaxes(),
-                                text(),
-                                transposedConvolutions(),
-                                viewOnly()}) {
+    for (const Family family :
+         {activations(), arithmetic(),   attention(),      controlFlow(),
+          conversions(), convolutions(), detection(),      gathers(),
+          generators(),  joins(),        logic(),          lstm(),
+          lstmBasic(),   math(),         matrices(),       normalizations(),
+          paddings(),    pooling(),      rearrangements(), recurrent(),
+          reductions(),  reshapes(),     resizes(),        resources(),
+          scatters(),    searches(),     segments(),       signals(),
+          slices(),      softmaxes(),    text(),           transposedConvolutions(),
+          viewOnly()}) {
       for (const OpDef& def : family) operators.emplace_back(def);
     }
     return operators;
@@ -96,8 +82,7 @@ const Operator& operatorOf(const Node& node) {
     for (const Operator& entry : allOperators()) byCode[{entry.code, entry.customCode}] = &entry;
     return byCode;
   }();
-  const auto found =
-      index.find({node.code, node.code == Op::Custom ? node.customCode : std::string_view()});
+  const auto found = index.find({node.code, variantOf(node)});
   return found == index.end() ? unknown : *found->second;
 }
 
