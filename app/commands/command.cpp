@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "core/base/error.h"
+#include "core/data/image.h"
+#include "widgets/inputs/image_reader.h"
 
 namespace cs {
 namespace {
@@ -38,6 +40,12 @@ void Arguments::positive(const std::string& name, int64_t& value, int64_t most,
       ->check(CLI::Range(int64_t{1}, most).description(""));
 }
 
+void Arguments::index(const std::string& name, int64_t& value, const std::string& help) {
+  app_.add_option(name, value, help)
+      ->type_name("N")
+      ->check(CLI::Range(int64_t{0}, int64_t{INT32_MAX}).description(""));
+}
+
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(name, value, help);
 }
@@ -61,6 +69,7 @@ int dispatch(int argc, char** argv, Command& window,
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
+  setImageReader(readImage);
   const auto named = std::ranges::find_if(
       subcommands, [&](const Subcommand& each) { return app.got_subcommand(each.name); });
   const int status = named == subcommands.end() ? window.run() : named->command->run();

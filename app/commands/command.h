@@ -25,6 +25,8 @@ class Arguments {
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
   void positive(const std::string& name, int64_t& value, int64_t most, const std::string& help);
+  /// A number from 0.
+  void index(const std::string& name, int64_t& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
 
  private:

@@ -1,4 +1,5 @@
 #include "app/commands/commands.h"
+#include "app/commands/input_options.h"
 #include "app/commands/json.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -23,12 +24,9 @@ class Run : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.required("MODEL", path_, "The model");
-    arguments.repeatable("--input", "[NAME=]FILE", inputs_,
-                         "Input data; without any, seeded random values");
+    declareInputOptions(arguments, inputs_, record_);
     arguments.optional("--signature", "KEY", signature_,
                        "Run this signature instead of subgraph 0");
-    arguments.flag("--sequence", request_.stacksRuns,
-                   "Run once per entry of the inputs' first axis, keeping the state");
     arguments.optional("--output", "F.npz", output_, "Write the outputs");
     arguments.optional("--dump", "F.npz", dump_,
                        "Write every computed tensor, also if the run stops early");
@@ -36,6 +34,8 @@ class Run : public Command {
     arguments.choice(
         "--conventions", conventions_, {"tflite", "circle"},
         "Where TFLite and ONE compute differently, follow this one instead of the model's format");
+    arguments.choice("--order", order_, {"stored", "depth-first"},
+                     "The order of execution (default stored: ONE's plan, or else the file's)");
     arguments.positive("--threads", threads_, 256, "Threads for convolutions and matrix products");
     arguments.positive("--repeat", request_.repeats, 1'000'000,
                        "Time this many runs after the first");
@@ -48,56 +48,74 @@ class Run : public Command {
   int run() override {
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
     request_.entry = withContext(path_, [&] { return entryPoint(*model, signature_); });
-    Inputs inputs = withContext(
-        path_, [&] { return loadInputs(*model, request_.entry, inputs_, request_.stacksRuns); });
-    printNotices(inputs.notices);
+    const InputSet inputs(model, request_.entry, inputs_);
     const std::unique_ptr<Hooks> hooks =
         hooks_.empty() ? nullptr : loadHooks(hooks_, {}, isJson_ ? printToStderr : OutputSink());
-    request_.runs = std::move(inputs.runs);
+    if (record_ >= 0) request_.record = record_;
     request_.hooks = hooks.get();
     request_.keepsEveryTensor = !dump_.empty();
     request_.options.threads = static_cast<int>(threads_);
+    if (order_ == "depth-first") request_.options.order = Order::DepthFirst;
     if (!conventions_.empty())
       request_.options.conventions = conventions_ == "circle" ? Format::Circle : Format::Tflite;
 
-    const BatchResult result = runBatch(model, request_);
+    const BatchResult result = runBatch(model, inputs, request_);
+    printNotices(result.notices);
     if (!result.computed.empty()) writeNpz(dump_, result.computed);
     require(result.failure.empty(), "{}: {}", path_, result.failure);
-    if (!output_.empty()) writeNpz(output_, result.outputs);
-    print(result);
+    const bool isStacked = inputs.isCollection() && !request_.record;
+    const std::vector<NamedValue> outputs =
+        isStacked ? stackOutputs(result.records) : result.records[0].outputs;
+    if (!output_.empty()) writeNpz(output_, outputs);
+    isJson_ ? printAsJson(result, outputs) : print(result);
     return 0;
   }
 
  private:
   static void printToStderr(const std::string& text) { fmt::print(stderr, "{}", text); }
 
+  static double medianOf(const std::vector<double>& ascending) {
+    return ascending[ascending.size() / 2];
+  }
+
+  static void printAsJson(const BatchResult& result, const std::vector<NamedValue>& outputs) {
+    Json json{{"outputs", Json::array()},
+              {"run_ms",
+               {{"min", result.milliseconds.front()}, {"median", medianOf(result.milliseconds)}}},
+              {"notices", result.notices}};
+    for (const auto& [name, value] : outputs) {
+      json["outputs"].push_back(
+          {{"name", name}, {"type", nameOf(value.dtype())}, {"shape", value.shape()}});
+    }
+    for (const RecordResult& record : result.records) {
+      if (!record.name.empty()) json["records"].push_back(record.name);
+    }
+    printJson(json);
+  }
+
   void print(const BatchResult& result) const {
-    const double least = result.milliseconds.front();
-    const double median = result.milliseconds[result.milliseconds.size() / 2];
-    if (isJson_) {
-      Json outputs = Json::array();
-      for (const auto& [name, value] : result.outputs) {
-        outputs.push_back(
-            {{"name", name}, {"type", nameOf(value.dtype())}, {"shape", value.shape()}});
+    for (const RecordResult& record : result.records) {
+      const std::string prefix = record.name.empty() ? "" : printable(record.name) + ": ";
+      for (const auto& [name, value] : record.outputs) {
+        fmt::print("{}{} {}: {}\n", prefix, printable(name), formatType(value.type()),
+                   firstElements(value));
       }
-      printJson({{"outputs", outputs}, {"run_ms", {{"min", least}, {"median", median}}}});
-      return;
     }
-    for (const auto& [name, value] : result.outputs) {
-      fmt::print("{} {}: {}\n", printable(name), formatType(value.type()), firstElements(value));
+    if (request_.repeats > 0) {
+      fmt::print("{}: min {:.3f} ms, median {:.3f} ms\n", plural(request_.repeats, "run"),
+                 result.milliseconds.front(), medianOf(result.milliseconds));
     }
-    if (request_.repeats > 0)
-      fmt::print("{}: min {:.3f} ms, median {:.3f} ms\n", plural(request_.repeats, "run"), least,
-                 median);
   }
 
   std::string path_;
-  std::vector<std::string> inputs_;
+  InputRequest inputs_;
+  int64_t record_ = -1;
   std::string signature_;
   std::string output_;
   std::string dump_;
   std::string hooks_;
   std::string conventions_;
+  std::string order_;
   int64_t threads_ = 1;
   bool isJson_ = false;
   BatchRequest request_;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/run/interpreter.h"
 #include "core/run/recorder.h"
 
@@ -14,21 +17,6 @@ double millisecondsOf(auto&& action) {
   action();
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
       .count();
-}
-
-std::vector<NamedValue> outputsOf(Interpreter& interpreter, const Graph& graph,
-                                  const BatchRequest& request) {
-  std::vector<std::vector<Value>> byOutput(graph.outputs.size());
-  for (const std::vector<Value>& inputs : request.runs) {
-    const std::vector<Value> outputs = interpreter.run(request.entry.graph, inputs);
-    for (size_t i = 0; i < outputs.size(); ++i) byOutput[i].push_back(outputs[i]);
-  }
-  std::vector<NamedValue> named;
-  for (size_t i = 0; i < byOutput.size(); ++i) {
-    named.push_back({graph.tensors[graph.outputs[i]].name,
-                     request.stacksRuns ? stack(byOutput[i]) : byOutput[i].back()});
-  }
-  return named;
 }
 
 /// The entry graph comes first, so its tensors keep their names where others repeat them.
@@ -49,11 +37,67 @@ std::vector<NamedValue> computedTensors(const Model& model, int32_t entry,
   return computed;
 }
 
+class Batch {
+ public:
+  Batch(const ModelPtr& model, const InputSet& inputs, const BatchRequest& request)
+      : model_(*model), inputs_(inputs), request_(request), program_(model, request.options) {}
+
+  /// Returns the milliseconds that the model took. Only a pass with a `result` keeps anything.
+  double pass(const std::vector<Observer*>& observers, BatchResult* result) {
+    const int64_t first = request_.record.value_or(0);
+    const int64_t end = request_.record ? first + 1 : inputs_.size();
+    std::optional<Interpreter> interpreter;
+    double milliseconds = 0;
+    for (int64_t index = first; index < end; ++index) {
+      const InputRecord& record = read(index);
+      if (result) addNotices(record, *result);
+      std::vector<Value> outputs;
+      const auto run = [&] {
+        if (!interpreter || !inputs_.request().isSequence) interpreter.emplace(program_);
+        interpreter->setObservers(observers);
+        outputs = interpreter->run(request_.entry.graph, record.values);
+      };
+      milliseconds += millisecondsOf(
+          [&] { record.name.empty() ? run() : withContext(printable(record.name), run); });
+      if (result) result->records.push_back({record.name, named(outputs)});
+    }
+    return milliseconds;
+  }
+
+ private:
+  const InputRecord& read(int64_t index) {
+    if (index != loadedIndex_) loaded_ = inputs_.read(index);
+    loadedIndex_ = index;
+    return loaded_;
+  }
+
+  void addNotices(const InputRecord& record, BatchResult& result) {
+    for (const std::string& notice : record.notices) {
+      if (noticed_.insert(notice).second) result.notices.push_back(notice);
+    }
+  }
+
+  std::vector<NamedValue> named(const std::vector<Value>& outputs) const {
+    const Graph& graph = model_.graphs[request_.entry.graph];
+    std::vector<NamedValue> values;
+    for (size_t i = 0; i < outputs.size(); ++i)
+      values.push_back({graph.tensors[graph.outputs[i]].name, outputs[i]});
+    return values;
+  }
+
+  const Model& model_;
+  const InputSet& inputs_;
+  const BatchRequest& request_;
+  Program program_;
+  InputRecord loaded_;
+  int64_t loadedIndex_ = -1;
+  std::set<std::string> noticed_;
+};
+
 }  // namespace
 
-BatchResult runBatch(const ModelPtr& model, const BatchRequest& request) {
-  Program program(model, request.options);
-  const Graph& graph = model->graphs[request.entry.graph];
+BatchResult runBatch(const ModelPtr& model, const InputSet& inputs, const BatchRequest& request) {
+  Batch batch(model, inputs, request);
   Recorder recorder(*model);
   std::vector<Observer*> observers;
   if (request.keepsEveryTensor) observers.push_back(&recorder);
@@ -61,19 +105,12 @@ BatchResult runBatch(const ModelPtr& model, const BatchRequest& request) {
 
   BatchResult result;
   try {
-    Interpreter interpreter(program);
-    interpreter.setObservers(observers);
-    const double first =
-        millisecondsOf([&] { result.outputs = outputsOf(interpreter, graph, request); });
+    const double first = batch.pass(observers, &result);
     if (request.hooks) request.hooks->endAnalysis();
     if (request.repeats == 0) result.milliseconds.push_back(first);
     for (int64_t i = 0; i < request.repeats; ++i) {
-      result.milliseconds.push_back(millisecondsOf([&] {
-        Recorder everything(*model);
-        Interpreter timed(program);
-        timed.setObservers({&everything});
-        outputsOf(timed, graph, request);
-      }));
+      Recorder everything(*model);
+      result.milliseconds.push_back(batch.pass({&everything}, nullptr));
     }
   } catch (const std::exception& error) {
     result.failure = messageOf(error);
@@ -81,6 +118,22 @@ BatchResult runBatch(const ModelPtr& model, const BatchRequest& request) {
   std::ranges::sort(result.milliseconds);
   result.computed = computedTensors(*model, request.entry.graph, recorder);
   return result;
+}
+
+std::vector<NamedValue> stackOutputs(const std::vector<RecordResult>& records) {
+  std::vector<NamedValue> stacked;
+  for (size_t output = 0; output < records.front().outputs.size(); ++output) {
+    const std::string& name = records.front().outputs[output].name;
+    std::vector<Value> values;
+    for (const RecordResult& record : records) values.push_back(record.outputs[output].value);
+    if (std::ranges::adjacent_find(values, std::not_equal_to(), &Value::shape) == values.end()) {
+      stacked.push_back({name, stack(values)});
+      continue;
+    }
+    for (size_t i = 0; i < values.size(); ++i)
+      stacked.push_back({fmt::format("{}/{}", name, i), values[i]});
+  }
+  return stacked;
 }
 
 }  // namespace cs

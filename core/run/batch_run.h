@@ -11,26 +11,36 @@ namespace cs {
 struct BatchRequest {
   RunOptions options{};
   EntryPoint entry{};
-  /// The state carries over from each run to the next.
-  std::vector<std::vector<Value>> runs{};
-  /// Whether results get a first axis that counts the runs.
-  bool stacksRuns = false;
+  /// Without one, every record runs: each from a fresh state, unless they are a sequence.
+  std::optional<int64_t> record{};
   bool keepsEveryTensor = false;
   Hooks* hooks = nullptr;
-  /// Afterwards, time this many more runs, from a fresh state and keeping every tensor.
+  /// Afterwards, time this many more passes over the records, keeping every tensor.
   int64_t repeats = 0;
 };
 
-struct BatchResult {
+struct RecordResult {
+  /// As InputRecord has it.
+  std::string name;
   std::vector<NamedValue> outputs;
-  /// Of the last run, as far as it came.
+};
+
+struct BatchResult {
+  std::vector<RecordResult> records;
+  /// What was done to the inputs, each line once.
+  std::vector<std::string> notices;
+  /// Of the last record, as far as it came.
   std::vector<NamedValue> computed;
-  /// Of the repeats, or else of the only run; ascending.
+  /// For all records, without reading them: of the repeats, or else of the only pass; ascending.
   std::vector<double> milliseconds;
   /// Why the run stopped early; empty if it did not.
   std::string failure;
 };
 
-BatchResult runBatch(const ModelPtr& model, const BatchRequest& request);
+BatchResult runBatch(const ModelPtr& model, const InputSet& inputs, const BatchRequest& request);
+
+/// Each output with a first axis that counts the records. One whose shape varies becomes NAME/0,
+/// NAME/1 and so on.
+std::vector<NamedValue> stackOutputs(const std::vector<RecordResult>& records);
 
 }  // namespace cs

@@ -1,175 +1,189 @@
 #include "core/run/inputs.h"
 
-#include <filesystem>
-#include <random>
+#include <algorithm>
+#include <charconv>
 
 #include "core/base/error.h"
+#include "core/base/function_ref.h"
 #include "core/base/text.h"
-#include "core/data/tensor_files.h"
 #include "core/ir/constant.h"
-#include "core/ir/convert.h"
 
 namespace cs {
 namespace {
 
-bool fitsShape(const Shape& shape, const Shape& declared) {
-  return std::ranges::equal(
-      shape, declared, [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; });
+using Kind = InputSource::Kind;
+
+/// The first input that is `free` and that the name means. Any fits an empty name.
+int64_t findFreeInput(const Graph& graph, const EntryPoint& entry, const std::string& name,
+                      FunctionRef<bool(int64_t)> free) {
+  for (int spelling = 0; spelling < 3; ++spelling) {
+    for (int64_t i = 0; i < std::ssize(entry.inputs); ++i) {
+      const EntryPoint::Port& port = entry.inputs[i];
+      const std::string own = spelling == 0   ? graph.tensors[port.tensor].name
+                              : spelling == 1 ? port.alias
+                                              : fmt::format("arr_{}", i);
+      if ((name.empty() || name == own) && free(i)) return i;
+    }
+  }
+  return -1;
 }
 
-bool holdsOnly(const Value& integers, IntegerRange range) {
-  return std::ranges::all_of(integersOf(integers),
-                             [&](int64_t x) { return x >= range.lowest && x <= range.highest; });
+[[noreturn]] void rejectName(const Graph& graph, const EntryPoint& entry, const std::string& name) {
+  std::vector<std::string> names;
+  for (const EntryPoint::Port& port : entry.inputs)
+    names.push_back(tensorLabel(graph, port.tensor));
+  fail("no input is left for {}; the model's inputs are {}",
+       name.empty() ? "it" : "'" + printable(name) + "'", names.empty() ? "none" : join(names));
 }
 
-/// Nothing if the elements cannot become those of `type`.
-Value convertElements(const Value& data, const TensorType& type, std::string& action) {
-  if (data.dtype() == memoryType(type.dtype) &&
-      (data.dtype() == type.dtype || !isInteger(type.dtype)))
-    return data;
-  if (isFloat(data.dtype()) && type.isQuantized()) {
-    action = "quantized";
-    return quantize(cast(data, DType::Float32), type);
-  }
-  action = "converted";
-  if (isFloat(data.dtype()) && isFloat(type.dtype)) return cast(data, type.dtype);
-  // Between uint8 and int8, equal numbers would mean different things.
-  const bool isAmbiguous = type.isQuantized() && elementSize(data.dtype()) == 1 &&
-                           data.dtype() != memoryType(type.dtype);
-  if (isInteger(data.dtype()) && isInteger(type.dtype) && !isAmbiguous &&
-      holdsOnly(data, rangeOf(type.dtype))) {
-    return cast(data, type.dtype);
-  }
-  return {};
-}
-
-/// Gives each input its data, from files read in order.
-class Binder {
- public:
-  Binder(const Graph& graph, const EntryPoint& entry)
-      : graph_(graph), ports_(entry.inputs), data_(ports_.size()) {}
-
-  void add(const std::string& argument) {
-    std::error_code ignored;
-    const size_t equals =
-        std::filesystem::exists(argument, ignored) ? std::string::npos : argument.rfind('=');
-    const std::string path = equals == std::string::npos ? argument : argument.substr(equals + 1);
-    withContext(path, [&] {
-      std::vector<NamedValue> arrays = readTensorFile(path);
-      if (equals != std::string::npos) {
-        require(arrays.size() == 1, "it holds {} arrays, but names one input", arrays.size());
-        arrays[0].name = argument.substr(0, equals);
-      }
-      for (const auto& [name, value] : arrays) data_[slotFor(name, arrays.size())] = {path, value};
-    });
-  }
-
-  /// Each with the file it came from.
-  const std::vector<NamedValue>& data() const { return data_; }
-
- private:
-  size_t slotFor(const std::string& name, size_t arraysInFile) const {
-    const auto firstFree = [&](const auto& matches) {
-      size_t slot = 0;
-      while (slot < ports_.size() && (data_[slot].value || !matches(slot))) ++slot;
-      return slot;
-    };
-    size_t slot = firstFree(
-        [&](size_t i) { return name.empty() || name == graph_.tensors[ports_[i].tensor].name; });
-    if (slot == ports_.size()) slot = firstFree([&](size_t i) { return name == ports_[i].alias; });
-    if (slot == ports_.size())
-      slot = firstFree([&](size_t i) { return name == fmt::format("arr_{}", i); });
-    if (slot == ports_.size() && ports_.size() == 1 && arraysInFile == 1 && !data_[0].value)
-      slot = 0;
-    if (slot < ports_.size()) return slot;
-    std::vector<std::string> names;
-    for (const EntryPoint::Port& port : ports_) names.push_back(tensorLabel(graph_, port.tensor));
-    fail("no input is left for {}; the model's inputs are {}",
-         name.empty() ? "it" : "'" + printable(name) + "'", names.empty() ? "none" : join(names));
-  }
-
-  const Graph& graph_;
-  const std::vector<EntryPoint::Port>& ports_;
-  std::vector<NamedValue> data_;
-};
-
-int64_t sequenceLength(const std::vector<NamedValue>& data) {
-  int64_t length = -1;
-  for (const auto& [path, value] : data) {
-    if (!value) continue;
-    require(value.type().rank() > 0 && value.shape()[0] > 0,
-            "{}: a sequence needs a first axis with entries", path);
-    require(length < 0 || value.shape()[0] == length,
-            "{}: it has {} entries, where another input has {}", path, value.shape()[0], length);
-    length = value.shape()[0];
-  }
-  return std::max<int64_t>(length, 1);
+/// Inputs with the same seed still differ.
+uint64_t seedFor(const std::string& text, size_t input) {
+  uint32_t seed = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
+  require(text.empty() || (error == std::errc() && end == text.data() + text.size()),
+          "the seed '{}' is not a whole number from 0 to {}", printable(text), UINT32_MAX);
+  return (uint64_t{seed} << 32) + input;
 }
 
 }  // namespace
 
-Value fitInput(const Value& data, const Tensor& tensor, std::vector<std::string>& notices) {
-  const Shape& declared = tensor.shapeWithUnknowns();
-  const std::string name = printable(tensor.name);
-  const bool hasShape = fitsShape(data.shape(), declared);
-  const Shape shape = hasShape ? data.shape() : joinShapes({1}, data.shape());
-  std::string action;
-  const Value elements =
-      fitsShape(shape, declared) ? convertElements(data, tensor.type, action) : Value();
-  require(static_cast<bool>(elements), "input '{}' takes {}, but the data is {}", name,
-          formatType(tensor.type.withShape(declared)), formatType(data.type()));
-  if (!hasShape) notices.push_back(fmt::format("input '{}': added a batch axis", name));
-  if (!action.empty()) {
-    notices.push_back(fmt::format("input '{}': {} {} to {}", name, action, nameOf(data.dtype()),
-                                  nameOf(tensor.type.dtype)));
+InputSet::InputSet(ModelPtr model, EntryPoint entry, InputRequest request)
+    : model_(std::move(model)), entry_(std::move(entry)), request_(std::move(request)) {
+  for (const std::string& text : request_.sources) {
+    Source& source = sources_.emplace_back(Source{InputSource::parse(text), nullptr});
+    if (source.spelled.kind != Kind::Path) continue;
+    const std::string& path = source.spelled.argument;
+    source.data = withContext(path, [&] { return openDataSet(path); });
+    const int64_t size = source.data->size();
+    require(size == 1 || size_ == 1 || size == size_,
+            "{}: it has {} records, where another input has {}", path, size, size_);
+    size_ = std::max(size_, size);
+    isCollection_ |= source.data->isCollection();
+    for (const std::string& notice : source.data->notices())
+      notices_.push_back(fmt::format("{}: {}", path, notice));
   }
-  return {tensor.type.withShape(shape), elements.bytes()};
+  // Sources that name their input choose first.
+  std::ranges::stable_partition(sources_,
+                                [](const Source& each) { return !each.spelled.input.empty(); });
+  if (request_.isSequence && !isCollection_) splitSequence();
 }
 
-Value randomValue(const TensorType& type, uint64_t seed) {
-  requireSaneType(type);
-  std::mt19937_64 random(seed);
-  if (isFloat(type.dtype)) {
-    Value reals = Value::allocate({DType::Float32, type.shape});
-    for (float& x : reals.writable<float>())
-      x = std::ldexp(static_cast<float>(random() >> 40), -23) - 1;
-    return cast(reals, type.dtype);
+std::vector<InputSet::Binding> InputSet::bind(int64_t index) const {
+  const Graph& graph = model_->graphs[entry_.graph];
+  std::vector<Binding> bindings(entry_.inputs.size());
+  const auto isFree = [&](int64_t input) { return bindings[input].source == nullptr; };
+  const auto claim = [&](const std::string& name, bool mayTakeTheOnlyInput) {
+    const int64_t input = findFreeInput(graph, entry_, name, isFree);
+    if (input < 0 && mayTakeTheOnlyInput && bindings.size() == 1 && isFree(0)) return int64_t{0};
+    if (input < 0) rejectName(graph, entry_, name);
+    return input;
+  };
+
+  for (const Source& source : sources_) {
+    const std::string& named = source.spelled.input;
+    const int64_t record = source.data && source.data->size() > 1 ? index : 0;
+    std::string context = source.data ? source.spelled.argument : source.spelled.text();
+    if (source.data && source.data->isCollection())
+      context += ": " + printable(source.data->nameOf(record));
+    withContext(context, [&] {
+      const std::vector<Datum> data =
+          source.data ? source.data->read(record) : std::vector<Datum>(1);
+      if (named.empty()) {
+        for (const Datum& datum : data)
+          bindings[claim(datum.name, data.size() == 1)] = {&source, datum, context};
+        return;
+      }
+      const int64_t input = claim(named, false);
+      const auto own = std::ranges::find_if(data, [&](const Datum& datum) {
+        return data.size() == 1 ||
+               findFreeInput(graph, entry_, datum.name, [&](int64_t i) { return i == input; }) >= 0;
+      });
+      require(own != data.end(), "none of its {} arrays is named '{}' or arr_{}", data.size(),
+              printable(named), input);
+      bindings[input] = {&source, *own, context};
+    });
   }
-  if (!isInteger(type.dtype) && type.dtype != DType::Bool) return Value::zeros(type);
-  const bool usesWholeRange =
-      isInteger(type.dtype) &&
-      (type.isQuantized() ? elementSize(type.dtype) <= 2 : elementSize(type.dtype) == 1);
-  const IntegerRange range = usesWholeRange ? rangeOf(type.dtype) : IntegerRange{0, 1};
-  Ints integers(type.count());
-  for (int64_t& x : integers)
-    x = range.lowest + static_cast<int64_t>(random() % (range.highest - range.lowest + 1));
-  return fromIntegers(type, integers);
+  return bindings;
+}
+
+void InputSet::splitSequence() {
+  const Graph& graph = model_->graphs[entry_.graph];
+  const std::vector<Binding> bindings = bind(0);
+  sequences_.resize(bindings.size());
+  bool hasLength = false;
+  for (size_t i = 0; i < bindings.size(); ++i) {
+    const Datum& datum = bindings[i].datum;
+    if (!datum.value || datum.form == Datum::Form::Image) continue;
+    withContext(bindings[i].context, [&] {
+      sequences_[i] = arrayFor(datum, graph.tensors[entry_.inputs[i].tensor], true, notices_);
+      const Shape& shape = sequences_[i].shape();
+      require(!shape.empty() && shape[0] > 0, "a sequence needs a first axis with entries");
+      require(!hasLength || shape[0] == size_, "it has {} entries, where another input has {}",
+              shape[0], size_);
+      size_ = shape[0];
+      hasLength = true;
+    });
+  }
+  isCollection_ = true;
+}
+
+Value InputSet::valueOf(size_t input, const Binding& binding,
+                        std::vector<std::string>& notices) const {
+  const Graph& graph = model_->graphs[entry_.graph];
+  const TensorId id = entry_.inputs[input].tensor;
+  const Tensor& tensor = graph.tensors[id];
+  if (!binding.source) {
+    const std::string label = fmt::format("input '{}'", tensorLabel(graph, id));
+    require(tensor.data || sources_.empty(), "{} has no data; it takes {}", label,
+            formatType(tensor.type));
+    return withContext(label, [&] {
+      return tensor.data ? decodeConstant(graph, id) : randomValue(tensor.type, input);
+    });
+  }
+  return withContext(binding.context, [&] {
+    const InputSource& source = binding.source->spelled;
+    if (source.kind == Kind::Random)
+      return randomValue(tensor.type, seedFor(source.argument, input));
+    if (source.kind == Kind::Constant) return constantValue(tensor.type, source.argument);
+    return fitDatum(binding.datum, *model_, {entry_.graph, id}, request_.image, notices);
+  });
+}
+
+InputRecord InputSet::read(int64_t index) const {
+  require(index >= 0 && index < size_, "there is no record {}; the inputs have {}, counted from 0",
+          index, plural(size_, "record"));
+  InputRecord record;
+  record.notices = notices_;
+  if (isCollection_) record.name = fmt::format("record {}", index);
+  const auto naming = std::ranges::find_if(sources_, [&](const Source& source) {
+    return source.data && source.data->isCollection() && source.data->size() == size_;
+  });
+  if (naming != sources_.end()) record.name = naming->data->nameOf(index);
+
+  std::vector<Binding> bindings = bind(index);
+  for (size_t i = 0; i < bindings.size(); ++i) {
+    Binding& binding = bindings[i];
+    if (!sequences_.empty() && sequences_[i])
+      binding.datum = {"", Datum::Form::Array, sequences_[i].entry(index)};
+    record.values.push_back(valueOf(i, binding, record.notices));
+    record.origins.push_back({binding.source ? binding.source->spelled : InputSource(),
+                              binding.datum.form == Datum::Form::Image});
+  }
+  return record;
+}
+
+int64_t findInput(const Graph& graph, const EntryPoint& entry, const std::string& name) {
+  return findFreeInput(graph, entry, name, [](int64_t) { return true; });
 }
 
 Inputs loadInputs(const Model& model, const EntryPoint& entry,
                   const std::vector<std::string>& arguments, bool isSequence) {
-  const Graph& graph = model.graphs[entry.graph];
-  Binder binder(graph, entry);
-  for (const std::string& argument : arguments) binder.add(argument);
-
+  const InputSet set(ModelPtr(ModelPtr(), &model), entry, {arguments, {}, isSequence});
   Inputs inputs;
-  inputs.runs.resize(isSequence ? sequenceLength(binder.data()) : 1);
-  for (size_t i = 0; i < entry.inputs.size(); ++i) {
-    const TensorId id = entry.inputs[i].tensor;
-    const Tensor& tensor = graph.tensors[id];
-    const NamedValue& given = binder.data()[i];
-    const std::string label = fmt::format("input '{}'", tensorLabel(graph, id));
-    require(given.value || tensor.data || arguments.empty(), "{} has no data; it takes {}", label,
-            formatType(tensor.type));
-    for (int64_t run = 0; run < std::ssize(inputs.runs); ++run) {
-      std::vector<std::string> notices;
-      inputs.runs[run].push_back(withContext(given.value ? given.name : label, [&] {
-        if (given.value)
-          return fitInput(isSequence ? given.value.entry(run) : given.value, tensor, notices);
-        return tensor.data ? decodeConstant(graph, id) : randomValue(tensor.type, i);
-      }));
-      if (run == 0) inputs.notices.insert(inputs.notices.end(), notices.begin(), notices.end());
-    }
+  for (int64_t i = 0; i < set.size(); ++i) {
+    InputRecord record = set.read(i);
+    inputs.runs.push_back(std::move(record.values));
+    if (i == 0) inputs.notices = std::move(record.notices);
   }
   return inputs;
 }

@@ -2,27 +2,81 @@
 
 #include "core/data/npy.h"
 #include "core/run/entry_point.h"
+#include "core/run/input_fitting.h"
 
 namespace cs {
 
+/// The inputs of one run.
+struct InputRecord {
+  /// Where it lies in a data set: "cats/1.png", "record 3". Empty outside one.
+  std::string name;
+  /// In the graph's order.
+  std::vector<Value> values;
+  /// What was done to make them fit, and what was left out.
+  std::vector<std::string> notices;
+
+  /// For each value, where it came from, and whether as an image.
+  struct Origin {
+    InputSource source;
+    bool isImage = false;
+  };
+  std::vector<Origin> origins;
+};
+
+/// The records that a request gives an entry point. It is immutable, copies share the files, and
+/// any thread may read. Errors name the data's file, not the model's.
+class InputSet {
+ public:
+  /// Opens the files and folders. Whether a record fits shows when it is read.
+  InputSet(ModelPtr model, EntryPoint entry, InputRequest request);
+
+  const InputRequest& request() const { return request_; }
+  /// At least 1. A source with one record gives it to every record of the others.
+  int64_t size() const { return size_; }
+  /// Whether there is a folder, an HDF5 file or a sequence, even with one record.
+  bool isCollection() const { return isCollection_; }
+
+  InputRecord read(int64_t index) const;
+
+ private:
+  struct Source {
+    InputSource spelled;
+    /// Null for random values and constants.
+    DataSetPtr data;
+  };
+  /// What one input gets.
+  struct Binding {
+    const Source* source = nullptr;
+    Datum datum{};
+    std::string context{};
+  };
+
+  std::vector<Binding> bind(int64_t index) const;
+  void splitSequence();
+  Value valueOf(size_t input, const Binding& binding, std::vector<std::string>& notices) const;
+
+  ModelPtr model_;
+  EntryPoint entry_;
+  InputRequest request_;
+  std::vector<Source> sources_;
+  int64_t size_ = 1;
+  bool isCollection_ = false;
+  /// For a sequence in single files, each input's entries, stacked.
+  std::vector<Value> sequences_;
+  std::vector<std::string> notices_;
+};
+
+/// The position of the input that `name` means: a tensor's name, a signature's, or arr_N. -1 if
+/// there is none.
+int64_t findInput(const Graph& graph, const EntryPoint& entry, const std::string& name);
+
 struct Inputs {
-  /// The inputs of each run, in the graph's order. There is one run, unless they are a sequence.
   std::vector<std::vector<Value>> runs;
-  /// What was done to make them fit, and what was made up.
   std::vector<std::string> notices;
 };
 
-/// Reads `arguments`, each "FILE" or "NAME=FILE", and fits them to the entry point's inputs. With
-/// none, the inputs are seeded random values. With `isSequence`, the data's first axis counts runs.
+/// Every record at once.
 Inputs loadInputs(const Model& model, const EntryPoint& entry,
                   const std::vector<std::string>& arguments, bool isSequence = false);
-
-/// The data as the tensor takes it: with a batch axis added, narrowed or quantized, each of which
-/// adds a notice. Throws, showing both types, if it does not fit.
-Value fitInput(const Value& data, const Tensor& tensor, std::vector<std::string>& notices);
-
-/// The same for the same seed. Floats lie in [-1, 1), and plain integers, often indices, are 0
-/// or 1.
-Value randomValue(const TensorType& type, uint64_t seed);
 
 }  // namespace cs

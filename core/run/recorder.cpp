@@ -1,5 +1,7 @@
 #include "core/run/recorder.h"
 
+#include <algorithm>
+
 namespace cs {
 
 Recorder::Recorder(const Model& model) {
@@ -7,6 +9,7 @@ Recorder::Recorder(const Model& model) {
 }
 
 void Recorder::runStarted(const Model& model, int32_t graph, std::span<const Value> inputs) {
+  for (std::vector<Value>& values : values_) std::ranges::fill(values, Value());
   for (size_t i = 0; i < inputs.size(); ++i)
     values_[graph][model.graphs[graph].inputs[i]] = inputs[i];
 }

@@ -4,7 +4,7 @@
 
 namespace cs {
 
-/// The latest value of every tensor that a run has touched, but for constants.
+/// The latest value of every tensor that the latest run has touched, but for constants.
 class Recorder : public Observer {
  public:
   explicit Recorder(const Model& model);

@@ -11,6 +11,21 @@
 #include "core/workspace/correspondence.h"
 
 namespace cs {
+namespace {
+
+InputState recordOf(const std::shared_ptr<const InputSet>& set, int64_t index) {
+  InputRecord record = set->read(index);
+  return {.request = set->request(),
+          .recordCount = set->size(),
+          .record = index,
+          .values = std::move(record.values),
+          .notices = std::move(record.notices),
+          .recordName = std::move(record.name),
+          .origins = std::move(record.origins),
+          .set = set};
+}
+
+}  // namespace
 
 Session::Session(const ScriptingFactory& makeScripting, Listener listener)
     : listener_(std::move(listener)) {
@@ -138,10 +153,8 @@ void Session::setSignature(const std::string& key) {
 }
 
 InputState Session::readInputs(InputRequest request, int64_t record) const {
-  Inputs inputs = loadInputs(facts().model(), state_.entry, request);
-  const int64_t count = std::ssize(inputs.runs);
-  require(record >= 0 && record < count, "there is no record {} among {}", record, count);
-  return {std::move(request), count, record, inputs.runs[record], inputs.notices};
+  return recordOf(
+      std::make_shared<InputSet>(facts().sharedModel(), state_.entry, std::move(request)), record);
 }
 
 void Session::useInputs(InputState inputs) {
@@ -150,9 +163,14 @@ void Session::useInputs(InputState inputs) {
   ++state_.revisions.inputs;
 }
 
-void Session::setInputs(InputRequest request) { useInputs(readInputs(std::move(request), 0)); }
+void Session::setInputs(InputRequest request, int64_t record) {
+  useInputs(readInputs(std::move(request), record));
+}
 
-void Session::selectRecord(int64_t record) { useInputs(readInputs(state_.inputs.request, record)); }
+void Session::selectRecord(int64_t record) {
+  require(state_.inputs.set != nullptr, "the inputs have no records");
+  useInputs(recordOf(state_.inputs.set, record));
+}
 
 void Session::setInputValues(const std::vector<Value>& values) {
   const Graph& graph = facts().graph(state_.entry.graph);

@@ -56,7 +56,7 @@ class Session {
   // What a run is given. Changing it ends the run.
 
   void setSignature(const std::string& key);
-  void setInputs(InputRequest request);
+  void setInputs(InputRequest request, int64_t record = 0);
   /// In the graph's order; they are fitted like those from files.
   void setInputValues(const std::vector<Value>& values);
   void selectRecord(int64_t record);

@@ -4,7 +4,7 @@
 #include "core/ops/run_options.h"
 #include "core/passes/rewriter.h"
 #include "core/run/breakpoint.h"
-#include "core/run/entry_point.h"
+#include "core/run/inputs.h"
 #include "core/run/run_status.h"
 #include "core/workspace/selection.h"
 
@@ -21,8 +21,6 @@ struct Version {
   std::shared_ptr<const std::vector<EditLog>> logs{};
 };
 
-using InputRequest = std::vector<std::string>;
-
 /// What the next run is given.
 struct InputState {
   InputRequest request{};
@@ -31,6 +29,11 @@ struct InputState {
   /// Of that record, in the graph's order.
   std::vector<Value> values{};
   std::vector<std::string> notices{};
+  /// As InputRecord has them. Values that were given directly have no origins.
+  std::string recordName{};
+  std::vector<InputRecord::Origin> origins{};
+  /// Where the other records come from; null if there are none.
+  std::shared_ptr<const InputSet> set{};
   /// Why there are no values; empty if there are.
   std::string problem{};
 };

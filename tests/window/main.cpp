@@ -2,7 +2,9 @@
 
 #include <QApplication>
 
+#include "core/data/image.h"
 #include "tests/support/temp_folder.h"
+#include "widgets/inputs/image_reader.h"
 #include "widgets/theme.h"
 
 int main(int argc, char** argv) {
@@ -14,5 +16,6 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("circlescope");
   cs::applyTheme(cs::ThemeChoice::Light);
+  cs::setImageReader(cs::readImage);
   return RUN_ALL_TESTS();
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/commands/command.h"
+#include "core/run/input_request.h"
+
+namespace cs {
+
+/// The options of every command that runs a model. `record` changes only if one is asked for.
+void declareInputOptions(Arguments& arguments, InputRequest& request, int64_t& record);
+
+}  // namespace cs

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/data/data_set.h"
+
+namespace cs {
+
+/// ONE's layout: /value/RECORD/INPUT, both numbered from 0, as raw bytes if /value has the
+/// attribute "rawData". Each record's data are named arr_0, arr_1 and so on.
+DataSetPtr openHdf5Records(const std::string& path);
+
+}  // namespace cs

@@ -1,0 +1,168 @@
+#include "core/data/number_text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace cs {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+constexpr std::string_view kBlanks = " \t[]{}()";
+constexpr std::string_view kMinusSign = "−";
+
+bool isDigit(char c) { return c >= '0' && c <= '9'; }
+
+std::string_view withoutComment(std::string_view line) {
+  // A spreadsheet's "#N/A" is a cell, to be refused, and no comment.
+  const size_t hash = line.find('#');
+  const bool isCell = hash != kNone && line.substr(hash).find_first_of("!/?") < 8;
+  return line.substr(0, std::min(isCell ? kNone : hash, line.find("//")));
+}
+
+/// Splits at blanks and at `separators`. Between two separators lies an empty cell.
+std::vector<std::string_view> cellsOf(std::string_view line, std::string_view separators) {
+  std::vector<std::string_view> cells;
+  bool awaitsCell = true;
+  const auto separates = [&](char c) { return separators.find(c) != kNone; };
+  const auto isBlank = [](char c) { return kBlanks.find(c) != kNone; };
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (separates(line[at])) {
+      if (awaitsCell && !(cells.empty() && line[at] == '\t')) cells.emplace_back();
+      awaitsCell = true;
+    } else if (line[at] == '"') {
+      const size_t end = std::min(line.find('"', at + 1), line.size());
+      cells.push_back(line.substr(at + 1, end - at - 1));
+      at = end;
+      awaitsCell = false;
+    } else if (!isBlank(line[at])) {
+      const size_t start = at;
+      while (at + 1 < line.size() && !separates(line[at + 1]) && !isBlank(line[at + 1])) ++at;
+      cells.push_back(line.substr(start, at + 1 - start));
+      awaitsCell = false;
+    }
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+/// A comma in a cell is a decimal comma.
+std::optional<double> parseCell(std::string_view cell) {
+  if (cell.find(',') == kNone) return parseNumber(cell);
+  std::string text(cell);
+  std::ranges::replace(text, ',', '.');
+  return parseNumber(text);
+}
+
+bool isHeader(std::string_view line) {
+  const std::vector<std::string_view> cells = cellsOf(line, ",;");
+  const auto first = std::ranges::find_if_not(cells, &std::string_view::empty);
+  return first != cells.end() && !parseCell(*first) && !isDigit(first->front());
+}
+
+/// Commas are decimal if something else keeps the numbers apart, and all of them read that way.
+bool hasDecimalCommas(std::span<const std::string_view> lines) {
+  bool hasOtherSeparator = false;
+  for (const std::string_view line : lines) {
+    if (line.find_first_of(".[{") != kNone) return false;
+    const std::vector<std::string_view> cells = cellsOf(line, ";");
+    hasOtherSeparator |= cells.size() > 1;
+    for (const std::string_view cell : cells) {
+      if (cell.starts_with(',') || cell.ends_with(',') || std::ranges::count(cell, ',') > 1)
+        return false;
+    }
+  }
+  return hasOtherSeparator;
+}
+
+/// Tabs separate cells, rather than align them, unless a line also has commas or spaces for that.
+std::string_view separatorsFor(std::span<const std::string_view> lines) {
+  const bool commasSeparate = !hasDecimalCommas(lines);
+  const bool onlyTabs = std::ranges::none_of(lines, [&](std::string_view line) {
+    return line.find_first_of(commasSeparate ? ",; " : "; ") != kNone;
+  });
+  if (onlyTabs) return "\t";
+  return commasSeparate ? ",;" : ";";
+}
+
+/// "1,234" is 1234 in a file that also has decimal points.
+void requireOneDecimalMark(std::string_view cell, bool& sawPoint, bool& sawComma) {
+  sawPoint |= cell.find('.') != kNone;
+  sawComma |= cell.find(',') != kNone;
+  require(!(sawPoint && sawComma),
+          "numbers such as '{}' mix points and commas; write them without thousands separators",
+          printable(cell.substr(0, 40)));
+}
+
+}  // namespace
+
+std::optional<double> parseNumber(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  const bool isNegative = text.starts_with('-') || text.starts_with(kMinusSign);
+  if (isNegative || text.starts_with('+'))
+    text.remove_prefix(text.starts_with(kMinusSign) ? kMinusSign.size() : 1);
+  const bool isHex = text.starts_with("0x") || text.starts_with("0X");
+  if (isHex) text.remove_prefix(2);
+  if (text.empty() || text.starts_with('-')) return std::nullopt;
+
+  double number = 0;
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number,
+                      isHex ? std::chars_format::hex : std::chars_format::general);
+  const std::string_view rest = text.substr(end - text.data());
+  if (error == std::errc() && (rest.empty() || rest == "f")) return isNegative ? -number : number;
+  const std::string word = lowerCase(text.substr(0, 6));
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  return std::nullopt;
+}
+
+std::vector<std::string_view> linesOf(std::string_view text) {
+  require(text.find('\0') == kNone, "it is binary or UTF-16; save it as UTF-8 text");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  }
+  return lines;
+}
+
+NumberTable parseNumberTable(std::string_view text) {
+  std::vector<std::string_view> lines = linesOf(text);
+  std::ranges::transform(lines, lines.begin(), withoutComment);
+  NumberTable table;
+  size_t first = 0;
+  for (; first < lines.size(); ++first) {
+    if (cellsOf(lines[first], ",;").empty()) continue;
+    if (!isHeader(lines[first])) break;
+    ++table.headerLines;
+  }
+  const std::string_view separators = separatorsFor(std::span(lines).subspan(first));
+  bool sawPoint = false;
+  bool sawComma = false;
+  for (size_t line = first; line < lines.size(); ++line) {
+    const std::vector<std::string_view> cells = cellsOf(lines[line], separators);
+    if (cells.empty()) continue;
+    withContext(fmt::format("line {}", line + 1), [&] {
+      for (const std::string_view cell : cells) {
+        require(!cell.empty(), "a cell is empty");
+        requireOneDecimalMark(cell, sawPoint, sawComma);
+        const std::optional<double> number = parseCell(cell);
+        if (!number) fail("'{}' is not a number", printable(cell.substr(0, 40)));
+        table.numbers.push_back(*number);
+        table.hasFractions |= cell.find_first_of(".,") != kNone || cell.find("e-") != kNone;
+      }
+    });
+    const bool isEven = table.rows++ == 0 || table.columns == std::ssize(cells);
+    table.columns = isEven ? std::ssize(cells) : 0;
+  }
+  require(table.rows > 0, "no line starts with a number");
+  return table;
+}
+
+}  // namespace cs

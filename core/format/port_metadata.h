@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+namespace cs {
+
+/// What a model's TFLITE_METADATA entry says about one input or output.
+struct PortMetadata {
+  /// real = (pixel - mean) / deviation, with one number for all channels or one for each.
+  std::vector<float> mean;
+  std::vector<float> deviation;
+  /// The packed file with a label for each index of the last axis.
+  std::string axisLabels;
+  /// The packed file with a label for each value.
+  std::string valueLabels;
+};
+
+/// Empty for a tensor that it does not describe. Throws if the entry is damaged.
+PortMetadata portMetadata(const Model& model, TensorRef tensor);
+
+}  // namespace cs
