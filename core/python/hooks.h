@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <stop_token>
 
 #include "core/run/observer.h"
 
@@ -11,10 +10,10 @@ namespace cs {
 /// the GIL, on the thread that prints, and never after its Hooks are destroyed.
 using OutputSink = std::function<void(std::string text)>;
 
-/// Constructs the class that a script in dalgona's convention defines, and calls its StartAnalysis.
-/// Python starts with the first script. Whatever a script raises becomes an Error with its
-/// traceback. `stop` interrupts a script that does not finish loading, and throws Cancelled.
+/// Runs a script and collects its hooks: a class in dalgona's convention, whose StartAnalysis gets
+/// `arguments`, and functions marked with the package's decorators. Python starts with the first
+/// script. Whatever a script raises becomes an Error with its traceback.
 std::unique_ptr<Hooks> loadHooks(const std::string& path, const std::string& arguments = {},
-                                 OutputSink output = {}, const std::stop_token& stop = {});
+                                 const OutputSink& output = {});
 
 }  // namespace cs

@@ -1,17 +1,46 @@
 #include "core/python/runtime.h"
 
-#include <pybind11/eval.h>
-
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/python/bindings.h"
+#include "core/python/embedded_files.h"
 
 namespace cs {
 namespace {
 
-/// Python is never shut down: NumPy does not survive a restart.
+/// How long a call may go on after an interrupt, and then between the exceptions raised in it.
+constexpr std::chrono::milliseconds kGrace(250);
+
+const std::thread::id kMainThread = std::this_thread::get_id();
+/// The GIL guards it. A stream can outlive its script, in a logging handler or a thread, and then
+/// writes to whoever ran last.
+PythonCaller* lastCaller = nullptr;
+
+void installPackage() {
+  py::dict sources;
+  for (const auto& [name, text] : packageFiles()) sources[toPython(name)] = toPython(text);
+  const py::module_ builtins = py::module_::import("builtins");
+  const py::dict scope;
+  builtins.attr("exec")(sources["_importer"], scope);
+  scope["install"](sources);
+}
+
+/// Runs the scripts' atexit handlers and closes the files that they left open. As a thread_local it
+/// does so before the statics of any extension module are destroyed.
+struct Shutdown {
+  ~Shutdown() {
+    PyGILState_Ensure();
+    Py_FinalizeEx();
+  }
+};
+
+/// It happens once, since NumPy does not survive a restart.
 void start() {
+  if (Py_IsInitialized() != 0) return;
+  PyImport_AppendInittab("_circlescope", &createNativeModule);
   PyConfig config;
   PyConfig_InitPythonConfig(&config);
   config.install_signal_handlers = 0;
@@ -22,96 +51,141 @@ void start() {
   PyConfig_Clear(&config);
   if (PyStatus_Exception(status) != 0)
     fail("Python cannot start: {}", status.err_msg ? status.err_msg : "");
-  py::detail::get_internals();
-  // Now, since an import of NumPy that is interrupted cannot be repeated. If it fails, the first
-  // use of an array says why.
-  Py_XDECREF(PyImport_ImportModule("numpy"));
-  PyErr_Clear();
-  PyEval_SaveThread();
-}
-
-std::string utf8Of(const py::handle& text) {
-  return text.attr("encode")("utf-8", "replace").cast<std::string>();
-}
-
-std::string tracebackOf(const py::error_already_set& error) {
-  const py::object trace = error.trace() ? error.trace() : py::none();
-  const py::object lines =
-      py::module_::import("traceback").attr("format_exception")(error.type(), error.value(), trace);
-  return utf8Of(py::str("").attr("join")(lines).attr("rstrip")());
-}
-
-constexpr const char* kStreamSource = R"(
-import io
-
-class Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def writable(self):
-        return True
-
-    def write(self, text):
-        send(text)
-        return len(text)
-)";
-
-/// The GIL guards it. It is weak because a stream can outlive its script, in a logging handler or
-/// a thread, and then writes to the script attached next.
-std::weak_ptr<const OutputSink> currentSink;
-
-void send(const py::str& text) {
-  if (const auto sink = currentSink.lock(); sink && *sink) (*sink)(utf8Of(text));
-}
-
-/// A script may have closed or replaced a stream, which is no reason to hide its own error.
-void flushOutput() {
-  for (const char* name : {"stdout", "stderr"}) {
-    if (PyObject* stream = PySys_GetObject(name))
-      Py_XDECREF(PyObject_CallMethod(stream, "flush", nullptr));
-    PyErr_Clear();
+  // In the window, Python has another thread, which may be stuck and is never waited for.
+  if (std::this_thread::get_id() == kMainThread) {
+    thread_local const Shutdown atExit;
   }
+  installPackage();
+  PyEval_SaveThread();
 }
 
 }  // namespace
 
-void withPython(FunctionRef<void()> action) {
+/// The extent of one `run`, within the GIL.
+class PythonCaller::Entered {
+ public:
+  explicit Entered(PythonCaller& caller) : caller_(caller) {
+    if (caller_.depth_++ > 0) return;
+    caller_.call_->thread = PyThread_get_thread_ident();
+    ++caller_.call_->serial;
+    if (caller_.host_.isInterrupted && caller_.host_.isInterrupted()) caller_.interrupt();
+  }
+  Entered(const Entered&) = delete;
+  Entered& operator=(const Entered&) = delete;
+
+  ~Entered() {
+    if (--caller_.depth_ > 0) return;
+    Call& call = *caller_.call_;
+    if (call.serial++ != call.interruptedSerial) return;
+    PyThreadState_SetAsyncExc(call.thread, nullptr);
+    PyEval_SetTrace(nullptr, nullptr);
+  }
+
+ private:
+  PythonCaller& caller_;
+};
+
+PythonCaller::~PythonCaller() {
+  if (!hasRun_ || Py_IsInitialized() == 0) return;
+  const PyGILState_STATE gil = PyGILState_Ensure();
+  if (lastCaller == this) lastCaller = nullptr;
+  PyGILState_Release(gil);
+}
+
+void PythonCaller::run(FunctionRef<void()> action) {
   static std::once_flag started;
   std::call_once(started, start);
   py::gil_scoped_acquire gil;
   // Keeps the thread's state, and so the likes of numpy.seterr, from one hook to the next.
   thread_local bool keepsState = false;
   if (!std::exchange(keepsState, true)) gil.inc_ref();
+
+  // A model that a script loads for itself prints where that script does.
+  const bool isGuest = !host_.output && lastCaller && lastCaller->depth_ > 0;
+  if (lastCaller != this && !isGuest) {
+    hasRun_ = true;
+    lastCaller = this;
+    try {
+      // Before an interrupt can come, since an import of NumPy cannot be repeated.
+      const py::object prepare = fromPackage("_streams", "prepare");
+      prepare(static_cast<bool>(host_.output));
+    } catch (const py::error_already_set& error) {
+      lastCaller = nullptr;
+      fail("Python cannot start: {}", error.what());
+    }
+  }
   try {
+    const Entered entered(*this);
     action();
   } catch (const py::error_already_set& error) {
+    const py::object trace = error.trace() ? error.trace() : py::none();
+    const std::string text = utf8Of(fromPackage("_errors", "traceback_of")(error.value(), trace));
     flushOutput();
-    fail("the Python script failed:\n{}", tracebackOf(error));
+    if (depth_ == 0 && host_.tracebacks) host_.tracebacks(text + "\n");
+    fail("the Python script failed:\n{}", text);
   }
-  flushOutput();
 }
 
-void redirectOutput(const std::shared_ptr<const OutputSink>& sink) {
-  const py::module_ sys = py::module_::import("sys");
-  if (!*sink) {
-    sys.attr("stdout") = sys.attr("__stdout__");
-    sys.attr("stderr") = sys.attr("__stderr__");
-  } else {
-    const py::dict scope;
-    scope["send"] = py::cpp_function(&send);
-    py::exec(kStreamSource, scope);
-    sys.attr("stdout") = scope["Stream"]();
-    sys.attr("stderr") = sys.attr("stdout");
-  }
-  currentSink = sink;
+void PythonCaller::interrupt() {
+  const uint64_t serial = call_->serial;
+  if (serial % 2 == 0 || call_->interruptedSerial.exchange(serial) == serial) return;
+  // On a thread of its own, since a long native call may hold the GIL.
+  std::thread([call = call_, serial] {
+    for (bool isFirst = true;; isFirst = false) {
+      std::this_thread::sleep_for(kGrace);
+      if (call->serial != serial) return;
+      const py::gil_scoped_acquire gil;
+      const py::object kind = isFirst ? py::reinterpret_borrow<py::object>(PyExc_KeyboardInterrupt)
+                                      : fromPackage("_errors", "ForcedInterrupt");
+      if (call->serial == serial) PyThreadState_SetAsyncExc(call->thread, kind.ptr());
+    }
+  }).detach();
 }
 
-bool isRedirectedTo(const std::shared_ptr<const OutputSink>& sink) {
-  return currentSink.lock() == sink;
+void PythonCaller::write(std::string text, bool isError) {
+  if (lastCaller && lastCaller->host_.output)
+    (isError ? lastCaller->host_.errors : lastCaller->host_.output)(std::move(text));
+}
+
+SharedObject share(py::object object) {
+  return {new py::object(std::move(object)), [](py::object* shared) {
+            if (Py_IsInitialized() != 0) {
+              const PyGILState_STATE gil = PyGILState_Ensure();
+              *shared = py::object();
+              PyGILState_Release(gil);
+            }
+            shared->release();
+            delete shared;
+          }};
+}
+
+py::object fromPackage(const char* module, const char* name) {
+  return py::module_::import((std::string("circlescope.") + module).c_str()).attr(name);
+}
+
+void callQuietly(PyObject* object, const char* method) {
+  const py::error_scope pending;
+  if (object) Py_XDECREF(PyObject_CallMethod(object, method, nullptr));
+  PyErr_Clear();
+}
+
+void flushOutput() {
+  // A script may have closed or replaced a stream, which is no reason to hide its own error.
+  for (const char* name : {"stdout", "stderr"}) callQuietly(PySys_GetObject(name), "flush");
 }
 
 py::str toPython(std::string_view text) {
   return py::reinterpret_steal<py::str>(
       PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+std::string utf8Of(const py::handle& text) {
+  return text.attr("encode")("utf-8", "replace").cast<std::string>();
+}
+
+py::str fromSystem(const std::string& text) {
+  return py::reinterpret_steal<py::str>(
+      PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
 }
 
 }  // namespace cs

@@ -1,4 +1,4 @@
-"""Prints the range of every operator's output. Copy it to start your own hooks.
+"""Prints the range of every operator's output, in dalgona's convention.
 
 The class has the file's name. A hook for one kind of operator replaces the default one for it.
 """

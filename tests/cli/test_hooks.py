@@ -1,5 +1,6 @@
 import json
 import pickle
+import sys
 import textwrap
 from pathlib import Path
 
@@ -144,3 +145,126 @@ def test_a_script_that_cannot_load_is_named_with_its_cause(cli, source, cause):
     message = cli.error("run", F32, "--hooks", "Probe.py")
     assert message.startswith("circlescope: Probe.py: ")
     assert cause in message
+
+
+def test_atexit_handlers_run(cli):
+    prelude = "import atexit\nWORD = 'bye'\natexit.register(lambda: print(WORD, file=sys.stderr))"
+    assert cli("run", F32, *hooks("pass", prelude)).stderr == "bye\n"
+
+
+@pytest.mark.parametrize(
+    "plain",
+    [
+        "dict(t)",
+        "{**t}",
+        "t.copy()",
+        "{} | t",
+        "t | {}",
+        "dict(t.items())",
+        "dict(zip(t, t.values()))",
+        "{key: t.get(key) for key in t}",
+        "{key: t.pop(key) for key in list(t)}",
+        "{key: t.setdefault(key) for key in t}",
+        "(lambda **keys: keys)(**t)",
+        "copy.copy(t)",
+        "copy.deepcopy(t)",
+        "eval(repr(t), {'array': numpy.array, 'int8': 'int8'})",
+        "json.loads(json.dumps(t, default=numpy.ndarray.tolist))",
+    ],
+)
+def test_a_tensor_gives_its_data_however_it_is_read(cli, plain):
+    body = f"""
+        def EndNetworkExecution(self, outputs):
+            (t,) = outputs
+            items = dict.items({plain})
+            print(json.dumps(dict(items), default=numpy.ndarray.tolist))
+    """
+    done = cli("run", INT8, "--input", SAMPLES[7], *hooks(body, "import copy, json, numpy"))
+    assert json.loads(done.stdout.splitlines()[0]) == {
+        "name": "probabilities",
+        "data": EXPECTED["int8"][7].tolist(),
+        "quantparam": {"scale": [1 / 256], "zero_point": [-128], "quantized_dimension": 0},
+        "is_const": False,
+    }
+
+
+def test_a_script_sees_its_own_writes_into_data(cli):
+    script = hooks("""
+        def EndNetworkExecution(self, outputs):
+            outputs[0]["data"] += 10
+            outputs[0]["data"][0, 0] = 0
+            print(outputs[0]["data"].sum() // 10, file=sys.stderr)
+    """)
+    assert cli("run", F32, *script).stderr == "9.0\n"
+
+
+def test_hooks_are_looked_up_at_each_call(cli):
+    script = hooks("""
+        def AddPre(self, name, *_):
+            self.AddPre = lambda name, *_: print("later", name, file=sys.stderr)
+    """)
+    assert cli("run", F32, *script).stderr == "later block2/add\n"
+
+
+def test_a_flood_of_output_arrives_whole(cli):
+    script = hooks("def DefaultOpPre(self, *_): print(('x' * 99 + '\\n') * 10_000, end='')")
+    assert cli("run", F32, *script).stdout.count("x" * 99 + "\n") == 10_000 * len(LAYERS)
+
+
+def test_python_starts_only_for_a_script(cli, monkeypatch):
+    monkeypatch.setenv("PYTHONHOME", str(cli.folder))
+    cli("run", F32)
+    assert "Python cannot start" in cli.error("run", F32, *hooks("pass"))
+
+
+def install_in_environment(monkeypatch, version):
+    folder = Path(f"env/lib/python{version}/site-packages")
+    folder.mkdir(parents=True)
+    # The system has this package too.
+    (folder / "pytest.py").write_text("PLACE = 'environment'")
+    (folder / "only_there.py").touch()
+    monkeypatch.setenv("VIRTUAL_ENV", str(Path("env").resolve()))
+    return hooks("pass", "import only_there, pytest\nprint(pytest.PLACE)")
+
+
+def test_the_active_virtual_environment_comes_first(cli, monkeypatch):
+    script = install_in_environment(monkeypatch, "{}.{}".format(*sys.version_info))
+    assert cli("run", F32, *script).stdout.startswith("environment\n")
+
+
+def test_an_environment_for_another_python_is_named_when_an_import_fails(cli, monkeypatch):
+    message = cli.error("run", F32, *install_in_environment(monkeypatch, "3.4"))
+    assert "No module named 'only_there'" in message
+    assert "env is not used, since it is not for Python 3." in message
+
+
+def test_a_decorated_kernel_runs_an_operator_that_has_none(cli, no_kernel):
+    Path("kernels.py").write_text(
+        "import circlescope\n"
+        "@circlescope.kernel('CUSTOM:Absent')\n"
+        "def product(op): return op.inputs[0].real @ op.inputs[1].real"
+    )
+    result = cli.probabilities(no_kernel, "--input", SAMPLES[7], "--hooks", "kernels.py")
+    assert_close(result, EXPECTED["f32"][7])
+
+
+def test_the_nan_guard_names_the_first_operator_only(cli, tmp_path):
+    np.save("huge.npy", np.load(SAMPLES[7]) * np.float32(3e38))
+    guard = ROOT / "resources/hooks/NanGuard.py"
+    assert cli("run", F32, "--input", SAMPLES[7], "--hooks", guard).stderr == ""
+    done = cli("run", F32, "--input", "huge.npy", "--hooks", guard, "--dump", "all.npz")
+    counts = {name: np.isnan(array).sum() for name, array in cli.arrays("all.npz").items()}
+    first = next(name for name in LAYERS if counts[name])
+    assert done.stderr.startswith(f"note: operator {LAYERS.index(first)} (")
+    assert done.stderr.splitlines()[0].endswith(f"): {first} has {counts[first]} NaN")
+
+
+def test_the_sparsity_and_dump_templates_agree_with_a_dump(cli):
+    run = ["run", F32, "--input", SAMPLES[7], "--dump", "all.npz", "--hooks"]
+    lines = cli(*run, ROOT / "resources/hooks/Sparsity.py").stdout.splitlines()
+    cli(*run, ROOT / "resources/hooks/DumpTensors.py")
+    tensors = cli.arrays("all.npz")
+    for name, line, file in zip(LAYERS, lines, sorted(Path("tensors/0").iterdir()), strict=False):
+        assert line == f"{name}: {100 * np.mean(tensors[name] == 0):.1f}% zeros"
+        np.testing.assert_array_equal(np.load(file), tensors[name])
+    assert file.name == "00012_probabilities.npy"

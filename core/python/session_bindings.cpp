@@ -1,0 +1,200 @@
+#include "core/base/cancel.h"
+#include "core/base/error.h"
+#include "core/passes/pass.h"
+#include "core/python/bindings.h"
+#include "core/python/script_hooks.h"
+#include "core/python/session_handle.h"
+
+namespace cs {
+namespace {
+
+/// The session, for one call. It keeps other threads out, also while the GIL is released.
+class Use {
+ public:
+  explicit Use(SessionHandle& handle) : handle_(handle), previous_(handle.thread) {
+    require(handle.session != nullptr, "the model is closed");
+    require(previous_ == std::thread::id() || previous_ == std::this_thread::get_id(),
+            "another thread is using the model");
+    handle.thread = std::this_thread::get_id();
+  }
+  Use(const Use&) = delete;
+  Use& operator=(const Use&) = delete;
+  ~Use() { handle_.thread = previous_; }
+
+  Session* operator->() const { return handle_.session; }
+
+ private:
+  SessionHandle& handle_;
+  std::thread::id previous_;
+};
+
+std::unique_ptr<SessionHandle> openSession(const std::string& path, const std::string& signature) {
+  auto handle = std::make_unique<SessionHandle>();
+  handle->caller = std::make_shared<PythonCaller>(PythonCaller::Host());
+  Session::Listener listener;
+  listener.printed = [](const std::string& text, bool) {
+    const py::gil_scoped_acquire gil;
+    py::module_::import("sys").attr("stderr").attr("write")(toPython(text));
+  };
+  handle->owned = std::make_unique<Session>(
+      [&](Session&) { return makePythonWith(handle->caller); }, std::move(listener));
+  handle->session = handle->owned.get();
+  const py::gil_scoped_release unlocked;
+  handle->session->open(path);
+  if (!signature.empty()) handle->session->setSignature(signature);
+  return handle;
+}
+
+void closeSession(SessionHandle& handle) {
+  if (!handle.session) return;
+  require(handle.thread == std::thread::id(),
+          "the model is in use, and cannot be closed from here");
+  handle.session = nullptr;
+  handle.owned.reset();
+}
+
+/// Runs until the run comes to rest, and hears Ctrl+C and the window's Stop on the way.
+void advance(const Use& session) {
+  while (session->isRunning()) {
+    {
+      const py::gil_scoped_release unlocked;
+      session->advance(std::chrono::milliseconds(50));
+    }
+    if (PyErr_CheckSignals() == 0) continue;
+    const py::error_already_set interrupt;
+    session->pause();
+    throw py::error_already_set(interrupt);
+  }
+  throwIfCancelled(session->stopToken());
+  const Stop& stop = session->state().run.stop;
+  require(stop.reason != Stop::Reason::Error, "{}", stop.message);
+}
+
+void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeId node) {
+  const Use session(handle);
+  Goal goal{.node = {graph, node}};
+  if (kind == "over") goal.kind = Goal::Kind::StepOver;
+  if (kind == "into") goal.kind = Goal::Kind::StepInto;
+  if (kind == "out") goal.kind = Goal::Kind::StepOut;
+  if (kind == "operator") goal.kind = Goal::Kind::Operator;
+  if (kind == "back")
+    goal = {.kind = Goal::Kind::Position, .position = session->state().run.position - 1};
+  session->resume(goal);
+  advance(session);
+}
+
+py::tuple statusOf(SessionHandle& handle) {
+  const RunStatus& run = Use(handle)->state().run;
+  return py::make_tuple(run.current().graph, run.current().node, toPython(run.stop.message),
+                        run.stop.reason == Stop::Reason::Hook);
+}
+
+void setInputs(SessionHandle& handle, const py::list& values, const py::list& files) {
+  const Use session(handle);
+  if (files.empty()) {
+    std::vector<Value> arrays;
+    for (const py::handle value : values) arrays.push_back(value.cast<Value>());
+    session->setInputValues(arrays);
+  } else {
+    InputRequest request;
+    for (const py::handle file : files) request.sources.push_back(file.cast<std::string>());
+    session->setInputs(std::move(request));
+  }
+}
+
+bool isCurrent(SessionHandle& handle, const ModelHandle& model) {
+  return handle.session && Use(handle)->facts().sharedModel() == model.model;
+}
+
+void addBreakpoint(SessionHandle& handle, int32_t graph, NodeId node, const std::string& opcode,
+                   const std::string& condition) {
+  const Use session(handle);
+  std::vector<Breakpoint> breakpoints = session->state().breakpoints;
+  breakpoints.push_back({.operatorType = opcode, .expression = condition});
+  if (node != kNoNode) breakpoints.back().node = {graph, node};
+  if (!condition.empty()) breakpoints.back().condition = Breakpoint::Condition::Python;
+  session->setBreakpoints(std::move(breakpoints));
+}
+
+py::list publishedOf(SessionHandle& handle) {
+  py::list entries;
+  for (const auto& [name, metric] : Use(handle)->state().metrics) {
+    for (const auto& [node, number] : *metric)
+      entries.append(py::make_tuple(toPython(name), node.graph, node.node, number));
+  }
+  return entries;
+}
+
+int64_t applyNamedPasses(SessionHandle& handle, const py::tuple& names) {
+  const Use session(handle);
+  std::vector<std::string> passes;
+  for (const py::handle name : names) passes.push_back(utf8Of(name));
+  const py::gil_scoped_release unlocked;
+  return session->applyPasses(passes);
+}
+
+py::dict passSummaries() {
+  py::dict summaries;
+  for (const PassDef& pass : allPasses()) summaries[toPython(pass.name)] = toPython(pass.summary);
+  return summaries;
+}
+
+}  // namespace
+
+void bindSessions(py::module_& module) {
+  using Handle = SessionHandle&;
+  using Text = const std::string&;
+  module.def("passes", &passSummaries);
+  py::class_<SessionHandle>(module, "Session")
+      .def(py::init(&openSession))
+      .def("close", &closeSession)
+      .def("path", [](Handle handle) { return fromSystem(Use(handle)->state().path); })
+      .def("model", [](Handle handle) { return handleOf(Use(handle)->facts().sharedModel()); })
+      .def("is_current", &isCurrent)
+      .def("entry", [](Handle handle) { return Use(handle)->state().entry.graph; })
+      .def("save", [](Handle handle, Text path) { Use(handle)->save(path); })
+      .def("apply", &applyNamedPasses)
+      .def("undo",
+           [](Handle handle) {
+             const Use session(handle);
+             session->goToVersion(session->state().version - 1);
+           })
+      .def("set_inputs", &setInputs)
+      .def("restart", [](Handle handle) { Use(handle)->restart(); })
+      .def("resume", &resume)
+      .def("status", &statusOf)
+      .def("value",
+           [](Handle handle, int32_t graph, TensorId tensor) {
+             return valueOrNone(Use(handle)->value({graph, tensor}));
+           })
+      .def("edit",
+           [](Handle handle, int32_t graph, TensorId tensor, const Value& value) {
+             const Use session(handle);
+             session->edit({graph, tensor}, value);
+             advance(session);
+           })
+      .def("add_breakpoint", &addBreakpoint)
+      .def("clear_breakpoints", [](Handle handle) { Use(handle)->setBreakpoints({}); })
+      .def("attach_file", [](Handle handle, Text path) { Use(handle)->attachHooks(path); })
+      .def("attach_script",
+           [](Handle handle, const py::object& script) {
+             const Use session(handle);
+             session->setHooks(makeHooks(handle.caller, RunKind::Debugged, [&] { return script; }));
+           })
+      .def("published", &publishedOf)
+      .def("selection",
+           [](Handle handle) {
+             const Selection& selection = Use(handle)->selection();
+             return py::make_tuple(selection.graph, selection.node().node, selection.tensor);
+           })
+      .def("select",
+           [](Handle handle, int32_t graph, int32_t index, bool isTensor) {
+             Use(handle)->select(isTensor ? Selection::of(TensorRef{graph, index})
+                                          : Selection::of(NodeRef{graph, index}));
+           })
+      .def("show", [](Handle handle, const py::str& name, const Value& value) {
+        Use(handle)->listener().shown(utf8Of(name), value);
+      });
+}
+
+}  // namespace cs
