@@ -1,0 +1,74 @@
+#include "widgets/python/script_file.h"
+
+#include <QFileInfo>
+#include <QStringDecoder>
+
+#include "core/base/atomic_file.h"
+#include "core/base/byte_source.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace cs {
+namespace {
+
+constexpr int64_t kLargestScript = 2 << 20;
+
+/// Null if it cannot be read.
+QByteArray contentOf(const QString& path) {
+  QFile file(path);
+  return QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) ? file.read(kLargestScript)
+                                                                    : QByteArray();
+}
+
+}  // namespace
+
+ScriptFile::ScriptFile() {
+  calm_.setSingleShot(true);
+  calm_.setInterval(150);
+  const auto wait = [this] {
+    if (!calm_.isActive()) calm_.start();
+  };
+  connect(&watcher_, &QFileSystemWatcher::fileChanged, &calm_, qOverload<>(&QTimer::start));
+  connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, wait);
+  connect(&calm_, &QTimer::timeout, this, &ScriptFile::check);
+}
+
+void ScriptFile::watch(const QString& path) {
+  for (const QString& watched : watcher_.files() + watcher_.directories())
+    watcher_.removePath(watched);
+  path_ = path;
+  content_ = contentOf(path);
+  // The folder too, since saving often replaces the file with another.
+  if (!path.isEmpty()) watcher_.addPaths({path, QFileInfo(path).absolutePath()});
+}
+
+void ScriptFile::check() {
+  if (!QFileInfo::exists(path_)) return;
+  const QByteArray before = content_;
+  watch(QString(path_));
+  if (content_ != before) Q_EMIT changed();
+}
+
+QString ScriptFile::read(const QString& path) {
+  return withContext(path.toStdString(), [&] {
+    const ByteSource source = ByteSource::open(path.toStdString());
+    require(source.size() <= kLargestScript, "it is too large to edit here; the limit is {}",
+            formatBytes(kLargestScript));
+    QStringDecoder decoder(QStringDecoder::Utf8);
+    const Bytes bytes = source.readAll();
+    QString text = decoder(QByteArrayView(bytes.data(), bytes.size()));
+    require(!decoder.hasError(), "it is not UTF-8, so it cannot be edited here");
+    return text.replace("\r\n", "\n");
+  });
+}
+
+void ScriptFile::write(const QString& path, QString text) {
+  if (contentOf(path).contains("\r\n")) text.replace("\n", "\r\n");
+  withContext(path.toStdString(), [&] {
+    AtomicFile file(path.toStdString());
+    file.write(text.toStdString());
+    file.commit();
+  });
+}
+
+}  // namespace cs

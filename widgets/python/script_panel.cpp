@@ -1,0 +1,278 @@
+#include "widgets/python/script_panel.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QLabel>
+#include <QMenu>
+#include <QMessageBox>
+#include <QPointer>
+#include <QScrollBar>
+#include <QToolBar>
+#include <QToolButton>
+
+#include "core/base/error.h"
+#include "core/python/embedded_files.h"
+#include "widgets/document.h"
+#include "widgets/python/code_edit.h"
+#include "widgets/python/traceback.h"
+#include "widgets/text.h"
+#include "widgets/theme.h"
+
+namespace cs {
+namespace {
+
+QString absolute(const QString& path) {
+  return path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
+}
+
+QString fileFilter() { return ScriptPanel::tr("Python scripts (*.py)"); }
+
+QLabel* makeLabel(const char* name) {
+  auto* label = new QLabel;
+  label->setObjectName(name);
+  label->setTextFormat(Qt::PlainText);
+  label->setContentsMargins(8, 2, 8, 2);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  return label;
+}
+
+}  // namespace
+
+ScriptPanel::ScriptPanel(Document& document)
+    : Panel("script", tr("Script")),
+      document_(document),
+      editor_(new CodeEdit),
+      name_(makeLabel("name")),
+      problem_(makeLabel("problem")) {
+  editor_->installEventFilter(this);
+  problem_->hide();
+  auto* header = new QHBoxLayout;
+  header->addWidget(makeToolBar());
+  header->addWidget(name_, 1);
+  auto* content = new QWidget;
+  auto* layout = new QVBoxLayout(content);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addLayout(header);
+  layout->addWidget(editor_, 1);
+  layout->addWidget(problem_);
+  setContent(content);
+  setFocusProxy(editor_);
+
+  connect(editor_, &CodeEdit::modificationChanged, this, &ScriptPanel::refresh);
+  connect(&edited_, &ScriptFile::changed, this, &ScriptPanel::followDisk);
+  connect(&attached_, &ScriptFile::changed, this, [this] { attach(attached_.path()); });
+  connect(&document, &Document::hooksChanged, this, &ScriptPanel::followHooks);
+  connect(&document, &Document::runChanged, this, &ScriptPanel::followRun);
+  followHooks();
+}
+
+QToolBar* ScriptPanel::makeToolBar() {
+  auto* bar = new QToolBar;
+  bar->setToolButtonStyle(Qt::ToolButtonTextOnly);
+  auto* templates = new QMenu(this);
+  templates->setObjectName("templates");
+  templates->setToolTipsVisible(true);
+  for (const EmbeddedFile& source : hookTemplates()) {
+    QAction* action = templates->addAction(toQt(source.name) + "…");
+    action->setToolTip(toQt(source.text).section('\n', 0, 0).remove('"'));
+    connect(action, &QAction::triggered, this, [this, source] { createFrom(source); });
+  }
+  const auto add = [&](const char* name, const QString& text, auto act) {
+    QAction* action = bar->addAction(text, this, act);
+    action->setObjectName(name);
+    return action;
+  };
+  auto* create = new QToolButton;
+  create->setText(tr("New"));
+  create->setToolTip(tr("Start a script from a template"));
+  create->setMenu(templates);
+  create->setPopupMode(QToolButton::InstantPopup);
+  bar->addWidget(create);
+  add("open", tr("Open…"), &ScriptPanel::chooseFile);
+  save_ = add("save", tr("Save"), &ScriptPanel::save);
+  save_->setToolTip(tr("Save the script, and attach it again if it is attached (Ctrl+S)"));
+  revert_ = add("revert", tr("Revert"), [this] { load(edited_.path()); });
+  bar->addSeparator();
+  attach_ = add("attach", {}, &ScriptPanel::toggleAttached);
+  return bar;
+}
+
+void ScriptPanel::showSource(const QString& path, int line) {
+  reveal();
+  if (!open(absolute(path))) return;
+  editor_->markLine(line);
+  editor_->setFocus();
+}
+
+bool ScriptPanel::settleEdits() {
+  if (!editor_->document()->isModified()) return true;
+  QMessageBox box(QMessageBox::Question, tr("Unsaved Script"),
+                  tr("Save the changes to %1?").arg(QFileInfo(edited_.path()).fileName()),
+                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, this);
+  box.setTextFormat(Qt::PlainText);
+  const int answer = box.exec();
+  return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
+}
+
+bool ScriptPanel::open(const QString& path) {
+  return path == edited_.path() || (settleEdits() && load(path));
+}
+
+bool ScriptPanel::load(const QString& path) try {
+  const QString text = ScriptFile::read(path);
+  const bool isSameFile = path == edited_.path();
+  const int position = isSameFile ? editor_->textCursor().position() : 0;
+  const int scrolled = isSameFile ? editor_->verticalScrollBar()->value() : 0;
+  edited_.watch(QString(path));
+  editor_->setPlainText(text);
+  editor_->setExtraSelections({});
+  QTextCursor cursor = editor_->textCursor();
+  cursor.setPosition(std::min(position, editor_->document()->characterCount() - 1));
+  editor_->setTextCursor(cursor);
+  editor_->verticalScrollBar()->setValue(scrolled);
+  problem_->hide();
+  refresh();
+  return true;
+} catch (const Error& error) {
+  showProblem(toQt(error.what()));
+  return false;
+}
+
+bool ScriptPanel::save() try {
+  if (edited_.path().isEmpty()) return false;
+  ScriptFile::write(edited_.path(), editor_->source());
+  editor_->document()->setModified(false);
+  edited_.watch(QString(edited_.path()));
+  problem_->hide();
+  attached_.check();
+  return true;
+} catch (const Error& error) {
+  showProblem(toQt(error.what()));
+  return false;
+}
+
+void ScriptPanel::chooseFile() {
+  const QString path =
+      QFileDialog::getOpenFileName(this, tr("Open Script"), edited_.path(), fileFilter());
+  if (!path.isEmpty()) open(path);
+}
+
+void ScriptPanel::createFrom(const EmbeddedFile& source) try {
+  if (!settleEdits()) return;
+  const QString name = toQt(source.name);
+  QFileDialog dialog(this, tr("New Script"), {}, fileFilter());
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setDefaultSuffix("py");
+  dialog.selectFile(name + ".py");
+  if (dialog.exec() != QDialog::Accepted) return;
+  const QString path = dialog.selectedFiles().first();
+  // In dalgona's convention, the class has the file's name.
+  ScriptFile::write(
+      path,
+      toQt(source.text).replace("class " + name, "class " + QFileInfo(path).completeBaseName()));
+  if (load(path)) attach(path);
+} catch (const Error& error) {
+  showProblem(toQt(error.what()));
+}
+
+void ScriptPanel::toggleAttached() {
+  if (isAttached()) return attach({});
+  if (!editor_->document()->isModified() || save()) attach(edited_.path());
+}
+
+void ScriptPanel::attach(const QString& path) {
+  // A script that is being worked on often fails, so the reason stays beside it.
+  const auto problem = std::make_shared<QString>();
+  document_.post(
+      [problem, path = path.toStdString()](Session& session) {
+        try {
+          session.attachHooks(path);
+        } catch (const Error& error) {
+          *problem = toQt(error.what());
+        }
+      },
+      tr("Loading the script"),
+      [problem, panel = QPointer(this)] {
+        if (!panel) return;
+        if (!problem->isEmpty()) return panel->showProblem(*problem);
+        if (!panel->editor_->document()->isModified()) panel->problem_->hide();
+      });
+}
+
+void ScriptPanel::followHooks() {
+  const QString path = absolute(toQt(document_.state().hooksPath));
+  attached_.watch(path);
+  if (!path.isEmpty() && path != edited_.path() && !editor_->document()->isModified()) load(path);
+  refresh();
+}
+
+void ScriptPanel::followDisk() {
+  if (editor_->document()->isModified()) {
+    showProblem(tr("Another program has changed the file. Save overwrites that; Revert loads it."));
+  } else {
+    load(edited_.path());
+  }
+}
+
+void ScriptPanel::followRun() {
+  const Stop& stop = document_.state().run.stop;
+  const std::string error = stop.reason == Stop::Reason::Error ? stop.message : std::string();
+  if (std::exchange(runError_, error) == error) return;
+  if (error.empty()) return problem_->hide();
+  if (!framesIn(toQt(error)).empty()) showProblem(toQt(error));
+}
+
+bool ScriptPanel::isAttached() const {
+  return !edited_.path().isEmpty() && edited_.path() == attached_.path();
+}
+
+void ScriptPanel::showProblem(const QString& message) {
+  int line = 0;
+  for (const TracebackFrame& frame : framesIn(message)) {
+    if (frame.path == edited_.path()) line = frame.line;
+  }
+  const QString cause = message.section('\n', -1).left(1000);
+  problem_->setText(line > 0 ? tr("Line %1: %2").arg(line).arg(cause) : cause);
+  problem_->show();
+  if (line > 0 && !editor_->document()->isModified()) editor_->markLine(line);
+}
+
+void ScriptPanel::refresh() {
+  const bool hasFile = !edited_.path().isEmpty();
+  const bool isModified = editor_->document()->isModified();
+  editor_->setReadOnly(!hasFile);
+  editor_->setPlaceholderText(
+      hasFile ? QString() : tr("Start a hook script from a template with New, or open one."));
+  save_->setEnabled(isModified);
+  revert_->setEnabled(isModified);
+  attach_->setEnabled(hasFile);
+  attach_->setText(isAttached() ? tr("Detach") : tr("Attach"));
+
+  QStringList parts;
+  if (hasFile) parts << QFileInfo(edited_.path()).fileName() + (isModified ? "*" : "");
+  if (isAttached()) {
+    parts << tr("attached");
+  } else if (!attached_.path().isEmpty()) {
+    parts << tr("%1 is attached").arg(QFileInfo(attached_.path()).fileName());
+  } else if (hasFile) {
+    parts << tr("not attached");
+  }
+  name_->setText(parts.join(" · "));
+  name_->setToolTip(hasFile ? "<p>" + edited_.path().toHtmlEscaped() : QString());
+  QPalette colours;
+  colours.setColor(QPalette::WindowText, Theme::of(palette()).error);
+  problem_->setPalette(colours);
+}
+
+bool ScriptPanel::eventFilter(QObject* watched, QEvent* event) {
+  // In the editor, the key that would save the model saves the script.
+  const bool isKey = event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress;
+  if (watched != editor_ || !isKey || !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Save))
+    return Panel::eventFilter(watched, event);
+  event->accept();
+  if (event->type() == QEvent::KeyPress) save();
+  return true;
+}
+
+}  // namespace cs

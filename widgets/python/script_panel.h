@@ -1,0 +1,63 @@
+#pragma once
+
+#include "widgets/panel.h"
+#include "widgets/python/script_file.h"
+
+class QLabel;
+class QToolBar;
+
+namespace cs {
+
+class CodeEdit;
+class Document;
+struct EmbeddedFile;
+
+/// An editor for hook scripts, which opens the attached one. Whoever saves the attached script,
+/// it is attached again, also while the panel is closed.
+class ScriptPanel : public Panel {
+  Q_OBJECT
+
+ public:
+  explicit ScriptPanel(Document& document);
+
+  /// Opens the panel at that line of the file, counted from 1. It runs nothing.
+  void showSource(const QString& path, int line);
+  /// Asks what to do with unsaved edits. False if the user would rather go on editing.
+  bool settleEdits();
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  QToolBar* makeToolBar();
+  /// These return whether they succeeded, and else show why.
+  bool open(const QString& path);
+  bool load(const QString& path);
+  bool save();
+  void chooseFile();
+  void createFrom(const EmbeddedFile& source);
+  void toggleAttached();
+  void attach(const QString& path);
+
+  void followHooks();
+  void followDisk();
+  void followRun();
+  bool isAttached() const;
+  /// Marks the line of the open file that a traceback in it ends at.
+  void showProblem(const QString& message);
+  void refresh() override;
+
+  Document& document_;
+  CodeEdit* editor_;
+  QLabel* name_;
+  QLabel* problem_;
+  QAction* save_ = nullptr;
+  QAction* revert_ = nullptr;
+  QAction* attach_ = nullptr;
+  ScriptFile edited_;
+  ScriptFile attached_;
+  /// The message of the run's error, once it has been shown.
+  std::string runError_;
+};
+
+}  // namespace cs
