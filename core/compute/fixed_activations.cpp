@@ -41,6 +41,7 @@ InterpolatedTable InterpolatedTable::sample(const Scales& scales,
   const Real step = (last - first) / 512;
   const Real toSteps = 65536 / (outputScale * INT16_MAX - outputScale * INT16_MIN);
   const auto store = [](Real steps) {
+    if (std::isnan(steps)) return int16_t{INT16_MIN};
     return static_cast<int16_t>(saturate(steps, {INT16_MIN, INT16_MAX}));
   };
   InterpolatedTable table;

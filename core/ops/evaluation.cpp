@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/ops/float_path.h"
+#include "core/ops/signed_weights.h"
 
 namespace cs {
 namespace {
@@ -52,6 +53,11 @@ bool mustRescale(const OpView& op) {
       return true;
   }
   return !op.followsTflite();
+}
+
+Kernel kernelFor(const OpView& op) {
+  if (hasSignedWeightsInUint8(op)) return withSignedWeights(op);
+  return mustRescale(op) ? throughFloat(op) : op.definition().prepare(op);
 }
 
 }  // namespace
@@ -104,7 +110,7 @@ PreparedNode prepareNode(OpView op) {
   const bool hasWork =
       op.definition().trait == Trait::HasState ||
       std::ranges::any_of(types, [](const TensorType& t) { return t.count() > 0; });
-  if (hasWork) prepared.kernel = mustRescale(op) ? throughFloat(op) : op.definition().prepare(op);
+  if (hasWork) prepared.kernel = kernelFor(op);
   return prepared;
 }
 

@@ -101,7 +101,7 @@ Kernel prepareHashtableLookup(const OpView& op) {
       wanted = found != keys.end() && *found == wanted ? (found - keys.begin()) * length : -1;
       *hit++ = wanted >= 0 ? 1 : 0;
     }
-    fillWithZero(call.output());
+    fillWithStoredZero(call.output());
     gatherRuns(call.input(2), offsets, length, call.output());
   };
 }

@@ -114,6 +114,8 @@ Kernel linearKernel(const OpView& op, LinearPlan plan) {
   const bool scalesFitChannels =
       hasOneScale(weights) || (weights.isPerChannel() && weights.channelAxis() == plan.channelAxis);
   const bool hasByteWeights = scalesFitChannels && elementSize(weights.dtype) == 1;
+  const auto statedBias = static_cast<DType>(op.node().options.integer("quantized_bias_type"));
+  plan.hasInt32Bias = (op.has(plan.bias) ? op.input(plan.bias).dtype : statedBias) == DType::Int32;
 
   if (input.dtype == DType::Float32 && output.dtype == DType::Float32) {
     if (op.followsTflite() && hasByteWeights && memoryType(weights.dtype) == DType::Int8 &&
@@ -122,6 +124,10 @@ Kernel linearKernel(const OpView& op, LinearPlan plan) {
     }
     return LinearKernel<FloatArithmetic>(std::move(plan));
   }
+  const bool isPlainProduct = input.dtype == DType::Int8 && weights.dtype == DType::Int8 &&
+                              output.dtype == DType::Int32 && !input.isQuantized() &&
+                              !weights.isQuantized() && !op.has(plan.bias);
+  if (isPlainProduct) return LinearKernel<NarrowArithmetic>(std::move(plan));
   if (hasOneScale(input) && (!op.has(plan.bias) || isInteger(op.input(plan.bias).dtype))) {
     const bool hasByteOutput = hasOneScale(output) && elementSize(output.dtype) == 1;
     const bool hasInt16Output = hasOneScale(output) && output.dtype == DType::Int16;
@@ -142,7 +148,7 @@ TensorType linearResult(const OpView& op, int input, int weights, Shape shape) {
   for (const int index : {input, weights}) {
     if (!isFloat(op.input(index).dtype)) op.withIntegers(index);
   }
-  const bool sumsToInt32 = op.input(input).isQuantized() && op.output().dtype == DType::Int32;
+  const bool sumsToInt32 = isInteger(op.input(input).dtype) && op.output().dtype == DType::Int32;
   return (sumsToInt32 ? op.output() : op.input(input)).withShape(std::move(shape));
 }
 

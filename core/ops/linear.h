@@ -49,6 +49,8 @@ struct LinearPlan {
   bool quantizesAsymmetrically = false;
   /// With one scale for the weights, TFLite's matrix kernels multiply the scales in float.
   bool isMatrix = false;
+  /// With a 16-bit input, this picks the rounding. linearKernel sets it.
+  bool hasInt32Bias = false;
 };
 
 Kernel linearKernel(const OpView& op, LinearPlan plan);

@@ -90,7 +90,7 @@ Requantization::Requantization(const LinearPlan& plan, const Call& call)
                                      : Ints(channelCount(call))),
       biases(wideBiases.begin(), wideBiases.end()),
       narrowing(narrowingFor(call.outputType(), Clamp::of(plan.activation))),
-      hasInt32Bias(call.has(plan.bias) && call.input(plan.bias).dtype() == DType::Int32) {
+      hasInt32Bias(plan.hasInt32Bias) {
   const float inputScale = call.input(plan.input).type().scale();
   const TensorType& weights = call.input(plan.weights).type();
   const bool multipliesInFloat =

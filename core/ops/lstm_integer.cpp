@@ -15,6 +15,11 @@ const TensorType& intermediate(const OpView& op, int index) {
   return op.graph().tensors[op.node().intermediates[index]].type;
 }
 
+/// Some converters declare these intermediates float32, with the scale all the same.
+float sumScaleOf(const OpView& op, Gate gate) {
+  return TensorType{DType::Int16, {}, intermediate(op, gate).quantization}.scale();
+}
+
 /// The cell state's scale is a power of two, which this many bits before the point stand for.
 int cellIntegerBits(const OpView& op, const LstmCell& cell) {
   return static_cast<int>(
@@ -46,7 +51,7 @@ GateScales gateScales(const OpView& op, const LstmCell& cell, Gate gate) {
   const auto scale = [&](int operand) {
     return op.has(operand) ? op.input(operand).scale() : 1.0F;
   };
-  const float sumScale = op.has(cell.norm(gate)) ? intermediate(op, gate).scale() : 0x1p-12F;
+  const float sumScale = op.has(cell.norm(gate)) ? sumScaleOf(op, gate) : 0x1p-12F;
   return {Multiplier::of(scale(cell.inputWeights(gate)) * scale(0) / sumScale),
           Multiplier::of(scale(cell.recurrentWeights(gate)) * scale(cell.outputState) / sumScale),
           Multiplier::of(std::ldexp(scale(cell.peephole(gate)), cellIntegerBits(op, cell) - 15) /

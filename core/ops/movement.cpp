@@ -41,6 +41,8 @@ void fillWithZero(Value& target) {
   }
 }
 
+void fillWithStoredZero(Value& target) { fillWith(target, Value::zeros({target.dtype(), {}})); }
+
 void gatherRuns(const Value& source, std::span<const int64_t> offsets, int64_t length,
                 Value& target) {
   const int64_t size = commonElementSize(source, target);

@@ -16,6 +16,8 @@ void copyRun(const Value& source, int64_t from, Value& target, int64_t to, int64
 void fillWith(Value& target, const Value& element);
 /// The real zero, which is the zero point in a quantized type.
 void fillWithZero(Value& target);
+/// For the operators where TFLite stores 0 whatever the zero point.
+void fillWithStoredZero(Value& target);
 
 /// Fills `target` with runs of `length` elements, each read from an offset into `source`. The run
 /// of a negative offset is left as it is.

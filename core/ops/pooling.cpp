@@ -75,7 +75,10 @@ Kernel poolKernel(const OpView& op, Total start, auto combine, auto finish) {
 /// Pools the stored values, which stand for the same numbers in the result.
 template <class Total>
 Kernel storedPool(const OpView& op, Total start, auto combine, auto finish) {
-  if (!isUniformlyQuantized(op)) return throughFloat(op);
+  const DType dtype = op.input().dtype;
+  const bool isPlain = !op.input().isQuantized() &&
+                       (dtype == DType::Int8 || dtype == DType::Uint8 || dtype == DType::Int16);
+  if (!isPlain && !isUniformlyQuantized(op)) return throughFloat(op);
   const Narrowing range = narrowingFor(op.output(), Clamp::of(op.fusedActivation()));
   const auto clamped = [=](Total total, int64_t count) {
     return std::min<int64_t>(std::max<int64_t>(finish(total, count), range.lowest), range.highest);

@@ -98,9 +98,9 @@ Types inferDiag(const OpView& op) {
   return {diagonal.withShape(joinShapes(diagonal.shape, {diagonal.dim(-1)}))};
 }
 
-Kernel prepareDiag(const OpView&) {
-  return [](Call& call) {
-    fillWithZero(call.output());
+Kernel prepareDiag(const OpView& op) {
+  return [clear = op.followsTflite() ? fillWithStoredZero : fillWithZero](Call& call) {
+    clear(call.output());
     writeDiagonal(call, call.input());
   };
 }

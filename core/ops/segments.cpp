@@ -39,7 +39,9 @@ struct Minimum {
 template <class Fold>
 Kernel foldInto(const OpView& op, int data, std::function<Ints(const Call&)> places) {
   const DType dtype = op.input(data).dtype;
-  const bool isPlain = dtype == DType::Bool || (isInteger(dtype) && !op.input(data).isQuantized());
+  // TFLite folds the stored values of a quantized operand.
+  const bool isPlain = dtype == DType::Bool ||
+                       (isInteger(dtype) && (op.followsTflite() || !op.input(data).isQuantized()));
   if (dtype != DType::Float32 && !isPlain) return throughFloat(op, data);
   return [=](Call& call) {
     const Ints offsets = places(call);
