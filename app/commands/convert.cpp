@@ -1,5 +1,6 @@
 #include "app/commands/commands.h"
 #include "core/format/model_file.h"
+#include "core/ops/save_notices.h"
 
 namespace cs {
 namespace {

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/model_file.h"
+#include "core/ops/save_notices.h"
 #include "core/passes/driver.h"
 
 namespace cs {

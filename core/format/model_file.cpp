@@ -87,23 +87,6 @@ Model loadMember(const ByteSource& source, const std::string& wanted, const std:
   return model;
 }
 
-bool hasDynamicRangeWeights(const Model& model) {
-  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
-    return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-      const auto has = [&](auto predicate) {
-        return std::ranges::any_of(node.inputs, [&](TensorId id) {
-          return graph.hasTensor(id) && predicate(graph.tensors[id]);
-        });
-      };
-      return has([](const Tensor& t) { return !t.data && t.type.dtype == DType::Float32; }) &&
-             has([](const Tensor& t) {
-               return t.data && t.type.quantization && isInteger(t.type.dtype) &&
-                      elementSize(t.type.dtype) == 1;
-             });
-    });
-  });
-}
-
 void requireReadableData(const Model& model) {
   for (const Graph& graph : model.graphs) {
     for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
@@ -146,23 +129,6 @@ std::vector<std::string> bundledModels(const std::string& path) {
     for (const Member& member : membersOf(source)) paths.push_back(path + "#" + member.name);
     return paths;
   });
-}
-
-std::vector<std::string> saveNotices(const Model& model, const std::string& path) {
-  const Format format = withContext(path, [&] { return formatOfPath(path); });
-  std::vector<std::string> notices;
-  if (!model.unknownFields.empty()) {
-    notices.push_back("saving drops what is newer than this version of Circlescope: " +
-                      join(model.unknownFields));
-  }
-  if (format != model.format && hasDynamicRangeWeights(model)) {
-    notices.emplace_back(format == Format::Circle
-                             ? "in a .circle file, integer weights with float inputs run "
-                               "dequantized by default, not with the inputs quantized as in .tflite"
-                             : "in a .tflite file, integer weights with float inputs run with the "
-                               "inputs quantized by default, not dequantized as in .circle");
-  }
-  return notices;
 }
 
 void saveModel(const Model& model, const std::string& path) {

@@ -18,11 +18,8 @@ std::vector<std::string> bundledModels(const std::string& path);
 /// The file that holds the model: `path` without a "#member".
 std::string containingFile(const std::string& path);
 
-/// What to tell the user before saving to `path`: what is dropped, or will run differently.
-std::vector<std::string> saveNotices(const Model& model, const std::string& path);
-
 /// Replaces the file atomically, in the format that the extension picks. Throws, with a list, if
-/// that format cannot express the model.
+/// that format cannot express the model. Show the user saveNotices (core/ops/save_notices.h) first.
 void saveModel(const Model& model, const std::string& path);
 
 }  // namespace cs

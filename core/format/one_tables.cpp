@@ -69,9 +69,21 @@ void applyStoredOrigins(Model& model) {
   }
 }
 
+/// ONE makes a node of these last operands even where the file leaves them out.
+bool omitsOperand(const Node& node) {
+  return (node.code == Op::TransposeConv && node.inputs.size() == 3) ||
+         (node.code == Op::Reshape && node.inputs.size() == 1);
+}
+
+bool hasOutputNodes(const Node& node) {
+  constexpr Op kAnyNumberOfOutputs[] = {Op::Custom, Op::If,     Op::While,
+                                        Op::Split,  Op::SplitV, Op::Unpack};
+  return node.outputs.size() > 1 || std::ranges::count(kAnyNumberOfOutputs, node.code) > 0;
+}
+
 /// Numbers operators as ONE does: in a depth-first post-order walk from the outputs, which also
-/// counts inputs, constants, absent operands, each used output of an operator that has several,
-/// and the graph's outputs.
+/// counts inputs, constants, absent operands, each used output of an operator that can have
+/// several, and the graph's outputs.
 std::map<uint32_t, NodeId> operatorsByPlanKey(const Graph& graph) {
   struct Visit {
     TensorId tensor;
@@ -103,8 +115,9 @@ std::map<uint32_t, NodeId> operatorsByPlanKey(const Graph& graph) {
         enter(node.inputs[stack.back().nextOperand++]);
         continue;
       }
+      if (omitsOperand(node)) ++position;
       operators[position++] = id;
-      if (node.outputs.size() > 1 || node.code == Op::Custom) ++position;
+      if (hasOutputNodes(node)) ++position;
       stack.pop_back();
     }
     ++position;

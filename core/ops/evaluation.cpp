@@ -100,6 +100,11 @@ bool changesEncoding(const OpView& op) {
   return false;
 }
 
+bool movesBetweenScales(const OpView& op) {
+  return op.definition().trait == Trait::MovesData && changesEncoding(op) &&
+         op.output().isQuantized();
+}
+
 PreparedNode prepareNode(OpView op) {
   require(op.definition().prepare != nullptr, "there is no kernel for this operator");
   const Types types = inferOutputs(op);

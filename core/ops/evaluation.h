@@ -17,8 +17,10 @@ void checkSubgraphCalls(const OpView& op);
 /// The operator's rule, with the quantization that the outputs declare.
 Types inferOutputs(const OpView& op);
 
-/// Whether an operator that moves data has operands quantized unlike its result.
+/// Whether an operand is quantized unlike a result.
 bool changesEncoding(const OpView& op);
+/// Whether the operator only moves data, into a result that is quantized differently.
+bool movesBetweenScales(const OpView& op);
 
 struct PreparedNode {
   std::vector<TensorTypePtr> outputTypes;

@@ -25,7 +25,10 @@ Kernel prepareComparison(const OpView& op) {
   if (x.dtype == DType::Float32) return binary<float>(op, compare);
   if (x.dtype == DType::Float64) return binary<double>(op, compare);
   if (x.dtype == DType::String) return binary<std::string_view>(op, compare);
-  if (!x.isQuantized() && !y.isQuantized() && (isInteger(x.dtype) || x.dtype == DType::Bool)) {
+  // TFLite ignores the scales of int16 operands.
+  const bool comparesStored = (!x.isQuantized() && !y.isQuantized()) ||
+                              (op.followsTflite() && x.dtype == DType::Int16 && y.dtype == x.dtype);
+  if (comparesStored && (isInteger(x.dtype) || x.dtype == DType::Bool)) {
     return integerBinary(op, Compare());
   }
   if (!isPlain8Bit(x) || !isPlain8Bit(y)) return throughFloat(op);

@@ -96,8 +96,7 @@ void StaticTypes::infer(const Node& node, const Topology& topology, NodeFacts& f
     if (isCertain || entry.trait == Trait::CallsSubgraphs || !entry.canRun()) throw;
     return;
   }
-  if (entry.trait == Trait::MovesData && model_.format == Format::Tflite && changesEncoding(op) &&
-      op.output().isQuantized()) {
+  if (model_.format == Format::Tflite && movesBetweenScales(op)) {
     facts.warnings.emplace_back(
         "its operands and result are quantized differently, which TFLite ignores here");
   }
