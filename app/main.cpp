@@ -2,8 +2,8 @@
 
 int main(int argc, char** argv) {
   std::vector<cs::Subcommand> subcommands;
-  for (const auto make :
-       {cs::infoCommand, cs::runCommand, cs::optimizeCommand, cs::convertCommand}) {
+  for (const auto make : {cs::infoCommand, cs::runCommand, cs::optimizeCommand, cs::convertCommand,
+                          cs::renderCommand}) {
     subcommands.push_back(make());
   }
   struct : cs::Command {

@@ -7,6 +7,7 @@ namespace cs {
 Subcommand convertCommand();
 Subcommand infoCommand();
 Subcommand optimizeCommand();
+Subcommand renderCommand();
 Subcommand runCommand();
 
 }  // namespace cs

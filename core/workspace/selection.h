@@ -19,12 +19,9 @@ struct Selection {
   /// kNoNode if there is none.
   NodeRef node() const { return {graph, nodes.empty() ? kNoNode : nodes.back()}; }
   /// The selected tensor, else the operator's first output, else kNoTensor.
-  TensorRef shownTensor(const Model& model) const {
-    const Graph& selected = model.graphs[graph];
-    const TensorId id =
-        tensor != kNoTensor || nodes.empty() ? tensor : selected.nodes[nodes.back()].output();
-    return {graph, selected.hasTensor(id) ? id : kNoTensor};
-  }
+  TensorRef shownTensor(const Model& model) const;
+  /// With these operators added, or without them if it has them all.
+  Selection toggled(const std::vector<NodeId>& others) const;
 
   bool operator==(const Selection&) const = default;
 };

@@ -1,0 +1,66 @@
+#include <QGuiApplication>
+#include <QLoggingCategory>
+
+#include "app/commands/commands.h"
+#include "core/base/error.h"
+#include "core/format/model_file.h"
+#include "widgets/graph/export.h"
+
+namespace cs {
+namespace {
+
+class Render : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.required("MODEL", path_, "The model");
+    arguments.required("-o,--output", output_, "The picture: F.png, F.svg or F.pdf");
+    arguments.choice("--direction", direction_, {"down", "right"}, "Where the data flows");
+    arguments.choice("--theme", theme_, {"light", "dark"}, "The colours");
+    arguments.choice("--groups", groups_, {"folded", "unfolded"},
+                     "By default, a large graph is folded");
+    arguments.flag("--names", showsNames_, "Show the operators' names");
+    arguments.flag("--options", showsOptions_, "Show the operators' options");
+    arguments.positive("--subgraph", graph_, INT32_MAX, "Draw this subgraph instead of subgraph 0");
+  }
+
+  int run() override {
+    const auto facts = std::make_shared<ModelFacts>(std::make_shared<Model>(loadModel(path_)));
+    require(facts->model().hasGraph(graph_), "{}: it has no subgraph {}", path_, graph_);
+    // Fonts need an application, but no display.
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    QLoggingCategory::setFilterRules("*.warning=false");
+    int count = 1;
+    std::string name = "circlescope";
+    char* words = name.data();
+    const QGuiApplication application(count, &words);
+
+    DiagramStyle style = makeDiagramStyle();
+    style.flow = direction_ == "right" ? Flow::Right : Flow::Down;
+    style.showsNames = showsNames_;
+    style.showsOptions = showsOptions_;
+    const auto outline = std::make_shared<Outline>(facts, graph_);
+    const Folding folding =
+        groups_.empty() ? Folding::initial(*outline) : Folding::all(groups_ == "folded");
+    exportDiagram(*drawDiagram(outline, folding, style), {},
+                  theme_ == "dark" ? Theme::dark() : Theme::light(), output_);
+    return 0;
+  }
+
+ private:
+  std::string path_;
+  std::string output_;
+  std::string direction_;
+  std::string theme_;
+  std::string groups_;
+  int64_t graph_ = 0;
+  bool showsNames_ = false;
+  bool showsOptions_ = false;
+};
+
+}  // namespace
+
+Subcommand renderCommand() {
+  return {"render", "Draw a model's graph", std::make_unique<Render>()};
+}
+
+}  // namespace cs

@@ -1,0 +1,123 @@
+#include "core/analysis/colouring.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/function_ref.h"
+#include "core/base/text.h"
+
+namespace cs {
+namespace {
+
+Colouring colouringOf(const ModelFacts& facts, std::string name,
+                      FunctionRef<double(NodeRef)> valueOf) {
+  Colouring colouring{.name = std::move(name),
+                      .format = [](double x) { return fmt::format("{:.4g}", x); }};
+  for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph) {
+    std::vector<double>& values = colouring.values.emplace_back();
+    for (NodeId node = 0; node < std::ssize(facts.graph(graph).nodes); ++node)
+      values.push_back(valueOf({graph, node}));
+  }
+  return colouring;
+}
+
+Colouring withRange(Colouring colouring) {
+  double least = INFINITY;
+  double most = -INFINITY;
+  for (const std::vector<double>& values : colouring.values) {
+    for (const double value : values) {
+      if (!std::isfinite(value)) continue;
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+  }
+  if (least <= most) {
+    colouring.least = colouring.adds ? 0 : least;
+    colouring.most = most;
+  }
+  return colouring;
+}
+
+Colouring asAmount(Colouring colouring, std::function<std::string(double)> format) {
+  colouring.adds = true;
+  colouring.format = std::move(format);
+  return withRange(std::move(colouring));
+}
+
+int64_t toCount(double number) { return static_cast<int64_t>(std::min(number, 9e18)); }
+
+}  // namespace
+
+double Colouring::shareOf(double value) const {
+  return most > least ? std::clamp((value - least) / (most - least), 0.0, 1.0) : 0;
+}
+
+Colouring colourByNumber(const ModelFacts& facts, std::string name,
+                         const std::map<NodeRef, double>& numbers) {
+  return withRange(colouringOf(facts, std::move(name), [&](NodeRef node) {
+    const auto number = numbers.find(node);
+    return number == numbers.end() ? NAN : number->second;
+  }));
+}
+
+Colouring colourByCategory(const ModelFacts& facts) {
+  Colouring colouring = colouringOf(facts, "Category", [&](NodeRef node) {
+    return static_cast<double>(operatorOf(facts.node(node)).category);
+  });
+  colouring.isByCategory = true;
+  for (int category = 0; category < kCategoryCount; ++category)
+    colouring.kinds.emplace_back(nameOf(static_cast<Category>(category)));
+  return colouring;
+}
+
+Colouring colourByElementType(const ModelFacts& facts) {
+  // The usual ones first, so that they have the same colour in every model.
+  std::vector<DType> types = {DType::Float32, DType::Int8, DType::Uint8, DType::Int16,
+                              DType::Int32};
+  Colouring colouring = colouringOf(facts, "Element type", [&](NodeRef node) -> double {
+    const TensorId output = facts.node(node).output();
+    if (!facts.graph(node.graph).hasTensor(output)) return NAN;
+    const DType dtype = facts.graph(node.graph).tensors[output].type.dtype;
+    if (std::ranges::count(types, dtype) == 0) types.push_back(dtype);
+    return static_cast<double>(std::ranges::find(types, dtype) - types.begin());
+  });
+  for (const DType dtype : types) colouring.kinds.push_back(nameOf(dtype));
+  return colouring;
+}
+
+Colouring colourByParameters(const ModelFacts& facts) {
+  const auto count = [&](NodeRef node) { return static_cast<double>(facts.cost(node).parameters); };
+  return asAmount(colouringOf(facts, "Parameters", count),
+                  [](double x) { return formatCount(toCount(x)); });
+}
+
+Colouring colourByMacs(const ModelFacts& facts) {
+  const auto macs = [&](NodeRef node) { return static_cast<double>(facts.cost(node).macs); };
+  return asAmount(colouringOf(facts, "MACs", macs),
+                  [](double x) { return formatCount(toCount(x)); });
+}
+
+Colouring colourByBytes(const ModelFacts& facts) {
+  const auto bytes = [&](NodeRef node) { return static_cast<double>(facts.cost(node).bytes); };
+  return asAmount(colouringOf(facts, "Bytes", bytes),
+                  [](double x) { return formatBytes(toCount(x)); });
+}
+
+Colouring colourByTime(const ModelFacts& facts, const Timeline& timeline) {
+  Colouring colouring = colouringOf(facts, "Time", [](NodeRef) { return NAN; });
+  for (int64_t index = 0; index < timeline.size(); ++index) {
+    const Step& step = timeline[index];
+    if (step.node.node == kNoNode) continue;
+    double& total = colouring.values[step.node.graph][step.node.node];
+    total = (std::isnan(total) ? 0 : total) + step.seconds;
+  }
+  return asAmount(std::move(colouring), formatSeconds);
+}
+
+std::string formatSeconds(double seconds) {
+  if (seconds >= 0.9995) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 0.9995e-3 ? fmt::format("{:.3g} ms", seconds * 1e3)
+                              : fmt::format("{:.3g} µs", seconds * 1e6);
+}
+
+}  // namespace cs

@@ -1,0 +1,203 @@
+#include "widgets/graph/graph_page.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+
+#include "core/analysis/navigation.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+void addRunMarks(Marks& marks, const SessionState& state, int32_t graph) {
+  const RunStatus& run = state.run;
+  for (const Breakpoint& each : state.breakpoints) {
+    if (each.node && each.node->graph == graph)
+      marks.breakpoints[each.node->node] |= each.isEnabled;
+  }
+  if (run.phase == RunStatus::Phase::Idle) return;
+  for (const CallStackEntry& entry : run.stack) {
+    if (entry.node.graph == graph) marks.current = entry.node.node;
+  }
+  marks.hasFailed = run.stop.reason == Stop::Reason::Error;
+  for (NodeId node = 0; node < std::ssize(state.facts()->graph(graph).nodes); ++node)
+    marks.hasRun.push_back(node != marks.current &&
+                           run.timeline.hasRun({graph, node}, run.position));
+  for (const TensorRef tensor : run.edited) {
+    if (tensor.graph == graph) marks.edited.push_back(tensor.tensor);
+  }
+}
+
+}  // namespace
+
+GraphPage::GraphPage(Document& document)
+    : document_(document),
+      view_(new GraphView),
+      breadcrumbs_(new QLabel),
+      signatures_(new QComboBox) {
+  breadcrumbs_->setObjectName("breadcrumbs");
+  breadcrumbs_->setTextFormat(Qt::RichText);
+  breadcrumbs_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  signatures_->setObjectName("signatures");
+  signatures_->setToolTip("The signature to show and run");
+  signatures_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  signatures_->hide();
+  auto* bar = new QHBoxLayout;
+  bar->setContentsMargins(8, 4, 4, 4);
+  bar->addWidget(breadcrumbs_, 1);
+  bar->addWidget(signatures_);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addLayout(bar);
+  layout->addWidget(view_, 1);
+  setFocusProxy(view_);
+
+  connect(&document, &Document::modelChanged, this, [this](const FactsPtr& previous) {
+    colouring_.reset();
+    crumbledGraph_ = -1;
+    showSelectedGraph(!previous);
+  });
+  connect(&document, &Document::selectionChanged, this, [this] { showSelectedGraph(false); });
+  connect(&document, &Document::revealRequested, this, &GraphPage::revealSelection);
+  connect(&document, &Document::inputsChanged, this, &GraphPage::updateSignatures);
+  for (const auto change :
+       {&Document::highlightChanged, &Document::runChanged, &Document::breakpointsChanged})
+    connect(&document, change, this, &GraphPage::updateMarks);
+  connect(&view_->source(), &DiagramSource::failed, &document, &Document::failed);
+  connect(view_, &GraphView::diagramChanged, this, [this] {
+    updateMarks();
+    if (isRevealPending_) revealSelection();
+  });
+  connect(view_, &GraphView::clicked, this, &GraphPage::select);
+  connect(view_, &GraphView::doubleClicked, this, &GraphPage::enter);
+  connect(view_, &GraphView::operatorsEnclosed, this, [this](const std::vector<NodeId>& nodes) {
+    if (isCurrent()) document_.select({document_.selection().graph, nodes});
+  });
+  connect(view_, &GraphView::menuRequested, this, [this](const Pick& pick, const QPoint& position) {
+    if (pick.kind != Pick::Kind::Nothing && pick.kind != Pick::Kind::Subgraph &&
+        !isSet(view_->marks().isSelected, pick.node))
+      select(pick, {});
+    Q_EMIT menuRequested(position);
+  });
+  connect(breadcrumbs_, &QLabel::linkActivated, this, [this](const QString& link) {
+    const NodeRef caller{link.section(':', 0, 0).toInt(), link.section(':', 1).toInt()};
+    document_.reveal(caller.node == kNoNode ? Selection{caller.graph} : Selection::of(caller));
+  });
+  connect(signatures_, &QComboBox::activated, this, [this](int index) {
+    const Signature& signature = document_.facts()->model().signatures[index];
+    if (document_.facts()->model().hasGraph(signature.graph)) document_.select({signature.graph});
+    document_.postForModel([key = signature.key](Session& session) { session.setSignature(key); });
+  });
+}
+
+bool GraphPage::isCurrent() const {
+  return view_->source().shows(document_.facts(), document_.selection().graph);
+}
+
+void GraphPage::setColouring(ColouringPtr colouring) {
+  colouring_ = std::move(colouring);
+  updateMarks();
+}
+
+void GraphPage::showSelectedGraph(bool isAnotherModel) {
+  if (!document_.facts()) return;
+  view_->source().show(document_.facts(), document_.selection().graph, isAnotherModel);
+  updateBreadcrumbs();
+  updateMarks();
+}
+
+void GraphPage::updateMarks() {
+  if (!isCurrent()) return;
+  const Selection& selection = document_.selection();
+  const size_t count = document_.facts()->graph(selection.graph).nodes.size();
+  Marks marks;
+  marks.colouring = colouring_;
+  marks.selectedTensor = selection.tensor;
+  if (!selection.nodes.empty()) marks.isSelected.resize(count);
+  for (const NodeId node : selection.nodes) marks.isSelected[node] = true;
+  if (!document_.highlight().empty()) marks.isLit.resize(count);
+  const Outline& outline = *view_->source().diagram()->outline;
+  for (const NodeRef node : document_.highlight()) {
+    if (node.graph == selection.graph)
+      marks.isLit[node.node] = marks.isLit[outline.cards()[outline.cardOf(node.node)].id] = true;
+  }
+  addRunMarks(marks, document_.state(), selection.graph);
+  view_->setMarks(std::move(marks));
+}
+
+void GraphPage::updateBreadcrumbs() {
+  const int32_t graph = document_.selection().graph;
+  if (std::exchange(crumbledGraph_, graph) == graph) return;
+  const Model& model = document_.facts()->model();
+  const auto link = [&](NodeRef target) {
+    return QString("<a href='%1:%2' style='text-decoration:none'>")
+               .arg(target.graph)
+               .arg(target.node) +
+           toHtml(graphLabel(model, target.graph)) + "</a> &nbsp;›&nbsp; ";
+  };
+  const std::vector<NodeRef> callers = callersOf(model, graph);
+  QString text = callers.empty() && graph != 0 ? link({0, kNoNode}) : QString();
+  for (size_t i = 0; i < callers.size(); ++i) {
+    const Node& caller = document_.facts()->node(callers[i]);
+    const std::vector<SubgraphCall> calls = subgraphsOf(caller);
+    const auto call = std::ranges::find(
+        calls, i + 1 < callers.size() ? callers[i + 1].graph : graph, &SubgraphCall::graph);
+    text += link(callers[i]) +
+            toHtml(fmt::format("{} #{} {}: ", operatorName(caller), callers[i].node, call->role));
+  }
+  breadcrumbs_->setText(text + "<b>" + toHtml(graphLabel(model, graph)) + "</b>");
+}
+
+void GraphPage::updateSignatures() {
+  const SessionState& state = document_.state();
+  signatures_->clear();
+  for (const Signature& signature : document_.facts()->model().signatures) {
+    signatures_->addItem(toQt(printable(signature.key)));
+    if (state.signature.empty() ? signature.graph == 0 : signature.key == state.signature)
+      signatures_->setCurrentIndex(signatures_->count() - 1);
+  }
+  signatures_->setVisible(signatures_->count() > 1);
+}
+
+void GraphPage::revealSelection() {
+  isRevealPending_ = !isCurrent();
+  if (isRevealPending_) return;
+  const Outline& outline = *view_->source().diagram()->outline;
+  const Selection& selection = document_.selection();
+  const int32_t card = !selection.nodes.empty() ? outline.cardOf(selection.nodes.back())
+                                                : outline.cardShowing(selection.tensor);
+  if (card < 0) return;
+  // A run that has just stepped shows the next operator too.
+  const NodeRef next = document_.state().run.current();
+  const bool followsRun = next.graph == selection.graph && next.node != kNoNode &&
+                          document_.state().run.stop.node == selection.node();
+  if (followsRun) view_->reveal(outline.cardOf(next.node));
+  view_->reveal(card);
+}
+
+void GraphPage::select(const Pick& pick, Qt::KeyboardModifiers modifiers) {
+  if (!isCurrent()) return;
+  Selection selection{document_.selection().graph};
+  if (pick.kind == Pick::Kind::Subgraph) return document_.select({pick.id});
+  if (pick.node != kNoNode) selection.nodes = {pick.node};
+  if (pick.kind == Pick::Kind::Tensor) selection.tensor = pick.id;
+  if (pick.kind == Pick::Kind::FoldedGroup || pick.kind == Pick::Kind::FrameTitle)
+    selection.nodes = operatorsOf(*view_->source().diagram()->outline, pick.id);
+  if (modifiers & (Qt::ControlModifier | Qt::ShiftModifier))
+    selection = document_.selection().toggled(selection.nodes);
+  document_.select(std::move(selection));
+}
+
+void GraphPage::enter(const Pick& pick) {
+  if (!isCurrent()) return;
+  const int32_t graph = document_.selection().graph;
+  if (pick.kind == Pick::Kind::FoldedGroup || pick.kind == Pick::Kind::FrameTitle)
+    document_.select({graph});
+  if (pick.kind != Pick::Kind::Operator) return;
+  if (const auto subgraph = mainSubgraphOf(document_.facts()->model(), {graph, pick.node}))
+    document_.select({*subgraph});
+}
+
+}  // namespace cs

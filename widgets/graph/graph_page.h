@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/document.h"
+#include "widgets/graph/graph_view.h"
+
+class QComboBox;
+class QLabel;
+
+namespace cs {
+
+/// The document's graph: a view that shows and changes the selection, under breadcrumbs.
+class GraphPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit GraphPage(Document& document);
+
+  GraphView& view() { return *view_; }
+  /// Of the document's model as it is now; null for none.
+  void setColouring(ColouringPtr colouring);
+
+ Q_SIGNALS:
+  /// After what is under the pointer has been selected.
+  void menuRequested(const QPoint& globalPosition);
+
+ private:
+  bool isCurrent() const;
+  void showSelectedGraph(bool isAnotherModel);
+  void updateMarks();
+  void updateBreadcrumbs();
+  void updateSignatures();
+  void revealSelection();
+  void select(const Pick& pick, Qt::KeyboardModifiers modifiers);
+  void enter(const Pick& pick);
+
+  Document& document_;
+  GraphView* view_;
+  QLabel* breadcrumbs_;
+  QComboBox* signatures_;
+  ColouringPtr colouring_;
+  bool isRevealPending_ = false;
+  int32_t crumbledGraph_ = -1;
+};
+
+}  // namespace cs

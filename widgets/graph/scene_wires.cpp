@@ -1,0 +1,124 @@
+#include <QFontMetricsF>
+#include <QPainter>
+#include <QPainterPath>
+
+#include "widgets/graph/scene.h"
+#include "widgets/text.h"
+
+namespace cs {
+
+Scene::WireLook Scene::lookOf(TensorId tensor) const {
+  const Topology& topology = outline_.facts().topology(outline_.graph());
+  const NodeId producer = topology.producer(tensor);
+  if (tensor == marks_.selectedTensor) return WireLook::Selected;
+  if (!marks_.isLit.empty()) {
+    const std::span<const NodeId> readers = topology.readers(tensor);
+    const auto isLit = [&](NodeId node) { return isSet(marks_.isLit, node); };
+    // A tensor with thousands of readers has as many wires.
+    constexpr size_t kMostAsked = 8;
+    const bool isRead =
+        readers.empty() ||
+        std::ranges::any_of(readers.first(std::min(readers.size(), kMostAsked)), isLit);
+    if (!isRead || (producer != kNoNode && !isLit(producer))) return WireLook::Faded;
+  }
+  if (std::ranges::count(marks_.edited, tensor) > 0) return WireLook::Edited;
+  const bool hasValue =
+      producer == kNoNode ? !marks_.hasRun.empty() : isSet(marks_.hasRun, producer);
+  return hasValue ? WireLook::Computed : WireLook::Plain;
+}
+
+QColor Scene::colourOf(WireLook look) const {
+  switch (look) {
+    case WireLook::Faded: return blend(theme_.canvas, theme_.edge, 0.3);
+    case WireLook::Plain: return theme_.edge;
+    case WireLook::Computed: return theme_.success;
+    case WireLook::Edited: return theme_.warning;
+    case WireLook::Selected: return theme_.accent;
+  }
+  return {};
+}
+
+void Scene::paintWires(QPainter& painter) const {
+  struct Batch {
+    QList<QLineF> lines;
+    QList<QPainterPath> curves;
+    QList<QPointF> arrows;
+  };
+  std::array<Batch, static_cast<size_t>(WireLook::Selected) + 1> batches;
+  const bool isDown = diagram_.style.flow == Flow::Down;
+  const bool hasCurves = camera_.zoom >= kLeastZoomForCurves;
+  const QPointF forward = isDown ? QPointF(0, 1) : QPointF(1, 0);
+  const Rect reach = region_.grown(8);
+  const auto clipped = [&](Point at) {
+    return local(
+        Point{std::clamp(at.x, reach.x, reach.right()), std::clamp(at.y, reach.y, reach.bottom())});
+  };
+  diagram_.wireIndex.forEachIn(region_.grown(4), [&](int32_t index) {
+    const Diagram::Wire& wire = diagram_.wires[index];
+    Batch& batch = batches[static_cast<size_t>(lookOf(wire.tensor))];
+    if (wire.hasArrow && hasCurves && reach.contains(wire.to)) batch.arrows.append(local(wire.to));
+    const Point end = wire.hasArrow && hasCurves ? wire.bendEnd : wire.to;
+    const QPointF start = local(wire.bendStart);
+    const QPointF finish = local(wire.bendEnd);
+    if (std::abs(isDown ? start.x() - finish.x() : start.y() - finish.y()) < 0.01) {
+      batch.lines.append({clipped(wire.from), clipped(end)});
+      return;
+    }
+    if (wire.from != wire.bendStart)
+      batch.lines.append({clipped(wire.from), clipped(wire.bendStart)});
+    if (end != wire.bendEnd) batch.lines.append({clipped(wire.bendEnd), clipped(end)});
+    if (hasCurves) {
+      const QPointF pull = forward * QPointF::dotProduct(finish - start, forward) / 2;
+      batch.curves.emplace_back(start).cubicTo(start + pull, finish - pull, finish);
+    } else {
+      batch.lines.append({start, finish});
+    }
+  });
+
+  const QPointF sideways = forward.transposed();
+  for (size_t index = 0; index < batches.size(); ++index) {
+    const auto look = static_cast<WireLook>(index);
+    const double width = look >= WireLook::Edited ? 2.2 : look == WireLook::Computed ? 1.6 : 1.2;
+    // Qt has a fast path for lines that are one pixel wide.
+    const bool isHairline = width * camera_.zoom < 1;
+    painter.setPen(QPen(colourOf(look), isHairline ? 0 : width, Qt::SolidLine, Qt::FlatCap));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawLines(batches[index].lines);
+    for (const QPainterPath& curve : batches[index].curves) painter.drawPath(curve);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(colourOf(look));
+    for (const QPointF& tip : batches[index].arrows)
+      painter.drawPolygon(QPolygonF{tip, tip - 7.5 * forward + 3.6 * sideways,
+                                    tip - 7.5 * forward - 3.6 * sideways});
+  }
+}
+
+void Scene::paintLabels(QPainter& painter) const {
+  constexpr double kLongestLabel = 220;
+  constexpr double kHeight = 14;
+  QFont font = rowFont_;
+  font.setPixelSize(10);
+  painter.setFont(font);
+  const bool isDown = diagram_.style.flow == Flow::Down;
+  std::vector<QRectF> taken;
+  diagram_.labelIndex.forEachIn(region_.grown(kLongestLabel), [&](int32_t index) {
+    const Diagram::Label& label = diagram_.labels[index];
+    const WireLook look = lookOf(label.tensor);
+    const std::string text =
+        describeEdge(outline_, label.tensor) + (look == WireLook::Edited ? " edited" : "");
+    QRectF rect(0, 0, diagram_.style.rowFont.of(text) * 10 / 11 + 4, kHeight);
+    rect.moveCenter(local(label.at) + label.side * (isDown ? QPointF(rect.width() / 2 + 4, 0)
+                                                           : QPointF(0, kHeight / 2 + 2)));
+    // Labels come in order along the flow, so only the last few can be in the way.
+    const std::span recent = std::span(taken).last(std::min<size_t>(taken.size(), 16));
+    if (look == WireLook::Faded ||
+        std::ranges::any_of(recent, [&](const QRectF& other) { return other.intersects(rect); }))
+      return;
+    taken.push_back(rect);
+    if (label.side == 0) painter.fillRect(rect.adjusted(0, 1, 0, -1), theme_.canvas);
+    painter.setPen(look >= WireLook::Edited ? colourOf(look) : theme_.faintText);
+    painter.drawText(rect.bottomLeft() + QPointF(2, -3.5), toQt(text));
+  });
+}
+
+}  // namespace cs
