@@ -11,7 +11,8 @@ namespace cs {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
-constexpr std::string_view kBlanks = " \t[]{}()";
+/// Not parentheses, which a spreadsheet may put around a negative number.
+constexpr std::string_view kBlanks = " \t[]{}";
 constexpr std::string_view kMinusSign = "−";
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
@@ -60,7 +61,10 @@ std::optional<double> parseCell(std::string_view cell) {
 bool isHeader(std::string_view line) {
   const std::vector<std::string_view> cells = cellsOf(line, ",;");
   const auto first = std::ranges::find_if_not(cells, &std::string_view::empty);
-  return first != cells.end() && !parseCell(*first) && !isDigit(first->front());
+  const auto numbers = std::ranges::count_if(
+      cells, [](std::string_view cell) { return parseCell(cell).has_value(); });
+  return first != cells.end() && !parseCell(*first) && !isDigit(first->front()) &&
+         first->front() != '(' && 2 * numbers <= std::ssize(cells);
 }
 
 /// Commas are decimal if something else keeps the numbers apart, and all of them read that way.

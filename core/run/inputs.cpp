@@ -172,20 +172,42 @@ InputRecord InputSet::read(int64_t index) const {
   return record;
 }
 
-int64_t findInput(const Graph& graph, const EntryPoint& entry, const std::string& name) {
-  return findFreeInput(graph, entry, name, [](int64_t) { return true; });
+bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request) try {
+  InputSet(model, entry, request).read(0);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
-Inputs loadInputs(const Model& model, const EntryPoint& entry,
-                  const std::vector<std::string>& arguments, bool isSequence) {
-  const InputSet set(ModelPtr(ModelPtr(), &model), entry, {arguments, {}, isSequence});
-  Inputs inputs;
-  for (int64_t i = 0; i < set.size(); ++i) {
-    InputRecord record = set.read(i);
-    inputs.runs.push_back(std::move(record.values));
-    if (i == 0) inputs.notices = std::move(record.notices);
+std::vector<std::string> namedSources(const Graph& graph, const EntryPoint& entry,
+                                      std::vector<InputSource> sources) {
+  std::vector<std::string> texts;
+  for (int64_t i = 0; i < std::ssize(sources); ++i) {
+    const Tensor& tensor = graph.tensors[entry.inputs[i].tensor];
+    // An input with data of its own keeps it, as it does without any source.
+    if (tensor.data && sources[i].kind == Kind::Random && sources[i].argument.empty()) continue;
+    const bool isOwnName =
+        !tensor.name.empty() && tensor.name.find('=') == std::string::npos &&
+        findFreeInput(graph, entry, tensor.name, [](int64_t) { return true; }) == i;
+    sources[i].input = isOwnName ? tensor.name : fmt::format("arr_{}", i);
+    texts.push_back(sources[i].text());
   }
-  return inputs;
+  return texts;
+}
+
+std::vector<InputSource> sourcesByInput(const Graph& graph, const EntryPoint& entry,
+                                        const InputRequest& request) {
+  std::vector<InputSource> sources(entry.inputs.size());
+  std::vector<bool> isTaken(sources.size());
+  for (const std::string& text : request.sources) {
+    const InputSource source = InputSource::parse(text);
+    const int64_t input =
+        findFreeInput(graph, entry, source.input, [&](int64_t i) { return !isTaken[i]; });
+    if (input < 0) continue;
+    sources[input] = source;
+    isTaken[input] = true;
+  }
+  return sources;
 }
 
 }  // namespace cs

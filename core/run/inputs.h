@@ -66,17 +66,15 @@ class InputSet {
   std::vector<std::string> notices_;
 };
 
-/// The position of the input that `name` means: a tensor's name, a signature's, or arr_N. -1 if
-/// there is none.
-int64_t findInput(const Graph& graph, const EntryPoint& entry, const std::string& name);
+/// Whether the request's first record can be read.
+bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request);
 
-struct Inputs {
-  std::vector<std::vector<Value>> runs;
-  std::vector<std::string> notices;
-};
-
-/// Every record at once.
-Inputs loadInputs(const Model& model, const EntryPoint& entry,
-                  const std::vector<std::string>& arguments, bool isSequence = false);
+/// The sources of a request that gives each input its own.
+std::vector<std::string> namedSources(const Graph& graph, const EntryPoint& entry,
+                                      std::vector<InputSource> sources);
+/// The reverse, for a request that cannot be read: without opening a file, sources that name no
+/// input are taken in order.
+std::vector<InputSource> sourcesByInput(const Graph& graph, const EntryPoint& entry,
+                                        const InputRequest& request);
 
 }  // namespace cs

@@ -80,6 +80,8 @@ def test_text_for_a_quantized_input_is_stored_or_real(cli, data, form):
     ("name", "content", "cause"),
     [
         ("in.csv", b"1,2\n3,x\n", "line 2: 'x' is not a number"),
+        ("in.csv", b"NA,1,2\n3,4,5\n", "line 1: 'NA' is not a number"),
+        ("in.csv", b"(1),2\n", "line 1: '(1)' is not a number"),
         ("in.csv", b"1,,2\n", "line 1: a cell is empty"),
         ("in.csv", b"1,2\n3,#N/A\n", "line 2: '#N/A' is not a number"),
         ("in.csv", b'"1,234",0.5\n', "mix points and commas"),
