@@ -1,0 +1,64 @@
+#include "widgets/inputs/image_form.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLineEdit>
+
+#include "widgets/text.h"
+
+namespace cs {
+
+ImageForm::ImageForm()
+    : resize_(new QComboBox),
+      channels_(new QComboBox),
+      mean_(new QLineEdit),
+      deviation_(new QLineEdit) {
+  setObjectName("image");
+  resize_->addItem(tr("Stretch"), "");
+  resize_->addItem(tr("Crop"), "crop");
+  resize_->addItem(tr("Pad"), "pad");
+  channels_->addItem("RGB", "");
+  channels_->addItem("BGR", "bgr");
+  auto* form = new QFormLayout(this);
+  form->setContentsMargins({});
+  form->setVerticalSpacing(3);
+  const auto addRow = [&](const QString& label, const char* name, QWidget* field) {
+    field->setObjectName(name);
+    form->addRow(label, field);
+  };
+  addRow(tr("Resize"), "resize", resize_);
+  addRow(tr("Channels"), "channels", channels_);
+  addRow(tr("Mean"), "mean", mean_);
+  addRow(tr("Std"), "std", deviation_);
+
+  for (QComboBox* box : {resize_, channels_})
+    connect(box, &QComboBox::activated, this, &ImageForm::changed);
+  for (QLineEdit* field : {mean_, deviation_}) {
+    field->setToolTip(
+        tr("The model gets (pixel − mean) / std, with pixels from 0 to 255.\n"
+           "Give one number, or one for each channel with commas between."));
+    connect(field, &QLineEdit::editingFinished, this, [this, field] {
+      if (!field->isModified()) return;
+      field->setModified(false);
+      Q_EMIT changed();
+    });
+  }
+}
+
+ImageOptions ImageForm::options() const {
+  return {resize_->currentData().toString().toStdString(),
+          channels_->currentData().toString().toStdString(), mean_->text().trimmed().toStdString(),
+          deviation_->text().trimmed().toStdString()};
+}
+
+void ImageForm::setOptions(const ImageOptions& options, const ImageRecipe& defaults) {
+  resize_->setCurrentIndex(std::max(0, resize_->findData(toQt(options.resize))));
+  channels_->setCurrentIndex(std::max(0, channels_->findData(toQt(options.channels))));
+  // What is being typed stays.
+  if (!mean_->isModified()) mean_->setText(toQt(options.mean));
+  if (!deviation_->isModified()) deviation_->setText(toQt(options.deviation));
+  mean_->setPlaceholderText(toQt(formatChannelNumbers(defaults.mean)));
+  deviation_->setPlaceholderText(toQt(formatChannelNumbers(defaults.deviation)));
+}
+
+}  // namespace cs

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/run/input_images.h"
+
+class QComboBox;
+class QLineEdit;
+
+namespace cs {
+
+/// How images are resized and normalized.
+class ImageForm : public QWidget {
+  Q_OBJECT
+
+ public:
+  ImageForm();
+
+  ImageOptions options() const;
+  /// `defaults` show through where the options are empty.
+  void setOptions(const ImageOptions& options, const ImageRecipe& defaults);
+
+ Q_SIGNALS:
+  /// By the user.
+  void changed();
+
+ private:
+  QComboBox* resize_;
+  QComboBox* channels_;
+  QLineEdit* mean_;
+  QLineEdit* deviation_;
+};
+
+}  // namespace cs

@@ -1,0 +1,113 @@
+#include "widgets/inputs/input_row.h"
+
+#include <QComboBox>
+#include <QFileInfo>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QToolButton>
+
+#include "widgets/inputs/data_dialogs.h"
+#include "widgets/tensor/glance.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+using Kind = InputSource::Kind;
+
+enum Choice : uint8_t { kRandom, kConstant, kFile, kFolder };
+
+QLabel* plainLabel(const QString& text, QPalette::ColorRole colour) {
+  auto* label = new QLabel(text);
+  label->setTextFormat(Qt::PlainText);
+  label->setForegroundRole(colour);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  return label;
+}
+
+}  // namespace
+
+InputRow::InputRow(QString name, const QString& type)
+    : name_(std::move(name)),
+      preview_(new QToolButton),
+      title_(plainLabel(name_, QPalette::WindowText)),
+      range_(plainLabel({}, QPalette::PlaceholderText)),
+      kind_(new QComboBox),
+      argument_(new QLineEdit) {
+  QFont bold = font();
+  bold.setBold(true);
+  title_->setFont(bold);
+  title_->setToolTip("<qt>" + name_.toHtmlEscaped());
+  range_->setObjectName("range");
+  preview_->setObjectName("preview");
+  preview_->setAutoRaise(true);
+  preview_->setIconSize({kPreviewSize, kPreviewSize});
+  preview_->setFixedSize(kPreviewSize + 4, kPreviewSize + 4);
+  preview_->setToolTip(tr("What the model gets. Click to see it in the tensor view."));
+  kind_->setObjectName("kind");
+  kind_->addItems({tr("Random"), tr("Constant"), tr("File…"), tr("Folder…")});
+  argument_->setObjectName("argument");
+
+  auto* grid = new QGridLayout(this);
+  grid->setContentsMargins({});
+  grid->setHorizontalSpacing(6);
+  grid->setVerticalSpacing(2);
+  grid->addWidget(title_, 0, 0, 1, 2);
+  grid->addWidget(plainLabel(type, QPalette::PlaceholderText), 1, 0, 1, 2);
+  grid->addWidget(range_, 2, 0, 1, 2);
+  grid->addWidget(preview_, 0, 2, 3, 1);
+  grid->addWidget(kind_, 3, 0);
+  grid->addWidget(argument_, 3, 1, 1, 2);
+  grid->setColumnStretch(1, 1);
+
+  connect(preview_, &QToolButton::clicked, this, &InputRow::previewClicked);
+  connect(kind_, &QComboBox::activated, this, &InputRow::choose);
+  connect(argument_, &QLineEdit::editingFinished, this, [this] {
+    if (argument_->isModified()) change({"", source_.kind, argument_->text().toStdString()});
+  });
+  setSource({});
+}
+
+void InputRow::setSource(InputSource source) {
+  source_ = std::move(source);
+  source_.input.clear();
+  const QString argument = toQt(source_.argument);
+  const bool isPath = source_.kind == Kind::Path;
+  kind_->setCurrentIndex(source_.kind == Kind::Random  ? kRandom
+                         : !isPath                     ? kConstant
+                         : QFileInfo(argument).isDir() ? kFolder
+                                                       : kFile);
+  argument_->setText(argument);
+  argument_->setPlaceholderText(source_.kind == Kind::Random ? tr("seed 0") : "");
+  argument_->setToolTip(isPath ? "<qt>" + argument.toHtmlEscaped() : "");
+}
+
+void InputRow::setGlance(const Glance& glance) {
+  preview_->setIcon(QPixmap::fromImage(glance.thumbnail));
+  range_->setText(glance.summary);
+}
+
+void InputRow::choose(int choice) {
+  if (choice == kRandom || choice == kConstant) {
+    const Kind kind = choice == kRandom ? Kind::Random : Kind::Constant;
+    if (kind != source_.kind) change({"", kind, choice == kRandom ? "" : "0"});
+    argument_->setFocus();
+    return argument_->selectAll();
+  }
+  // Until the dialog is accepted, nothing has changed.
+  setSource(source_);
+  const auto take = [this](const std::string& path) { change({"", Kind::Path, path}); };
+  (choice == kFile ? askForDataFile : askForDataFolder)(this, tr("Data for %1").arg(name_), take);
+}
+
+void InputRow::change(InputSource source) {
+  setSource(std::move(source));
+  Q_EMIT sourceChanged();
+}
+
+void InputRow::resizeEvent(QResizeEvent* /*event*/) {
+  title_->setText(title_->fontMetrics().elidedText(name_, Qt::ElideMiddle, title_->width()));
+}
+
+}  // namespace cs

@@ -1,0 +1,263 @@
+#include "widgets/inputs/inputs_panel.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLabel>
+#include <QScrollArea>
+#include <QSpinBox>
+#include <QVBoxLayout>
+
+#include "core/base/error.h"
+#include "widgets/document.h"
+#include "widgets/inputs/image_form.h"
+#include "widgets/inputs/input_row.h"
+#include "widgets/tensor/glance.h"
+#include "widgets/text.h"
+#include "widgets/theme.h"
+
+namespace cs {
+namespace {
+
+/// Inputs beyond these keep their sources, or take them from a file that holds them all.
+constexpr size_t kMostRows = 200;
+
+QLabel* paragraph(const char* name) {
+  auto* label = new QLabel;
+  label->setObjectName(name);
+  label->setTextFormat(Qt::PlainText);
+  label->setWordWrap(true);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  label->setForegroundRole(QPalette::PlaceholderText);
+  label->setMinimumWidth(1);
+  return label;
+}
+
+/// Lets a long path or name break across lines.
+void setParagraph(QLabel& label, QString text) {
+  label.setVisible(!text.isEmpty());
+  label.setText(text.replace('/', "/\u200B").replace('_', "_\u200B"));
+}
+
+/// For each input: where its value came from, or else what the request seems to mean.
+std::vector<InputSource> sourcesIn(const SessionState& state) {
+  std::vector<InputSource> sources;
+  for (const InputRecord::Origin& origin : state.inputs.origins) sources.push_back(origin.source);
+  if (!sources.empty()) return sources;
+  return sourcesByInput(state.facts()->graph(state.entry.graph), state.entry, state.inputs.request);
+}
+
+}  // namespace
+
+InputsPanel::InputsPanel(Document& document)
+    : Panel("inputs", tr("Inputs")),
+      document_(document),
+      signature_(new QComboBox),
+      rowColumn_(new QVBoxLayout),
+      image_(new ImageForm),
+      sequence_(new QCheckBox(tr("First axis counts records"))),
+      record_(new QSpinBox),
+      recordName_(paragraph("recordName")),
+      problem_(paragraph("problem")),
+      notices_(paragraph("notices")) {
+  signature_->setObjectName("signature");
+  signature_->setToolTip(tr("The signature to run"));
+  signature_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  sequence_->setObjectName("sequence");
+  sequence_->setToolTip(tr("The data is a sequence, with an entry for each run"));
+  record_->setObjectName("record");
+  record_->setPrefix(tr("Record "));
+  record_->setKeyboardTracking(false);
+  rowColumn_->setSpacing(12);
+
+  auto* content = new QWidget;
+  auto* column = new QVBoxLayout(content);
+  column->setContentsMargins(8, 8, 8, 8);
+  column->setSpacing(8);
+  for (QWidget* part : std::initializer_list<QWidget*>{signature_, record_, recordName_, problem_})
+    column->addWidget(part);
+  column->addLayout(rowColumn_);
+  for (QWidget* part : std::initializer_list<QWidget*>{image_, sequence_, notices_})
+    column->addWidget(part);
+  column->addStretch();
+  auto* scroller = new QScrollArea;
+  scroller->setFrameShape(QFrame::NoFrame);
+  scroller->setWidgetResizable(true);
+  scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  scroller->setWidget(content);
+  setContent(scroller);
+
+  connect(signature_, &QComboBox::activated, this, [this] {
+    attempt([key = signature_->currentData().toByteArray().toStdString()](Session& session) {
+      session.setSignature(key);
+    });
+  });
+  connect(record_, &QSpinBox::valueChanged, this, [this](int record) {
+    attempt([record](Session& session) { session.selectRecord(record); });
+  });
+  connect(image_, &ImageForm::changed, this, [this] { submit(nullptr); });
+  connect(sequence_, &QCheckBox::clicked, this, [this] { submit(nullptr); });
+  refreshOn(&document, &Document::modelChanged, &Document::inputsChanged);
+}
+
+void InputsPanel::refresh() {
+  const SessionState& state = document_.state();
+  rebuildRows();
+  if (!facts_) return showHint(tr("Open a model to choose its inputs."));
+  showContent();
+
+  signature_->clear();
+  for (const Signature& signature : facts_->model().signatures) {
+    signature_->addItem(toQt(printable(signature.key)), QByteArray::fromStdString(signature.key));
+    if (state.signature.empty() ? signature.graph == 0 : signature.key == state.signature)
+      signature_->setCurrentIndex(signature_->count() - 1);
+  }
+  signature_->setVisible(signature_->count() > 1);
+
+  const InputState& inputs = state.inputs;
+  const QSignalBlocker quiet(record_);
+  record_->setVisible(inputs.recordCount > 1);
+  record_->setMaximum(static_cast<int>(std::max<int64_t>(inputs.recordCount - 1, 0)));
+  record_->setSuffix(tr(" of 0 … %1").arg(record_->maximum()));
+  record_->setValue(static_cast<int>(inputs.record));
+  const bool isNamed = inputs.recordName != "record " + std::to_string(inputs.record);
+  setParagraph(*recordName_, isNamed ? toQt(printable(inputs.recordName)) : "");
+  sequence_->setChecked(inputs.request.isSequence);
+
+  QStringList notices;
+  for (const std::string& notice : inputs.notices) {
+    // With one input, there is no need to say which.
+    const size_t named = rows_.size() == 1 && notice.starts_with("input '") ? notice.rfind("': ")
+                                                                            : std::string::npos;
+    notices << toSentence(named == std::string::npos ? notice : notice.substr(named + 3)) + '.';
+  }
+  if (state.entry.inputs.empty()) notices << tr("This model takes no inputs.");
+  if (inputs.origins.empty() && !inputs.values.empty())
+    notices << tr("A script has set these values.");
+  setParagraph(*notices_, notices.join('\n'));
+  showSources();
+  showImageOptions();
+  showProblem(toSentence(inputs.problem));
+  showPreviews();
+}
+
+void InputsPanel::rebuildRows() {
+  const SessionState& state = document_.state();
+  if (state.facts() == facts_ && state.entry.graph == graph_) return;
+  previews_.cancel();
+  facts_ = state.facts();
+  graph_ = state.entry.graph;
+  qDeleteAll(std::exchange(rows_, {}));
+  for (size_t i = 0; i < std::min(state.entry.inputs.size(), kMostRows); ++i) {
+    const TensorRef tensor{graph_, state.entry.inputs[i].tensor};
+    const TensorType type = facts_->shownType(tensor);
+    InputRow* row = rows_.emplace_back(
+        new InputRow(toQt(printable(tensorLabel(facts_->graph(graph_), tensor.tensor))),
+                     toQt(nameOf(type.dtype) + ' ' + formatDimensions(type.shape))));
+    row->setObjectName(QString("input%1").arg(i));
+    rowColumn_->addWidget(row);
+    connect(row, &InputRow::sourceChanged, this, [this, row] { submit(row); });
+    connect(row, &InputRow::previewClicked, this,
+            [this, tensor] { document_.reveal(Selection::of(tensor)); });
+  }
+}
+
+void InputsPanel::showSources() {
+  const std::vector<InputSource> sources = sourcesIn(document_.state());
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    InputSource source = sources[i];
+    source.input.clear();
+    if (source != rows_[i]->source()) rows_[i]->setSource(source);
+  }
+}
+
+void InputsPanel::showImageOptions() {
+  const SessionState& state = document_.state();
+  const auto& origins = state.inputs.origins;
+  const auto image = std::ranges::find(origins, true, &InputRecord::Origin::isImage);
+  ImageRecipe defaults;
+  try {
+    if (image != origins.end())
+      defaults = imageRecipe(facts_->model(),
+                             {graph_, state.entry.inputs[image - origins.begin()].tensor}, {});
+  } catch (const Error&) {
+    // The metadata is damaged, and the options make up for it.
+    defaults = {};
+  }
+  image_->setOptions(state.inputs.request.image, defaults);
+  image_->setVisible(image != origins.end());
+}
+
+void InputsPanel::showPreviews() {
+  previews_.start(
+      [inputs = document_.state().inputs, entry = document_.state().entry, facts = facts_,
+       count = rows_.size(), ratio = devicePixelRatioF()](const std::stop_token& stop) {
+        std::vector<Glance> glances;
+        for (size_t i = 0; i < count; ++i) {
+          glances.push_back(glanceAt(i < inputs.values.size() ? inputs.values[i] : Value(), *facts,
+                                     {entry.graph, entry.inputs[i].tensor},
+                                     qRound(InputRow::kPreviewSize * ratio),
+                                     i < inputs.origins.size() && inputs.origins[i].isImage, stop));
+        }
+        return glances;
+      },
+      [this](const std::vector<Glance>& glances) {
+        for (size_t i = 0; i < rows_.size(); ++i) rows_[i]->setGlance(glances[i]);
+      });
+}
+
+void InputsPanel::showProblem(const QString& problem) {
+  QPalette colours;
+  colours.setColor(QPalette::PlaceholderText, Theme::of(palette()).error);
+  problem_->setPalette(colours);
+  setParagraph(*problem_, problem);
+
+  bool hasFile = false;
+  for (const InputRow* row : rows_) {
+    if (row->source().kind != InputSource::Kind::Path) continue;
+    hasFile = true;
+    // The image options may be what is wrong.
+    if (!problem.isEmpty() && formatByName(row->source().argument) == DataFormat::Image)
+      image_->show();
+  }
+  const bool isImagesOnly = !image_->isHidden() && rows_.size() == 1;
+  const bool hasRecords = document_.state().inputs.recordCount > 1 && problem.isEmpty();
+  sequence_->setVisible(sequence_->isChecked() || (hasFile && !isImagesOnly && !hasRecords));
+}
+
+void InputsPanel::submit(const InputRow* changed) {
+  const SessionState& state = document_.state();
+  if (state.facts() != facts_ || state.entry.graph != graph_) return;
+  std::vector<InputSource> sources = sourcesIn(state);
+  for (size_t i = 0; i < rows_.size(); ++i) sources[i] = rows_[i]->source();
+  const InputRequest request{namedSources(facts_->graph(graph_), state.entry, sources),
+                             image_->options(), sequence_->isChecked()};
+  const bool keepsRecord = !changed && request.isSequence == state.inputs.request.isSequence;
+  const bool mayFeedAll =
+      changed && changed->source().kind == InputSource::Kind::Path && sources.size() > 1;
+  const std::string path = mayFeedAll ? changed->source().argument : "";
+  attempt([=, record = keepsRecord ? state.inputs.record : 0](Session& session) {
+    InputRequest whole = request;
+    whole.sources = {path};
+    const bool feedsAll =
+        mayFeedAll && fits(session.facts().sharedModel(), session.state().entry, whole);
+    session.setInputs(feedsAll ? whole : request, record);
+  });
+}
+
+void InputsPanel::attempt(std::function<void(Session&)> command) {
+  document_.query(
+      this,
+      [this, command = std::move(command)](Session& session) -> std::function<void()> {
+        try {
+          command(session);
+          return {};
+        } catch (const Error& error) {
+          return [this, reason = toSentence(error.what())] {
+            showProblem(reason + tr(".\nThe previous inputs stay in use."));
+          };
+        }
+      },
+      this);
+}
+
+}  // namespace cs

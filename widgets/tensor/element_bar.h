@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QPointer>
+#include <QWidget>
+#include <functional>
+
+#include "widgets/tensor/shown_tensor.h"
+
+class QLabel;
+class QLineEdit;
+class QToolButton;
+
+namespace cs {
+
+/// The line under the pages. It reads out the element under the pointer, or else the selected one,
+/// and is where new values are typed.
+class ElementBar : public QWidget {
+  Q_OBJECT
+
+ public:
+  /// `undo` gets a button while it is enabled.
+  ElementBar(ShownTensor& shown, QAction* undo);
+
+  /// Enter accepts. Escape, a click elsewhere and another tensor cancel.
+  void ask(const QString& question, const QString& text, bool selectsText,
+           std::function<void(QString)> accept);
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  void endQuestion();
+  void refresh();
+
+  ShownTensor& shown_;
+  QLabel* readout_;
+  QLineEdit* entry_;
+  QToolButton* undo_;
+  std::function<void(QString)> accept_;
+  QPointer<QWidget> focusBefore_;
+};
+
+}  // namespace cs

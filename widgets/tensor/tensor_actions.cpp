@@ -1,0 +1,173 @@
+#include "widgets/tensor/tensor_actions.h"
+
+#include <QMenu>
+
+#include "core/data/tensor_export.h"
+#include "core/ir/constant.h"
+#include "core/run/value_edits.h"
+#include "widgets/document.h"
+#include "widgets/inputs/data_dialogs.h"
+#include "widgets/tensor/element_bar.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+/// The end of a tensor's name, as a harmless file name.
+QString fileNameFor(const QString& tensorName) {
+  QString name = tensorName.right(60);
+  for (QChar& c : name) c = c.isLetterOrNumber() ? c : '_';
+  return name;
+}
+
+}  // namespace
+
+TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* owner)
+    : QObject(owner),
+      menu(new QMenu(owner)),
+      pin(new QAction(tr("Pin"), this)),
+      fit(new QAction(tr("&Fit Picture\tSpace"), this)),
+      fill(new QAction(tr("F&ill…"), this)),
+      load(new QAction(tr("&Load from File…"), this)),
+      undo(new QAction(tr("&Undo Edit"), this)),
+      shown_(shown),
+      document_(document),
+      owner_(owner) {
+  const auto addToggle = [&](const QString& text, void (ShownTensor::*set)(bool)) {
+    QAction* action = menu->addAction(text, &shown, set);
+    action->setCheckable(true);
+    return action;
+  };
+  menu->setObjectName("tensorMenu");
+  stored_ = addToggle(tr("Show &Stored Integers"), &ShownTensor::setShowsStored);
+  addToggle(tr("Mark &Clipped Values"), &ShownTensor::setMarksClipped);
+  addToggle(tr("&Grey Scale"), &ShownTensor::setGrey);
+  menu->addAction(tr("&Reset Range"), &shown, &ShownTensor::resetRange);
+  menu->addAction(fit);
+  menu->addSeparator();
+  element_ = menu->addAction(tr("&Edit Element\tF2"), this, [this] { askForElement({}); });
+  menu->addActions({fill, load, undo});
+  menu->addSeparator();
+  export_ = menu->addAction(tr("E&xport…"), this, &TensorActions::askForExport);
+
+  pin->setCheckable(true);
+  pin->setToolTip(tr("Keep watching this tensor"));
+  fill->setIconText(tr("Fill…"));
+  load->setIconText(tr("Load from File…"));
+  connect(pin, &QAction::triggered, this,
+          [this] { document_.togglePinned(shown_.subject().tensor); });
+  connect(fill, &QAction::triggered, this, &TensorActions::askForFill);
+  connect(load, &QAction::triggered, this, &TensorActions::askForFile);
+  connect(undo, &QAction::triggered, this,
+          [this] { document_.postForModel(&Session::undoEdit, tr("Undoing the edit")); });
+  connect(&shown, &ShownTensor::editRequested, this, &TensorActions::askForElement);
+  connect(&shown, &ShownTensor::selectionChanged, this, &TensorActions::refresh);
+  connect(&document, &Document::runChanged, this, &TensorActions::refresh);
+  refresh();
+}
+
+bool TensorActions::awaitsValue() const {
+  const ShownTensor::Subject& subject = shown_.subject();
+  const NodeRef current = document_.state().run.current();
+  return !subject.value && subject.tensor.tensor != kNoTensor && current.node != kNoNode &&
+         current.graph == subject.tensor.graph &&
+         std::ranges::count(document_.facts()->node(current).outputs, subject.tensor.tensor) > 0;
+}
+
+bool TensorActions::isEditable() const {
+  return shown_.subject().tensor.tensor != kNoTensor &&
+         document_.state().run.phase != RunStatus::Phase::Running &&
+         (shown_.hasElements() || awaitsValue());
+}
+
+void TensorActions::refresh() {
+  const ShownTensor::Subject& subject = shown_.subject();
+  pin->setEnabled(subject.tensor.tensor != kNoTensor);
+  pin->setChecked(std::ranges::count(document_.pinned(), subject.tensor) > 0);
+  stored_->setEnabled(subject.value && subject.value.type().isQuantized());
+  element_->setEnabled(isEditable() && shown_.selected() >= 0);
+  fill->setEnabled(isEditable());
+  load->setEnabled(isEditable());
+  export_->setEnabled(shown_.hasElements());
+
+  const std::vector<TensorRef>& edited = document_.state().run.edited;
+  undo->setEnabled(!edited.empty());
+  if (edited.empty()) return;
+  const std::string name =
+      tensorLabel(document_.facts()->graph(edited.back().graph), edited.back().tensor);
+  undo->setToolTip("<qt>" + tr("Undo the last edit, of %1").arg(toHtml(printable(name))));
+}
+
+QString TensorActions::kindOfNumber() const {
+  const TensorRef tensor = shown_.subject().tensor;
+  if (!document_.facts()->shownType(tensor).isQuantized()) return {};
+  return shown_.showsStored() ? tr(" (stored)") : tr(" (real)");
+}
+
+void TensorActions::edit(Change change) {
+  document_.query(
+      this, [this, change = std::move(change), tensor = shown_.subject().tensor](Session& session) {
+        const Value old = session.value(tensor);
+        Tensor target = session.facts().graph(tensor.graph).tensors[tensor.tensor];
+        target.type = old ? old.type() : valueTypeOf(target);
+        if (old) target.signature.clear();
+        std::vector<std::string> notices;
+        session.edit(tensor, change(session, old, target, notices));
+        return [this, notices] {
+          if (!notices.empty()) Q_EMIT document_.remarked(toSentence(join(notices, "; ")));
+        };
+      });
+}
+
+void TensorActions::askForElement(const QString& typed) {
+  if (!element_->isEnabled()) return;
+  const int64_t position = shown_.selected();
+  bar_->ask(shown_.indexAt(position) + kindOfNumber() + " =",
+            typed.isEmpty() ? shown_.numberAt(position, 7) : typed, typed.isEmpty(),
+            [this, position](const QString& text) {
+              edit([position, text = text.toStdString(), isStored = shown_.showsStored()](
+                       Session&, const Value& old, const Tensor&, auto&) {
+                return withElement(old, position, text, isStored);
+              });
+            });
+}
+
+void TensorActions::askForFill() {
+  bar_->ask(tr("Fill with") + kindOfNumber(), "0", true, [this](const QString& text) {
+    edit([text = text.toStdString(), isStored = shown_.showsStored()](Session&, const Value&,
+                                                                      const Tensor& target, auto&) {
+      return filledValue(target.type, text, isStored);
+    });
+  });
+}
+
+void TensorActions::askForFile() {
+  askForDataFile(owner_, tr("Load Tensor"),
+                 [this, tensor = shown_.subject().tensor](const std::string& path) {
+                   if (tensor != shown_.subject().tensor) return;
+                   edit([=](Session& session, const Value&, const Tensor& target,
+                            std::vector<std::string>& notices) {
+                     return loadedValue(path, session.facts().model(), tensor, target, notices);
+                   });
+                 });
+}
+
+void TensorActions::askForExport() {
+  const TensorView view = shown_.view();
+  const bool asReals = !shown_.showsStored();
+  QString form = toQt(formatType(
+      {view.value().type().isQuantized() && asReals ? DType::Float32 : view.value().dtype(),
+       view.shape()}));
+  if (view.layout()) form += ' ' + toQt(nameOf(*view.layout()));
+  askForExportFile(owner_, tr("Export as %1").arg(form), fileNameFor(shown_.subject().name),
+                   [=, this](const std::string& path) {
+                     document_.query(this, [=, this](Session&) {
+                       exportValue(path, view.copy(asReals));
+                       return [=, this] {
+                         Q_EMIT document_.remarked(tr("Exported %1 to %2").arg(form, toQt(path)));
+                       };
+                     });
+                   });
+}
+
+}  // namespace cs
