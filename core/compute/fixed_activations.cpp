@@ -75,9 +75,9 @@ Int16Sigmoid::Int16Sigmoid(float inputScale, bool isTanh) : isTanh_(isTanh) {
     factor_ = 6;
     return;
   }
-  double factor = inputScale * 4096.0 * 3.0;
-  for (; factor <= INT16_MAX / 2.0 && shift_ <= 30; factor *= 2) ++shift_;
-  factor_ = saturate(factor, {0, INT32_MAX});
+  const double factor = inputScale * 4096.0 * 3.0;
+  while (std::ldexp(factor, shift_) <= INT16_MAX / 2.0 && shift_ <= 30) ++shift_;
+  factor_ = saturate(std::ldexp(factor, shift_), {0, INT32_MAX});
 }
 
 int32_t Int16Sigmoid::operator()(int32_t x) const {

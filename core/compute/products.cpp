@@ -32,7 +32,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Elements of T in one lane of sums.
 template <class T>
-constexpr int64_t kPerLane = sizeof(SumOf<T>) / sizeof(T);
+constexpr int64_t kPerLane = std::is_same_v<T, int16_t> ? 2 : 1;
 
 template <class T>
 using Tag = hn::CappedTag<SumOf<T>, kColumnAlignment / 2>;
@@ -189,7 +189,7 @@ ProductRoutine<T> routine() {
 template <class T>
 PackedWeights<T>::PackedWeights(const T* weights, const WeightLayout& layout)
     : depth(layout.depth), panelWidth(routine<T>().panelWidth) {
-  constexpr int64_t kPair = sizeof(SumOf<T>) / sizeof(T);
+  constexpr int64_t kPair = std::is_same_v<T, int16_t> ? 2 : 1;
   const int64_t tapSize = (depth + kPair - 1) / kPair * kPair * panelWidth;
   panelSize = std::ssize(layout.taps) * tapSize;
   panels.resize((layout.columns + panelWidth - 1) / panelWidth * panelSize);

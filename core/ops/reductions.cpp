@@ -71,7 +71,7 @@ Kernel floatReduction(const OpView& op, float start, auto combine, float divisor
 
 /// On the stored values of any integer type or bool.
 Kernel integerReduction(const OpView& op, int64_t start, auto combine,
-                        std::function<int64_t(int64_t)> finish = std::identity()) {
+                        const std::function<int64_t(int64_t)>& finish = std::identity()) {
   return [=, loop = reductionLoop(op)](Call& call) {
     Ints totals(call.outputType().count(), start);
     reduce(loop, integersOf(call.input()).data(), totals.data(), combine);

@@ -37,7 +37,7 @@ struct Minimum {
 /// `places` gives the offset in the result for each run of operand `data`; negative ones are
 /// dropped.
 template <class Fold>
-Kernel foldInto(const OpView& op, int data, std::function<Ints(const Call&)> places) {
+Kernel foldInto(const OpView& op, int data, const std::function<Ints(const Call&)>& places) {
   const DType dtype = op.input(data).dtype;
   // TFLite folds the stored values of a quantized operand.
   const bool isPlain = dtype == DType::Bool ||

@@ -14,11 +14,11 @@
 namespace cs::test {
 namespace {
 
-void onEveryTarget(FunctionRef<void()> property) {
+void onEveryTarget(void (*property)()) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
-    forAll(40, property);
+    forAll(40, [&] { property(); });
   }
   hwy::SetSupportedTargetsForTest(0);
 }
@@ -67,9 +67,9 @@ void checkProducts() {
 }
 
 TEST(VectorCode, Multiplies) {
-  onEveryTarget(&checkProducts<float>);
-  onEveryTarget(&checkProducts<int16_t>);
-  onEveryTarget(&checkProducts<double>);
+  onEveryTarget(checkProducts<float>);
+  onEveryTarget(checkProducts<int16_t>);
+  onEveryTarget(checkProducts<double>);
 }
 
 /// The product rounds ties up, and the shift away from zero. A long double holds both exactly.
@@ -126,10 +126,10 @@ void checkWidenAndNarrow() {
 }
 
 TEST(VectorCode, WidensAndNarrows) {
-  onEveryTarget(&checkWidenAndNarrow<int8_t>);
-  onEveryTarget(&checkWidenAndNarrow<uint8_t>);
-  onEveryTarget(&checkWidenAndNarrow<int16_t>);
-  onEveryTarget(&checkWidenAndNarrow<int32_t>);
+  onEveryTarget(checkWidenAndNarrow<int8_t>);
+  onEveryTarget(checkWidenAndNarrow<uint8_t>);
+  onEveryTarget(checkWidenAndNarrow<int16_t>);
+  onEveryTarget(checkWidenAndNarrow<int32_t>);
 }
 
 TEST(FixedPoint, ActivationsStayNearTheRealFunctions) {

@@ -253,7 +253,8 @@ OperatorCases text() {
   Ints signs;
   for (const float seed : seeds) {
     const float key[] = {seed, 7};
-    signs.push_back(static_cast<int64_t>(util::Fingerprint64(asText(key, 2).data(), 8)) > 0);
+    signs.push_back(static_cast<int64_t>(
+                        util::Fingerprint64(reinterpret_cast<const char*>(key), sizeof(key))) > 0);
   }
   return {
       {{SkipGram, SkipGramOptions{2, 1}},
