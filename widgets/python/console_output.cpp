@@ -11,29 +11,10 @@ namespace {
 
 constexpr int kMostLines = 5000;
 /// Laying out more than these at once would hold up the window.
-constexpr qsizetype kMostLinesPerWrite = 1000;
+constexpr qsizetype kMostPiecesAtOnce = 1000;
 constexpr qsizetype kLongestLine = 2000;
 
 constexpr int kVoiceProperty = QTextFormat::UserProperty;
-
-/// `column` is where the text starts.
-QString withinLimits(const QString& text, qsizetype column) {
-  QStringList lines;
-  for (QStringView line : QStringView(text).split('\n')) {
-    for (; column + line.size() > kLongestLine; column = 0) {
-      const qsizetype room = std::max<qsizetype>(kLongestLine - column, 0);
-      lines << line.first(room).toString();
-      line = line.sliced(room);
-    }
-    lines << line.toString();
-    column = 0;
-  }
-  if (const qsizetype excess = lines.size() - kMostLinesPerWrite; excess > 1) {
-    lines.remove(kMostLinesPerWrite / 2, excess);
-    lines.insert(kMostLinesPerWrite / 2, ConsoleOutput::tr("… %1 lines left out …").arg(excess));
-  }
-  return lines.join('\n');
-}
 
 }  // namespace
 
@@ -47,28 +28,52 @@ ConsoleOutput::ConsoleOutput() {
 }
 
 void ConsoleOutput::write(const QString& text, Voice voice) {
-  QScrollBar* bar = verticalScrollBar();
-  const bool follows = bar->value() == bar->maximum() || voice == Voice::Input;
-  QTextCursor cursor(document());
-  cursor.movePosition(QTextCursor::End);
-  const QString shown = withinLimits(text, cursor.positionInBlock());
-  cursor.beginEditBlock();
-  qsizetype written = 0;
-  if (voice == Voice::Error) {
-    for (const auto& [path, line, start, length] : framesIn(shown)) {
-      cursor.insertText(shown.sliced(written, start - written), formatOf(voice));
-      cursor.insertText(shown.sliced(start, length),
-                        formatOf(voice, QString::number(line) + ':' + path));
-      written = start + length;
-    }
+  if (pending_.empty())
+    QMetaObject::invokeMethod(this, &ConsoleOutput::flush, Qt::QueuedConnection);
+  for (qsizetype start = 0; start < text.size();) {
+    QStringView piece = QStringView(text).mid(start, kLongestLine - column_);
+    if (const qsizetype end = piece.indexOf('\n'); end >= 0) piece = piece.first(end + 1);
+    pending_.push_back({piece.toString(), voice});
+    start += piece.size();
+    column_ = piece.endsWith('\n') ? 0 : column_ + piece.size();
+    if (column_ == kLongestLine) endLine();
   }
-  cursor.insertText(shown.sliced(written), formatOf(voice));
-  cursor.endEditBlock();
-  if (follows) bar->setValue(bar->maximum());
 }
 
 void ConsoleOutput::endLine() {
-  if (document()->lastBlock().length() > 1) write("\n", Voice::Output);
+  if (std::exchange(column_, 0) > 0) write("\n", Voice::Output);
+}
+
+void ConsoleOutput::clearAll() {
+  clear();
+  pending_.clear();
+  column_ = 0;
+}
+
+void ConsoleOutput::flush() {
+  std::vector<Piece> pieces = std::exchange(pending_, {});
+  if (std::ssize(pieces) > kMostPiecesAtOnce) {
+    const auto gap =
+        pieces.erase(pieces.begin() + kMostPiecesAtOnce / 2, pieces.end() - kMostPiecesAtOnce / 2);
+    pieces.insert(gap, {tr("… output left out …") + '\n', Voice::Input});
+  }
+  QScrollBar* bar = verticalScrollBar();
+  const bool follows = bar->value() == bar->maximum();
+  QTextCursor cursor(document());
+  cursor.movePosition(QTextCursor::End);
+  cursor.beginEditBlock();
+  for (const auto& [text, voice] : pieces) {
+    qsizetype written = 0;
+    for (const auto& [path, line, start, length] : framesIn(voice == Voice::Error ? text : "")) {
+      cursor.insertText(text.first(start), formatOf(voice));
+      cursor.insertText(text.sliced(start, length),
+                        formatOf(voice, QString::number(line) + ':' + path));
+      written = start + length;
+    }
+    cursor.insertText(text.sliced(written), formatOf(voice));
+  }
+  cursor.endEditBlock();
+  if (follows) bar->setValue(bar->maximum());
 }
 
 QTextCharFormat ConsoleOutput::formatOf(Voice voice, const QString& link) const {

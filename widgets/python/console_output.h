@@ -16,6 +16,7 @@ class ConsoleOutput : public QPlainTextEdit {
   void write(const QString& text, Voice voice);
   /// Unless the last line is empty.
   void endLine();
+  void clearAll();
 
  Q_SIGNALS:
   void linkClicked(const QString& path, int line);
@@ -26,8 +27,19 @@ class ConsoleOutput : public QPlainTextEdit {
   void changeEvent(QEvent* event) override;
 
  private:
+  /// A line, or a part of one.
+  struct Piece {
+    QString text;
+    Voice voice;
+  };
+
+  void flush();
   QTextCharFormat formatOf(Voice voice, const QString& link = {}) const;
   void recolour();
+
+  /// What has been written since the event loop last ran.
+  std::vector<Piece> pending_;
+  qsizetype column_ = 0;
 };
 
 }  // namespace cs

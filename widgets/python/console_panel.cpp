@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QPointer>
+#include <QScrollBar>
 #include <QToolButton>
 
 #include "core/python/scripting.h"
@@ -59,7 +60,7 @@ ConsolePanel::ConsolePanel(Document& document)
   setFocusProxy(input_);
   countCommands(0);
 
-  connect(clear, &QToolButton::clicked, output_, &ConsoleOutput::clear);
+  connect(clear, &QToolButton::clicked, output_, &ConsoleOutput::clearAll);
   connect(interrupt_, &QToolButton::clicked, &document, &Document::interrupt);
   connect(input_, &ConsoleInput::interruptWanted, &document, &Document::interrupt);
   connect(input_, &ConsoleInput::submitted, this, &ConsolePanel::execute);
@@ -79,6 +80,7 @@ void ConsolePanel::print(const QString& text, bool isError) {
 void ConsolePanel::execute(const QString& source) {
   output_->endLine();
   output_->write(">>> " + QString(source).replace('\n', "\n... ") + '\n', Voice::Input);
+  output_->verticalScrollBar()->triggerAction(QScrollBar::SliderToMaximum);
   countCommands(1);
   document_.post(
       [source = source.toStdString()](Session& session) { runInConsole(session, source); },

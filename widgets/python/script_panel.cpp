@@ -100,6 +100,7 @@ QToolBar* ScriptPanel::makeToolBar() {
 
 void ScriptPanel::showSource(const QString& path, int line) {
   reveal();
+  edited_.check();
   if (!open(absolute(path))) return;
   editor_->markLine(line);
   editor_->setFocus();
@@ -203,6 +204,7 @@ void ScriptPanel::attach(const QString& path) {
 void ScriptPanel::followHooks() {
   const QString path = absolute(toQt(document_.state().hooksPath));
   attached_.watch(path);
+  edited_.check();
   if (!path.isEmpty() && path != edited_.path() && !editor_->document()->isModified()) load(path);
   refresh();
 }
