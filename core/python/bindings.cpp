@@ -12,10 +12,9 @@ namespace {
 /// Lives as long as Python does.
 PyObject* errorType = nullptr;
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 dictates the signature.
 void translateError(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Error& error) {
     PyErr_SetObject(errorType, toPython(error.what()).ptr());
   } catch (const Cancelled&) {

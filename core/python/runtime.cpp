@@ -18,6 +18,7 @@ const std::thread::id kMainThread = std::this_thread::get_id();
 /// The GIL guards it. A stream can outlive its script, in a logging handler or a thread, and then
 /// writes to whoever ran last.
 PythonCaller* lastCaller = nullptr;
+PyObject* forcedInterrupt = nullptr;
 
 void installPackage() {
   py::dict sources;
@@ -107,8 +108,9 @@ void PythonCaller::run(FunctionRef<void()> action) {
     lastCaller = this;
     try {
       // Before an interrupt can come, since an import of NumPy cannot be repeated.
-      const py::object prepare = fromPackage("_streams", "prepare");
-      prepare(static_cast<bool>(host_.output));
+      fromPackage("_streams", "prepare")(static_cast<bool>(host_.output));
+      if (!forcedInterrupt)
+        forcedInterrupt = fromPackage("_errors", "ForcedInterrupt").release().ptr();
     } catch (const py::error_already_set& error) {
       lastCaller = nullptr;
       fail("Python cannot start: {}", error.what());
@@ -135,9 +137,9 @@ void PythonCaller::interrupt() {
       std::this_thread::sleep_for(kGrace);
       if (call->serial != serial) return;
       const py::gil_scoped_acquire gil;
-      const py::object kind = isFirst ? py::reinterpret_borrow<py::object>(PyExc_KeyboardInterrupt)
-                                      : fromPackage("_errors", "ForcedInterrupt");
-      if (call->serial == serial) PyThreadState_SetAsyncExc(call->thread, kind.ptr());
+      if (call->serial == serial)
+        PyThreadState_SetAsyncExc(call->thread,
+                                  isFirst ? PyExc_KeyboardInterrupt : forcedInterrupt);
     }
   }).detach();
 }
@@ -176,7 +178,7 @@ void flushOutput() {
 
 py::str toPython(std::string_view text) {
   return py::reinterpret_steal<py::str>(
-      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 std::string utf8Of(const py::handle& text) {

@@ -53,21 +53,16 @@ void closeSession(SessionHandle& handle) {
   handle.owned.reset();
 }
 
-/// Runs until the run comes to rest, and hears Ctrl+C and the window's Stop on the way.
-void advance(const Use& session) {
-  while (session->isRunning()) {
-    {
-      const py::gil_scoped_release unlocked;
-      session->advance(std::chrono::milliseconds(50));
-    }
-    if (PyErr_CheckSignals() == 0) continue;
-    const py::error_already_set interrupt;
-    session->pause();
-    throw py::error_already_set(interrupt);
-  }
+/// Returns whether there is more to do. The loop is Python's, so that it can be interrupted.
+bool advance(SessionHandle& handle) {
+  const Use session(handle);
+  const py::gil_scoped_release unlocked;
+  session->advance(std::chrono::milliseconds(50));
   throwIfCancelled(session->stopToken());
+  if (session->isRunning()) return true;
   const Stop& stop = session->state().run.stop;
   require(stop.reason != Stop::Reason::Error, "{}", stop.message);
+  return false;
 }
 
 void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeId node) {
@@ -80,7 +75,6 @@ void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeI
   if (kind == "back")
     goal = {.kind = Goal::Kind::Position, .position = session->state().run.position - 1};
   session->resume(goal);
-  advance(session);
 }
 
 py::tuple statusOf(SessionHandle& handle) {
@@ -162,17 +156,15 @@ void bindSessions(py::module_& module) {
       .def("set_inputs", &setInputs)
       .def("restart", [](Handle handle) { Use(handle)->restart(); })
       .def("resume", &resume)
+      .def("advance", &advance)
+      .def("pause", [](Handle handle) { Use(handle)->pause(); })
       .def("status", &statusOf)
       .def("value",
            [](Handle handle, int32_t graph, TensorId tensor) {
              return valueOrNone(Use(handle)->value({graph, tensor}));
            })
-      .def("edit",
-           [](Handle handle, int32_t graph, TensorId tensor, const Value& value) {
-             const Use session(handle);
-             session->edit({graph, tensor}, value);
-             advance(session);
-           })
+      .def("edit", [](Handle handle, int32_t graph, TensorId tensor,
+                      const Value& value) { Use(handle)->edit({graph, tensor}, value); })
       .def("add_breakpoint", &addBreakpoint)
       .def("clear_breakpoints", [](Handle handle) { Use(handle)->setBreakpoints({}); })
       .def("attach_file", [](Handle handle, Text path) { Use(handle)->attachHooks(path); })

@@ -122,8 +122,7 @@ class Model:
         """
         if until is None:
             return self._move("end")
-        self._session.resume("operator", *self._place(until, Operator))
-        return self.current
+        return self._move("operator", *self._place(until, Operator))
 
     def step(self) -> Operator | None:
         """Runs one operator, with any subgraphs that it calls."""
@@ -160,6 +159,7 @@ class Model:
         """
         place = self._place(tensor, Tensor)
         self._session.edit(*place, encode(tensor, data, like=self._session.value(*place)))
+        self._advance()
 
     def add_breakpoint(self, where: Operator | str | None = None, condition: str = "") -> None:
         """Pauses before an operator, those of an opcode, or all of them.
@@ -252,9 +252,18 @@ class Model:
     def _main(self) -> Subgraph:
         return self.subgraphs[self._session.entry()]
 
-    def _move(self, goal: str) -> Operator | None:
-        self._session.resume(goal, 0, -1)
+    def _move(self, goal: str, subgraph: int = 0, operator: int = -1) -> Operator | None:
+        self._session.resume(goal, subgraph, operator)
+        self._advance()
         return self.current
+
+    def _advance(self) -> None:
+        try:
+            while self._session.advance():
+                pass
+        except KeyboardInterrupt:
+            self._session.pause()
+            raise
 
     def _place(self, part: object, kind: type[Part]) -> tuple[int, int]:
         if not isinstance(part, kind):

@@ -51,9 +51,12 @@ class Script:
 
     def close(self) -> None:
         """Lets go of what the script holds, which closes the files that it left open."""
-        if self._module is not None:
-            vars(self._module).clear()
-            gc.collect()
+        if self._module is None:
+            return
+        if sys.modules.get(self._module.__name__) is self._module:
+            del sys.modules[self._module.__name__]
+        vars(self._module).clear()
+        gc.collect()
 
     def _matching(self, moment: Moment, opcode: str = "") -> list[Hook]:
         if (moment, opcode) not in self._matches:
@@ -73,9 +76,10 @@ def _run_module(path: str, source: bytes) -> ModuleType:
     if folder not in sys.path:
         sys.path.append(folder)
     importlib.invalidate_caches()
-    # Dataclasses and pickle look a class's module up by name. An imported module, which has a
-    # spec, keeps its place; an earlier script does not.
-    if getattr(sys.modules.get(module.__name__), "__spec__", None) is None:
+    # Dataclasses and pickle look a class's module up by name. A real module, which has a spec
+    # once imported, keeps its place; an earlier script does not.
+    is_imported = getattr(sys.modules.get(module.__name__), "__spec__", None) is not None
+    if not is_imported and module.__name__ not in sys.stdlib_module_names:
         sys.modules[module.__name__] = module
     exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module

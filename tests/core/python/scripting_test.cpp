@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/base/cancel.h"
+#include "core/format/model_file.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
 #include "tests/support/temp_folder.h"
@@ -119,6 +120,21 @@ TEST_F(ScriptingTest, AnInterruptEndsAnEndlessHookEvenIfItCatchesEverything) {
   }
 }
 
+TEST_F(ScriptingTest, AnInterruptPausesAnEndlessModelThatTheConsoleLoaded) {
+  ModelBuilder b;
+  const TensorType flag{DType::Bool, {}};
+  const int32_t same = b.addGraph();
+  const TensorId state = b.input(flag);
+  b.output(b.op(Op::LogicalOr, {state, state}));
+  b.selectGraph(0);
+  b.output(b.op(Op::While, {b.input(flag)}, Options::of(WhileOptions{same, same}), flag));
+  saveModel(*b.build(), folder_ / "endless.tflite");
+  console("other = cs.load('" + folder_ / "endless.tflite" + "')");
+  interruptDuring(
+      [&] { EXPECT_THAT(console("0; other.run(True)"), HasSubstr("KeyboardInterrupt")); });
+  EXPECT_EQ(console("other.current"), "<Operator 0 of subgraph 1 LOGICAL_OR 't1'>\n");
+}
+
 TEST_F(ScriptingTest, AnInterruptSparesAHookThatEndsByItself) {
   attach(kPrintsNames);
   interruptDuring([&] { EXPECT_EQ(move().phase, Phase::Finished); });
@@ -138,6 +154,35 @@ TEST_F(ScriptingTest, RecomputedHistoryKeepsWhatHooksDidAndCallsNoneAgain) {
   EXPECT_EQ(numbersOf(session_.value({0, 1})), (Numbers{5, 5}));
   EXPECT_EQ(result(), (Numbers{10, 10}));
   EXPECT_EQ(printed_, "abc");
+}
+
+TEST_F(ScriptingTest, AKernelInASubgraphGivesSeveralOutputs) {
+  ModelBuilder b;
+  const int32_t branch = b.addGraph();
+  const TensorId low = b.tensor(f32({}), "low");
+  b.add({.code = Op::Custom,
+         .customCode = "Ends",
+         .inputs = {b.input(f32({2}))},
+         .outputs = {low, b.tensor({DType::Int32, {}}, "place")},
+         .customOptions = "own"});
+  b.output(low);
+  b.selectGraph(0);
+  b.output(b.op(Op::If, {b.constant(bools({}, {1})), b.constant(floats({2}, {5, 3}))},
+                Options::of(IfOptions{branch, branch}), f32({}), "if"));
+  session_.open(b.build());
+  attach(R"(
+@cs.kernel('CUSTOM:Ends')
+def ends(op): return op.inputs[0].raw.min(), op.inputs[0].raw.argmin()
+@cs.after
+def tell(op): print(op.subgraph, op.options.get('custom_options'), *(t.raw for t in op.outputs)))");
+  EXPECT_EQ(move().stop.message, "");
+  EXPECT_EQ(printed_, "1 b'own' 3.0 1\n0 None 3.0\n");
+}
+
+TEST_F(ScriptingTest, AScriptWithAStandardModulesNameDoesNotHideIt) {
+  session_.attachHooks(folder_.write(
+      "colorsys.py", "import colorsys, circlescope\nf = circlescope.after(colorsys.rgb_to_hsv)"));
+  EXPECT_EQ(console("import colorsys; colorsys.rgb_to_hsv(1, 1, 1)"), "(0.0, 0.0, 1)\n");
 }
 
 TEST_F(ScriptingTest, AConditionStopsAfterTheFirstOperatorWhereItHolds) {
@@ -183,6 +228,8 @@ TEST_F(ScriptingTest, AHookMayReadTheModelButNotMoveTheRun) {
   console("model.attach(cs.after('ABS')(lambda op: print(model.tensor('b').raw)))");
   EXPECT_EQ(move().phase, Phase::Finished);
   EXPECT_EQ(printed_, "[-2.  4.]\n");
+  console("model.attach(cs.after('ABS')(lambda op: print(model.tensor('a').raw)))");
+  EXPECT_THAT(move().stop.message, HasSubstr("cannot be recomputed inside a hook"));
   console("model.attach(cs.after(lambda op: model.step()))");
   EXPECT_THAT(move().stop.message, HasSubstr("from inside a hook"));
 }
