@@ -160,7 +160,7 @@ std::vector<ExplanationStep> stepsOf(const Explanation& e) {
   const auto text = [](int64_t number) { return std::to_string(number); };
   const std::string exact = fmt::format("exactly {:.4f}", static_cast<double>(sum) * factor);
   return {
-      {"Accumulator", text(e.accumulator), plural(e.terms, "product") + ", less zero points"},
+      {"Accumulator", text(e.accumulator), "sum of " + plural(e.terms, "product")},
       {"Bias", text(e.bias), fmt::format("makes {}", sum)},
       {"Scale", fmt::format("{:.6g}", factor),
        fmt::format("{:.4g} × {:.4g} / {:.4g}", e.inputScale, e.weightScale, e.outputScale)},

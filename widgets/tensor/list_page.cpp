@@ -2,8 +2,21 @@
 
 #include <QHeaderView>
 #include <QPainter>
+#include <QStyledItemDelegate>
 
 namespace cs {
+namespace {
+
+/// Keeps a number, aligned right, off the text that follows it.
+class GapAfter : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+  QString displayText(const QVariant& value, const QLocale& /*locale*/) const override {
+    return value.toString() + "  ";
+  }
+};
+
+}  // namespace
 
 ListPage::ListPage(ShownTensor& shown, const QStringList& columns) : shown_(shown) {
   setHeaderLabels(columns);
@@ -11,6 +24,7 @@ ListPage::ListPage(ShownTensor& shown, const QStringList& columns) : shown_(show
   setRootIsDecorated(false);
   setAlternatingRowColors(true);
   setUniformRowHeights(true);
+  setItemDelegateForColumn(1, new GapAfter(this));
   headerItem()->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
   connect(&shown, &ShownTensor::viewChanged, this, &ListPage::refill);
 }
@@ -29,7 +43,9 @@ void ListPage::setRows(const QList<QStringList>& rows) {
     item->setToolTip(2, "<qt>" + row[2].toHtmlEscaped());
   }
   if (rows.isEmpty()) return;
-  for (const int column : {0, 1}) setColumnWidth(column, sizeHintForColumn(column) + 10);
+  for (const int column : {0, 1})
+    setColumnWidth(column, std::max(sizeHintForColumn(column) + 4,
+                                    isHeaderHidden() ? 0 : header()->sectionSizeHint(column)));
 }
 
 void ListPage::setMessage(const QString& message) {

@@ -33,7 +33,7 @@ PinnedStrip::PinnedStrip(Document& document) : document_(document) {
 }
 
 QSize PinnedStrip::chipSize() const {
-  return {kThumbnail + fontMetrics().horizontalAdvance("-00.00 … -00.00") + 14,
+  return {kThumbnail + fontMetrics().horizontalAdvance("-00.000 … -00.000") + 14,
           std::max(kThumbnail, 2 * fontMetrics().height()) + 4};
 }
 
