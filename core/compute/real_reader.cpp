@@ -21,12 +21,12 @@ RealReader::RealReader(const Value& value)
   highest_ = static_cast<double>(rangeOf(value.dtype()).highest);
 }
 
-void RealReader::read(int64_t first, std::span<double> reals) const { read(first, reals, {}); }
-
 void RealReader::read(int64_t first, std::span<double> reals, std::span<uint8_t> ends) const {
   readNumbers(value_, first, reals);
   if (!isQuantized_) return;
   const Quantization& quantization = *value_.type().quantization;
+  const double lowest = lowest_;
+  const double highest = highest_;
   const int64_t count = std::ssize(reals);
   int64_t channel = first / channels_.inner % channels_.size;
   int64_t runEnd = channels_.inner - first % channels_.inner;
@@ -35,7 +35,7 @@ void RealReader::read(int64_t first, std::span<double> reals, std::span<uint8_t>
     const double scale = quantization.scale(channel);
     for (const int64_t end = std::min(runEnd, count); i < end; ++i) {
       const double stored = reals[i];
-      if (!ends.empty()) ends[i] = (stored <= lowest_ || stored >= highest_) && stored != zero;
+      ends[i] = (stored <= lowest || stored >= highest) && stored != zero;
       reals[i] = (stored - zero) * scale;
     }
     if (++channel == channels_.size) channel = 0;
@@ -43,9 +43,12 @@ void RealReader::read(int64_t first, std::span<double> reals, std::span<uint8_t>
 }
 
 double RealReader::at(int64_t position) const {
-  double real = 0;
-  read(position, {&real, 1});
-  return real;
+  const double stored = numberAt(value_, position);
+  if (!isQuantized_) return stored;
+  const Quantization& quantization = *value_.type().quantization;
+  const int64_t channel = channels_.size == 1 ? 0 : position / channels_.inner % channels_.size;
+  return (stored - static_cast<double>(quantization.zeroPoint(channel))) *
+         quantization.scale(channel);
 }
 
 int RealReader::saturationAt(int64_t position) const {

@@ -15,12 +15,11 @@ class RealReader {
  public:
   explicit RealReader(const Value& value);
 
-  void read(int64_t first, std::span<double> reals) const;
   double at(int64_t position) const;
   /// Whether a quantized element lies at an end of its type's range: -1 at the lower, 1 at the
   /// upper. An end that stands for zero, as after a ReLU, does not count.
   int saturationAt(int64_t position) const;
-  /// The same for a run of elements: `reals` as `read` gives them, and `ends` 1 at either end.
+  /// Both for a run of elements. `ends` get 1 at either end, and are left alone unless quantized.
   void read(int64_t first, std::span<double> reals, std::span<uint8_t> ends) const;
 
  private:

@@ -134,12 +134,13 @@ void drawPicture(const TensorView& view, const TensorDisplay& display, int64_t w
       if (y > 0) std::copy_n(line - width, width, line);
       continue;
     }
+    PictureLayout::Part left;
+    int64_t rowStart = -1;
     for (int64_t x = 0; x < width; ++x) {
-      if (x > 0 && columns[x] == columns[x - 1]) {
-        line[x] = line[x - 1];
-      } else if (const int64_t position = layout.positionAt(columns[x], row); position >= 0) {
-        line[x] = shade(position);
-      }
+      const PictureLayout::Part column = columns[x];
+      if (column.tile != left.tile) rowStart = layout.positionAt({column.tile, 0}, row);
+      if (rowStart >= 0) line[x] = column == left ? line[x - 1] : shade(rowStart + column.offset);
+      left = column;
     }
   }
   if (display.viewport.zoom < 3) drawSpots(layout, display, shade, width, pixels);

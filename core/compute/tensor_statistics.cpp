@@ -49,6 +49,16 @@ class Accumulator {
     saturated_ += isAtEnd;
   }
 
+  void add(const Chunk& chunk, int64_t begin, int64_t end) {
+    if (end - begin == 1)
+      return add(chunk.reals[begin], chunk.ends[begin] != 0, chunk.first + begin);
+    // A copy can stay in registers.
+    Accumulator local = *this;
+    for (int64_t i = begin; i < end; ++i)
+      local.add(chunk.reals[i], chunk.ends[i] != 0, chunk.first + i);
+    *this = local;
+  }
+
   Statistics result(int64_t count) const {
     Statistics result{count, nans_, infinities_, zeros_, saturated_};
     if (minAt_ < 0) return result;
@@ -144,9 +154,9 @@ TensorStatistics statisticsOf(const Value& value, Channels channels, const std::
     int64_t channel = chunk.first / channels.stride % channels.count;
     int64_t runEnd = channels.stride - chunk.first % channels.stride;
     for (int64_t i = 0; i < size; runEnd += channels.stride) {
-      Accumulator& sum = sums[channel];
-      for (const int64_t end = std::min(runEnd, size); i < end; ++i)
-        sum.add(chunk.reals[i], chunk.ends[i] != 0, chunk.first + i);
+      const int64_t end = std::min(runEnd, size);
+      sums[channel].add(chunk, i, end);
+      i = end;
       if (++channel == channels.count) channel = 0;
     }
   });

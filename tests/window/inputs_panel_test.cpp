@@ -86,7 +86,7 @@ TEST_F(InputsPanelTest, AFolderHasRecords) {
   folder.write("b.txt", "2");
   chooseFile(0, folder.path());
   press(part("record"), Qt::Key_Up);
-  EXPECT_EQ(textOf("recordName"), "b.txt");
+  EXPECT_EQ(textOf("recordName"), "One of 2: b.txt");
   EXPECT_THAT(fed(0), ElementsAre(2));
 }
 

@@ -117,10 +117,12 @@ void InputsPanel::refresh() {
   const QSignalBlocker quiet(record_);
   record_->setVisible(inputs.recordCount > 1);
   record_->setMaximum(static_cast<int>(std::max<int64_t>(inputs.recordCount - 1, 0)));
-  record_->setSuffix(tr(" of 0 … %1").arg(record_->maximum()));
   record_->setValue(static_cast<int>(inputs.record));
-  const bool isNamed = inputs.recordName != "record " + std::to_string(inputs.record);
-  setParagraph(*recordName_, isNamed ? toQt(printable(inputs.recordName)) : "");
+  QStringList about;
+  if (inputs.recordCount > 1) about << tr("One of %L1").arg(inputs.recordCount);
+  if (!inputs.recordName.empty() && inputs.recordName != "record " + std::to_string(inputs.record))
+    about << toQt(printable(inputs.recordName));
+  setParagraph(*recordName_, about.join(": "));
   sequence_->setChecked(inputs.request.isSequence);
 
   QStringList notices;

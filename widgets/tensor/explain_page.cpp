@@ -21,7 +21,7 @@ QList<QStringList> explain(Session& session, NodeRef producer, const Value& resu
     rows.append({toQt(name), toQt(value), toQt(reason)});
   if (numberAt(result, position) != static_cast<double>(explanation.result)) {
     rows.append({ExplainPage::tr("Held"), toQt(formatElement(result, position)),
-                 ExplainPage::tr("it or an operand was changed")});
+                 ExplainPage::tr("after an edit or a hook")});
   }
   return rows;
 }

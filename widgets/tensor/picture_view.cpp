@@ -11,6 +11,7 @@ namespace cs {
 namespace {
 
 constexpr double kMargin = 4;
+constexpr double kCoarsePixels = 200'000;
 constexpr double kMostZoom = 160;
 constexpr double kZoomForNumbers = 30;
 
@@ -82,7 +83,13 @@ void PictureView::redraw() {
     image_ = {};
     return job_.cancel();
   }
-  const double ratio = devicePixelRatioF();
+  // A large picture that is new comes coarsely first.
+  const double pixels = devicePixelRatioF() * devicePixelRatioF() * width() * height();
+  const bool isCostly = std::min(pixels, extent_.width() * extent_.height()) > 2 * kCoarsePixels;
+  draw(devicePixelRatioF() * (isCostly && !imageViewport_ ? std::sqrt(kCoarsePixels / pixels) : 1));
+}
+
+void PictureView::draw(double ratio) {
   TensorDisplay display{arrangement(), shown_.shading(), viewport_};
   display.viewport.zoom *= ratio;
   if (const auto& statistics = shown_.statistics())
@@ -94,9 +101,10 @@ void PictureView::redraw() {
         drawPicture(view, display, image.width(), pixelsOf(image), stop);
         return image;
       },
-      [this, viewport = viewport_](QImage image) {
+      [this, ratio, viewport = viewport_](QImage image) {
         image_ = std::move(image);
         imageViewport_ = viewport;
+        if (ratio < devicePixelRatioF()) draw(devicePixelRatioF());
         update();
       });
 }
@@ -147,7 +155,9 @@ bool PictureView::event(QEvent* event) {
 
 void PictureView::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
-  painter.fillRect(rect(), Theme::of(palette()).canvas);
+  const Theme& theme = Theme::of(palette());
+  // The darkest elements must stand out from the gaps between tiles.
+  painter.fillRect(rect(), theme.isDark ? theme.border : theme.canvas);
   if (!shown_.hasNumbers()) return;
   const Viewport drawn = imageViewport_.value_or(viewport_);
   const QPointF corner(drawn.left - viewport_.left, drawn.top - viewport_.top);

@@ -42,6 +42,8 @@ class PictureView : public QWidget {
   void moveSelection(QPoint step);
   void revealSelection();
   void redraw();
+  /// With `ratio` pixels to each of the widget's.
+  void draw(double ratio);
   void paintNumbers(QPainter& painter) const;
   void paintLegend(QPainter& painter) const;
 

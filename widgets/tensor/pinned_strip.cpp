@@ -48,7 +48,7 @@ void PinnedStrip::refresh(std::optional<TensorRef> held) {
           printable(tensorLabel(document_.facts()->graph(tensor.graph), tensor.tensor));
       auto* chip = new QListWidgetItem(this);
       chip->setSizeHint(chipSize());
-      chip->setData(Qt::UserRole, fontMetrics().elidedText(toQt(name), Qt::ElideLeft,
+      chip->setData(Qt::UserRole, fontMetrics().elidedText(toQt(name), Qt::ElideMiddle,
                                                            chipSize().width() - kThumbnail - 14));
       chip->setToolTip("<b>" + toHtml(name) + "</b><br>" +
                        tr("Click to keep it in view while you step."));

@@ -62,7 +62,7 @@ TensorPanel::TensorPanel(Document& document)
   auto* content = new QWidget;
   QVBoxLayout* column = columnIn(content);
   for (QWidget* part :
-       std::initializer_list<QWidget*>{pinned_, header_, tabs_, slice_, pages_, bar})
+       std::initializer_list<QWidget*>{header_, tabs_, slice_, pages_, bar, pinned_})
     column->addWidget(part, part == pages_ ? 1 : 0);
   setContent(content);
 
