@@ -92,14 +92,35 @@ std::string_view separatorsFor(std::span<const std::string_view> lines) {
   return commasSeparate ? ",;" : ";";
 }
 
-/// "1,234" is 1234 in a file that also has decimal points.
-void requireOneDecimalMark(std::string_view cell, bool& sawPoint, bool& sawComma) {
-  sawPoint |= cell.find('.') != kNone;
-  sawComma |= cell.find(',') != kNone;
-  require(!(sawPoint && sawComma),
-          "numbers such as '{}' mix points and commas; write them without thousands separators",
-          printable(cell.substr(0, 40)));
-}
+/// Makes sure that no comma in a number separates thousands.
+class CommaCheck {
+ public:
+  void add(std::string_view cell) {
+    const size_t comma = cell.find(',');
+    sawPoint_ |= cell.find('.') != kNone;
+    if (comma != kNone) {
+      example_ = cell.substr(0, 40);
+      const size_t first = cell.find_first_of("0123456789");
+      sawDecimalComma_ |=
+          cell.size() != comma + 4 || first >= comma || comma - first > 3 || cell[first] == '0';
+    }
+    if (sawPoint_ && !example_.empty()) {
+      fail("numbers such as '{}' mix points and commas; write them without thousands separators",
+           printable(example_));
+    }
+  }
+
+  void requireUnambiguous() const {
+    require(example_.empty() || sawDecimalComma_,
+            "the comma in '{}' may be decimal or separate thousands; write a point, or nothing",
+            printable(example_));
+  }
+
+ private:
+  bool sawPoint_ = false;
+  bool sawDecimalComma_ = false;
+  std::string_view example_;
+};
 
 }  // namespace
 
@@ -147,15 +168,14 @@ NumberTable parseNumberTable(std::string_view text) {
     ++table.headerLines;
   }
   const std::string_view separators = separatorsFor(std::span(lines).subspan(first));
-  bool sawPoint = false;
-  bool sawComma = false;
+  CommaCheck commas;
   for (size_t line = first; line < lines.size(); ++line) {
     const std::vector<std::string_view> cells = cellsOf(lines[line], separators);
     if (cells.empty()) continue;
     withContext(fmt::format("line {}", line + 1), [&] {
       for (const std::string_view cell : cells) {
         require(!cell.empty(), "a cell is empty");
-        requireOneDecimalMark(cell, sawPoint, sawComma);
+        commas.add(cell);
         const std::optional<double> number = parseCell(cell);
         if (!number) fail("'{}' is not a number", printable(cell.substr(0, 40)));
         table.numbers.push_back(*number);
@@ -166,6 +186,8 @@ NumberTable parseNumberTable(std::string_view text) {
     table.columns = isEven ? std::ssize(cells) : 0;
   }
   require(table.rows > 0, "no line starts with a number");
+  // Semicolons are what spreadsheets write where the comma is decimal.
+  if (text.find(';') == kNone) commas.requireUnambiguous();
   return table;
 }
 

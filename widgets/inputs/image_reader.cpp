@@ -10,14 +10,15 @@ namespace {
 
 constexpr int64_t kMostPixels = 250'000'000;
 
-/// Qt's decoder fills in what a cut-off JPEG lacks. The last scan must be followed by the end mark.
+/// Qt's decoder fills in what a cut-off JPEG lacks, so the end mark is looked for: after the
+/// segments before the first scan, since a thumbnail among them has its own.
 bool isCutOffJpeg(std::string_view file) {
-  const size_t end = file.rfind("\xFF\xD9");
-  const size_t scan = file.rfind("\xFF\xDA");
-  // Phones append videos, in which either mark can occur by chance.
-  const bool hasTrailer = file.find("ftyp") != std::string_view::npos;
-  return file.starts_with("\xFF\xD8") && !hasTrailer &&
-         (end == std::string_view::npos || end < scan);
+  if (!file.starts_with("\xFF\xD8")) return false;
+  const auto byteAt = [&](size_t at) -> size_t { return static_cast<uint8_t>(file[at]); };
+  size_t at = 2;
+  while (at + 3 < file.size() && byteAt(at) == 0xFF && byteAt(at + 1) != 0xDA)
+    at += byteAt(at + 1) == 0xFF ? 1 : 2 + (byteAt(at + 2) << 8 | byteAt(at + 3));
+  return file.find("\xFF\xD9", at) == std::string_view::npos;
 }
 
 QImage decode(const Bytes& file) {
