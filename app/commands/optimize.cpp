@@ -1,11 +1,15 @@
-#include <deque>
+#include <algorithm>
 
 #include "app/commands/commands.h"
+#include "app/commands/input_options.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/format/dialect.h"
 #include "core/format/model_file.h"
+#include "core/format/one_tables.h"
 #include "core/ops/save_notices.h"
-#include "core/passes/driver.h"
+#include "core/passes/verification.h"
+#include "core/run/inputs.h"
 
 namespace cs {
 namespace {
@@ -13,33 +17,117 @@ namespace {
 class Optimize : public Command {
  public:
   void declare(Arguments& arguments) override {
-    for (const PassDef& pass : allPasses()) {
-      arguments.flag(fmt::format("--{}", pass.name), isChosen_.emplace_back(),
-                     std::string(pass.summary));
-    }
     arguments.required("IN", in_, "The model");
     arguments.required("OUT", out_,
                        "Where to write the result; .circle or .tflite picks the format");
+    arguments.flag("--simplify", request_.simplifies,
+                   "Every pass that keeps the values and makes the model no bigger");
+    arguments.flag("--O1", request_.isO1, "The passes of ONE's level O1");
+    arguments.flag("--verify", verifies_,
+                   "Run both versions, and if they differ name the pass instead of writing");
+    declareInputOptions(arguments, inputs_, record_);
+    arguments.flag("--bare", request_.isBare,
+                   "Leave out the passes that circle2circle runs unasked");
+    arguments.flag("--exp_disable_sep_transposeconv_actfunc", request_.keepsTconvActivations,
+                   "Leave out separate_tconv_activation alone");
+    arguments.flag("--generate_profile_data", writesOrigins_,
+                   "Store the origins even if nothing changes");
+    arguments.flag("--mute_warnings", isMuted_, "Print no notes");
+    arguments.flag("--disable_validation", isIgnored_,
+                   "Has no effect: a rewrite that would fail validation is never made");
+    for (const PassDef& pass : allPasses()) declare(arguments, pass);
   }
 
   int run() override {
-    std::vector<const PassDef*> passes;
-    for (size_t i = 0; i < isChosen_.size(); ++i) {
-      if (isChosen_[i]) passes.push_back(&allPasses()[i]);
+    std::vector<std::string> notices = readOptions();
+    request_.settings.target = withContext(out_, [&] { return formatOfPath(out_); });
+    const ModelPtr model = std::make_shared<Model>(loadModel(in_));
+    PassResult result = withContext(in_, [&] { return optimize(*model, request_); });
+    std::vector<Verdict> verdicts;
+    if (verifies_) {
+      const std::vector<VerificationInputs> entries = verificationInputs(model);
+      verdicts =
+          withContext(in_, [&] { return requireValuesKept(model, request_, result, entries); });
     }
-    const Model model = loadModel(in_);
-    const PassResult result = withContext(in_, [&] { return applyPasses(model, passes); });
-    printNotices(result.notices);
-    printNotices(saveNotices(result.model, out_));
+    if (writesOrigins_) writeOrigins(result.model);
+    std::ranges::copy(result.notices, std::back_inserter(notices));
+    std::ranges::copy(saveNotices(result.model, out_), std::back_inserter(notices));
+    if (!isMuted_) printNotices(notices);
     saveModel(result.model, out_);
     fmt::print("{}\n", plural(result.rewrites, "rewrite"));
+    for (const Verdict& verdict : verdicts) fmt::print("{}\n", printable(verdict.text()));
     return 0;
   }
 
  private:
-  std::deque<bool> isChosen_;
+  struct Given {
+    bool isOn = false;
+    std::string text;
+    explicit operator bool() const { return isOn || !text.empty(); }
+  };
+
+  void declare(Arguments& arguments, const PassDef& pass) {
+    const auto option = [&](const PassParameter& parameter) {
+      const auto [entry, isNew] = given_.try_emplace(parameter.name);
+      if (!isNew) return;
+      const std::string name = fmt::format("--{}", parameter.name);
+      if (parameter.placeholder.empty()) {
+        arguments.flag(name, entry->second.isOn, std::string(parameter.summary));
+      } else {
+        arguments.optional(name, std::string(parameter.placeholder), entry->second.text,
+                           std::string(parameter.summary));
+      }
+    };
+    if (std::ranges::count(pass.parameters, pass.name, &PassParameter::name) == 0)
+      option({pass.name, pass.summary});
+    std::ranges::for_each(pass.parameters, option);
+  }
+
+  /// Returns a notice for each parameter that no chosen pass takes.
+  std::vector<std::string> readOptions() {
+    std::map<std::string_view, std::string_view> unused;
+    std::set<std::string_view> used;
+    for (const PassDef& pass : allPasses()) {
+      if (given_[pass.name]) request_.passes.push_back(&pass);
+      for (const PassParameter& parameter : pass.parameters) {
+        if (!given_[parameter.name]) continue;
+        request_.settings.arguments.emplace(parameter.name, given_[parameter.name].text);
+        unused.emplace(parameter.name, pass.name);
+        if (given_[pass.name] || (request_.isO1 && (pass.presets & kO1)))
+          used.insert(parameter.name);
+      }
+    }
+    std::vector<std::string> notices;
+    for (const auto& [parameter, pass] : unused) {
+      if (!used.contains(parameter))
+        notices.push_back(fmt::format("--{} does nothing without --{}", parameter, pass));
+    }
+    return notices;
+  }
+
+  /// Subgraph 0 on the given inputs, and the subgraphs of other signatures on seeded ones.
+  std::vector<VerificationInputs> verificationInputs(const ModelPtr& model) const {
+    std::vector<VerificationInputs> entries(1);
+    if (!inputs_.sources.empty())
+      entries[0].values = InputSet(model, entryPoint(*model), inputs_).read(record_).values;
+    for (const Signature& signature : model->signatures) {
+      if (model->hasGraph(signature.graph) &&
+          std::ranges::count(entries, signature.graph, &VerificationInputs::graph) == 0)
+        entries.push_back({.graph = signature.graph});
+    }
+    return entries;
+  }
+
   std::string in_;
   std::string out_;
+  OptimizeRequest request_;
+  std::map<std::string_view, Given> given_;
+  InputRequest inputs_;
+  int64_t record_ = 0;
+  bool verifies_ = false;
+  bool writesOrigins_ = false;
+  bool isMuted_ = false;
+  bool isIgnored_ = false;
 };
 
 }  // namespace

@@ -6,17 +6,9 @@
 
 namespace cs {
 
-struct PassResult {
-  Model model;
-  int64_t rewrites = 0;
-  /// By subgraph.
-  std::vector<EditLog> logs{};
-  /// Matches that were declined, and metadata that the edits made stale.
-  std::vector<std::string> notices{};
-};
-
-/// Applies the passes to a copy of the model, which shares its weights, until none matches.
+/// Applies the passes to a copy of the model, which shares its weights, until none matches. Their
+/// order does not matter. Where the result is the model as it was, `rewrites` is 0.
 PassResult applyPasses(const Model& model, std::span<const PassDef* const> passes,
-                       const std::stop_token& stop = {});
+                       const std::stop_token& stop = {}, const PassSettings& settings = {});
 
 }  // namespace cs

@@ -1,222 +1,319 @@
 #include "core/passes/rewriter.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "core/ir/constant.h"
 #include "core/ops/evaluation.h"
+#include "core/ops/static_types.h"
 
 namespace cs {
 namespace {
 
-const BlockQuantization* blocksOf(const Tensor& tensor) {
-  const QuantizationPtr& quantization = tensor.type.quantization;
-  return quantization ? std::get_if<BlockQuantization>(&quantization->details) : nullptr;
-}
-
-TensorType typeWith(const Tensor& tensor, int64_t unknownSize) {
-  TensorType type = valueTypeOf(tensor);
-  if (tensor.hasUnknownDimension()) {
-    type.shape = tensor.shapeWithUnknowns();
-    std::ranges::replace_if(type.shape, [](int64_t size) { return size < 0; }, unknownSize);
-  }
-  return type;
-}
-
-void renumberTensors(Model& model, int32_t index, const std::vector<TensorId>& map) {
-  const auto renumber = [&](TensorId& id) {
-    if (id >= 0 && id < std::ssize(map)) id = map[id];
+void requireTensorsExist(const Model& model, int32_t index) {
+  const Graph& graph = model.graphs[index];
+  const auto exist = [&](const std::vector<TensorId>& ids) {
+    return std::ranges::all_of(ids,
+                               [&](TensorId id) { return id == kNoTensor || graph.hasTensor(id); });
   };
-  Graph& graph = model.graphs[index];
-  for (Node& node : graph.nodes) {
-    for (auto* ids : {&node.inputs, &node.outputs, &node.intermediates})
-      std::ranges::for_each(*ids, renumber);
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    const Node& node = graph.nodes[id];
+    if (!exist(node.inputs) || !exist(node.outputs) || !exist(node.intermediates))
+      fail("it cannot be edited, since {} lists a tensor that does not exist",
+           nodeLabel(model, {index, id}));
   }
-  for (auto* ids : {&graph.inputs, &graph.outputs}) std::ranges::for_each(*ids, renumber);
-  for (Tensor& tensor : graph.tensors) {
-    if (!blocksOf(tensor)) continue;
-    auto quantization = std::make_shared<Quantization>(*tensor.type.quantization);
-    renumber(std::get<BlockQuantization>(quantization->details).scales);
-    renumber(std::get<BlockQuantization>(quantization->details).zeroPoints);
-    tensor.type.quantization = std::move(quantization);
-  }
-  for (Signature& signature : model.signatures) {
-    if (signature.graph != index) continue;
-    for (auto* entries : {&signature.inputs, &signature.outputs}) {
-      for (Signature::Entry& entry : *entries) renumber(entry.tensor);
-    }
-  }
+  const auto has = [&](TensorId id) { return graph.hasTensor(id); };
+  require(std::ranges::all_of(graph.inputs, has) && std::ranges::all_of(graph.outputs, has),
+          "it cannot be edited, since an input or output of {} does not exist",
+          graphLabel(model, index));
 }
 
 }  // namespace
+
+bool isPure(const Graph& graph, const Node& node) {
+  const Operator& entry = operatorOf(node);
+  return entry.canRun() && entry.trait != Trait::HasState && entry.trait != Trait::CallsSubgraphs &&
+         std::ranges::none_of(node.inputs, [&](TensorId id) {
+           return id != kNoTensor && graph.tensors[id].isVariable;
+         });
+}
 
 Rewriter::Rewriter(Model& model, int32_t graph)
     : model_(model),
       graphIndex_(graph),
       graph_(model.graphs[graph]),
-      originalNodes_(std::ssize(graph_.nodes)),
-      producers_(graph_.tensors.size(), kNoNode),
-      readers_(graph_.tensors.size()),
-      isPinned_(graph_.tensors.size()),
-      lostUse_(graph_.tensors.size()) {
-  for (Node& node : graph_.nodes) {
-    const auto id = static_cast<NodeId>(slots_.size());
-    slots_.push_back({std::move(node), id});
+      originalNodes_(static_cast<NodeId>(graph_.nodes.size())),
+      originalTensors_(static_cast<TensorId>(graph_.tensors.size())) {
+  requireTensorsExist(model, graph);
+  const Topology topology(graph_);
+  const StaticTypes types(model, graph_, topology);
+  for (TensorId id = 0; id < originalTensors_; ++id)
+    facts_.push_back({.type = types.type(id), .isFixed = types.isCertain(id)});
+  for (NodeId id = 0; id < originalNodes_; ++id) {
+    std::vector<uint32_t> origins = std::exchange(graph_.nodes[id].origins, {});
+    slots_.push_back({.node = {std::move(graph_.nodes[id]), id},
+                      .origins = std::move(origins),
+                      .problem = types.facts(id).problem,
+                      .place = originalNodes_,
+                      .original = id});
     link(id);
   }
+  for (int32_t place = 0; const NodeId id : topology.order()) slots_[id].place = place++;
   graph_.nodes.clear();
-  const auto pin = [&](TensorId id) {
-    if (graph_.hasTensor(id)) isPinned_[id] = true;
+  pinPorts();
+}
+
+void Rewriter::pinPorts() {
+  for (const TensorId id : graph_.inputs) facts_[id].isInput = true;
+  for (const TensorId id : graph_.outputs) facts_[id].isOutput = true;
+  const auto hold = [&](TensorId id) {
+    if (graph_.hasTensor(id) && !isPinned(id)) facts_[id].isHeld = true;
   };
-  std::ranges::for_each(graph_.inputs, pin);
-  std::ranges::for_each(graph_.outputs, pin);
   for (const Tensor& tensor : graph_.tensors) {
-    if (const BlockQuantization* blocks = blocksOf(tensor))
-      std::ranges::for_each(std::array{blocks->scales, blocks->zeroPoints}, pin);
+    const QuantizationPtr& quantization = tensor.type.quantization;
+    if (const auto* blocks =
+            quantization ? std::get_if<BlockQuantization>(&quantization->details) : nullptr) {
+      hold(blocks->scales);
+      hold(blocks->zeroPoints);
+    }
+  }
+  for (const Signature& signature : model_.signatures) {
+    if (signature.graph != graphIndex_) continue;
+    for (const Signature::Entry& entry : signature.outputs) hold(entry.tensor);
   }
 }
 
-TensorId Rewriter::addConstant(std::string_view suffix, const Value& value) {
-  return addTensor(suffix, makeConstant({}, value));
+Shape Rewriter::shape(TensorId id) const {
+  if (hasFixedShape(id)) return type(id).shape;
+  const Tensor& tensor = graph_.tensors[id];
+  return tensor.hasUnknownDimension() ? tensor.shapeWithUnknowns() : Shape(type(id).rank(), -1);
 }
 
-TensorId Rewriter::addNode(std::string_view suffix, Node node) {
-  const TensorId output = addTensor(suffix, {.hasRank = true});
-  node.outputs = {output};
-  graph_.tensors[output].type = inferOutput(node, 1);
-  graph_.tensors[output].signature = inferSignature(node);
-  insert(std::move(node));
-  return output;
+bool Rewriter::isConstant(TensorId id) const {
+  if (id == kNoTensor || facts_[id].isComputed || facts_[id].isInput) return false;
+  const Tensor& tensor = graph_.tensors[id];
+  return !tensor.isVariable && tensor.compression == 0 &&
+         (tensor.data || std::ranges::count(tensor.type.shape, 0) > 0);
 }
 
-void Rewriter::replaceRoot(Node node) {
-  node.outputs = slots_[root_].node.outputs;
-  insert(std::move(node));
-  remove(root_);
+Value Rewriter::value(TensorId id) const { return decodeConstant(graph_, id); }
+
+const Operation* Rewriter::producer(TensorId id) const {
+  return id == kNoTensor || facts_[id].producer == kNoNode ? nullptr : node(facts_[id].producer);
 }
 
-std::vector<NodeId> Rewriter::takeAffected() { return std::exchange(affected_, {}); }
+std::vector<const Operation*> Rewriter::readers(TensorId id) const {
+  std::vector<NodeId>& ids = facts_[id].readers;
+  std::erase_if(ids, [&](NodeId reader) { return slots_[reader].isRemoved; });
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  std::vector<const Operation*> nodes;
+  for (const NodeId reader : ids) nodes.push_back(&slots_[reader].node);
+  return nodes;
+}
 
-TensorId Rewriter::addTensor(std::string_view suffix, Tensor tensor) {
-  tensor.name = fmt::format("{}/{}", nodeName(graph_, slots_[root_].node), suffix);
+bool Rewriter::isPinned(TensorId id) const {
+  return facts_[id].isInput || facts_[id].isOutput || facts_[id].isHeld;
+}
+
+Types Rewriter::infer(const Node& node, int64_t unknownSize) const {
+  checkOperands(graph_, node);
+  std::deque<TensorType> standIns;
+  std::vector<const TensorType*> inputs;
+  for (const TensorId id : node.inputs) {
+    inputs.push_back(id == kNoTensor ? nullptr : &type(id));
+    if (id == kNoTensor || unknownSize == 1 || !graph_.tensors[id].hasUnknownDimension()) continue;
+    Shape sizes = shape(id);
+    std::ranges::replace(sizes, -1, unknownSize);
+    inputs.back() = &standIns.emplace_back(type(id).withShape(std::move(sizes)));
+  }
+  const auto constant = [&](int index) {
+    if (!isConstant(node.inputs[index])) throw UnknownUntilRun();
+    return value(node.inputs[index]);
+  };
+  return inferOutputs({model_, graph_, node, std::move(inputs), constant, model_.format});
+}
+
+void Rewriter::inferIfNowKnown(NodeId id) {
+  const Node& node = slots_[id].node;
+  const auto isFixed = [&](TensorId tensor) {
+    return tensor == kNoTensor || hasFixedShape(tensor);
+  };
+  if (std::ranges::all_of(node.outputs, isFixed) || !std::ranges::all_of(node.inputs, isFixed) ||
+      !problem(id).empty() || !operatorOf(node).infer) {
+    return;
+  }
+  if (node.code == Op::ReadVariable && graph_.tensors[node.output()].hasUnknownDimension()) return;
+  try {
+    for (size_t i = 0; TensorType& type : infer(node)) {
+      const TensorId output = node.outputs[i++];
+      if (output != kNoTensor) declareComputed(output, std::move(type), {}, true);
+    }
+  } catch (const UnknownUntilRun&) {
+    return;
+  }
+}
+
+void Rewriter::inferAgain() {
+  for (TensorFacts& facts : facts_) facts.isFixed &= !facts.isComputed;
+  for (const NodeId id : order()) {
+    try {
+      inferIfNowKnown(id);
+    } catch (const Error& error) {
+      const Node& node = slots_[id].node;
+      fail("{} '{}' would be invalid: {}", operatorName(node), nodeName(graph_, node),
+           error.what());
+    }
+  }
+}
+
+TensorId Rewriter::addTensor(Tensor tensor, bool isComputed) {
+  facts_.push_back({.type = valueTypeOf(tensor),
+                    .isFixed = !tensor.hasUnknownDimension(),
+                    .isComputed = isComputed,
+                    .lostUse = true});
   graph_.tensors.push_back(std::move(tensor));
-  producers_.push_back(kNoNode);
-  readers_.emplace_back();
-  isPinned_.push_back(false);
-  lostUse_.push_back(true);
-  return static_cast<TensorId>(graph_.tensors.size()) - 1;
+  return static_cast<TensorId>(facts_.size()) - 1;
 }
 
-void Rewriter::insert(Node node) {
-  const auto id = static_cast<NodeId>(slots_.size());
-  node.origins = slots_[root_].node.origins;
-  slots_.push_back({std::move(node), slots_[root_].place});
-  link(id);
-  affected_.push_back(id);
-  for (const TensorId output : slots_[id].node.outputs) {
-    if (graph_.hasTensor(output))
-      std::ranges::copy(readers_[output], std::back_inserter(affected_));
+void Rewriter::dropTensorsFrom(TensorId first) noexcept {
+  while (std::ssize(facts_) > first) {
+    facts_.pop_back();
+    graph_.tensors.pop_back();
   }
+}
+
+void Rewriter::declare(TensorId id, Tensor tensor) {
+  TensorFacts& facts = facts_[id];
+  facts.type = valueTypeOf(tensor);
+  facts.isComputed = facts.producer != kNoNode;
+  facts.isFixed = !facts.isComputed && !tensor.hasUnknownDimension();
+  graph_.tensors[id] = std::move(tensor);
+}
+
+void Rewriter::declareComputed(TensorId id, TensorType type, Shape signature, bool isFixed) {
+  Tensor& tensor = graph_.tensors[id];
+  // A float tensor's recorded range is no part of what rules infer.
+  if (type.quantization) tensor.type.quantization = type.quantization;
+  tensor.type.dtype = type.dtype;
+  tensor.type.shape = type.shape;
+  tensor.signature = std::move(signature);
+  facts_[id].type = std::move(type);
+  facts_[id].isFixed = isFixed;
+}
+
+NodeId Rewriter::insert(Operation node, NodeId anchor) {
+  const NodeId id = nodeCount();
+  const NodeId predecessor = std::exchange(node.id, id);
+  Slot slot{.node = std::move(node), .place = anchor == kNoNode ? 0 : slots_[anchor].place};
+  if (predecessor != kNoNode && slots_[predecessor].isRemoved)
+    slot.original = std::exchange(slots_[predecessor].original, kNoNode);
+  for (const TensorId input : slot.node.inputs) {
+    if (const Operation* source = producer(input))
+      slot.place = std::max(slot.place, slots_[source->id].place);
+  }
+  slots_.push_back(std::move(slot));
+  link(id);
+  return id;
 }
 
 void Rewriter::link(NodeId id) {
   for (const TensorId input : slots_[id].node.inputs) {
-    if (graph_.hasTensor(input)) readers_[input].push_back(id);
+    if (input == kNoTensor) continue;
+    facts_[input].readers.push_back(id);
+    ++facts_[input].reads;
   }
   for (const TensorId output : slots_[id].node.outputs) {
-    if (graph_.hasTensor(output)) producers_[output] = id;
+    if (output == kNoTensor) continue;
+    facts_[output].producer = id;
+    facts_[output].isComputed = true;
   }
 }
 
 void Rewriter::remove(NodeId id) {
-  const auto isUnused = [&](TensorId tensor) {
-    return !graph_.hasTensor(tensor) || (readers_[tensor].empty() && !isPinned_[tensor]);
-  };
-  for (std::vector<NodeId> doomed{id}; !doomed.empty();) {
-    const NodeId next = doomed.back();
-    doomed.pop_back();
-    if (std::exchange(slots_[next].isRemoved, true)) continue;
-    for (const TensorId output : slots_[next].node.outputs) {
-      if (!graph_.hasTensor(output) || producers_[output] != next) continue;
-      producers_[output] = kNoNode;
-      lostUse_[output] = true;
+  const Node& node = slots_[id].node;
+  slots_[id].isRemoved = true;
+  for (const TensorId output : node.outputs) {
+    if (output == kNoTensor || facts_[output].producer != id) continue;
+    facts_[output].producer = kNoNode;
+    facts_[output].lostUse = true;
+  }
+  for (const TensorId input : node.inputs) {
+    if (input == kNoTensor) continue;
+    --facts_[input].reads;
+    facts_[input].lostUse = true;
+  }
+}
+
+bool Rewriter::canRemove(const Node& node) const {
+  const Trait trait = operatorOf(node).trait;
+  return trait != Trait::HasState && trait != Trait::CallsSubgraphs && !node.outputs.empty();
+}
+
+void Rewriter::removeIfUnused(TensorId id) {
+  const auto isUnused = [&](TensorId tensor) { return tensor == kNoTensor || uses(tensor) == 0; };
+  for (std::vector<TensorId> pending{id}; !pending.empty();) {
+    const TensorId tensor = pending.back();
+    pending.pop_back();
+    if (tensor == kNoTensor || !isUnused(tensor)) continue;
+    facts_[tensor].lostUse = true;
+    // Weights that one fusion makes and the next replaces must not pile up.
+    graph_.tensors[tensor].data = nullptr;
+    const Operation* source = producer(tensor);
+    if (!source || !canRemove(*source) || !std::ranges::all_of(source->outputs, isUnused)) continue;
+    remove(source->id);
+    pending.insert(pending.end(), source->inputs.begin(), source->inputs.end());
+  }
+}
+
+void Rewriter::redirectReaders(TensorId from, TensorId to) {
+  for (const NodeId reader : std::exchange(facts_[from].readers, {})) {
+    if (slots_[reader].isRemoved) continue;
+    std::ranges::replace(slots_[reader].node.inputs, from, to);
+    facts_[to].readers.push_back(reader);
+  }
+  facts_[to].reads += std::exchange(facts_[from].reads, 0);
+  facts_[from].lostUse = true;
+}
+
+void Rewriter::redirectProducer(TensorId from, TensorId to) {
+  facts_[to].producer = std::exchange(facts_[from].producer, kNoNode);
+  std::ranges::replace(slots_[facts_[to].producer].node.outputs, from, to);
+}
+
+void Rewriter::merge(TensorId from, TensorId to) {
+  redirectReaders(from, to);
+  facts_[from].mergedInto = to;
+  facts_[to].isHeld |= std::exchange(facts_[from].isHeld, false);
+  if (std::exchange(facts_[from].isOutput, false)) {
+    facts_[to].isOutput = true;
+    std::ranges::replace(graph_.outputs, from, to);
+  }
+}
+
+void Rewriter::setInputs(std::vector<TensorId> inputs) {
+  for (const TensorId id : std::exchange(graph_.inputs, std::move(inputs))) {
+    facts_[id].isInput = false;
+    facts_[id].lostUse = true;
+  }
+  for (const TensorId id : graph_.inputs) facts_[id].isInput = true;
+}
+
+void Rewriter::setOutputs(std::vector<TensorId> outputs) {
+  const std::vector<TensorId> former = std::exchange(graph_.outputs, std::move(outputs));
+  for (const TensorId id : former) facts_[id].isOutput = false;
+  for (const TensorId id : graph_.outputs) facts_[id].isOutput = true;
+  for (Signature& signature : model_.signatures) {
+    if (signature.graph != graphIndex_) continue;
+    std::erase_if(signature.outputs, [&](const Signature::Entry& entry) {
+      return !graph_.hasTensor(entry.tensor) || !isOutput(entry.tensor);
+    });
+    for (const TensorId id : graph_.outputs) {
+      if (std::ranges::count(former, id) == 0)
+        signature.outputs.push_back({tensorLabel(graph_, id), id});
     }
-    for (const TensorId input : slots_[next].node.inputs) {
-      if (!graph_.hasTensor(input)) continue;
-      std::erase(readers_[input], next);
-      lostUse_[input] = true;
-      if (producers_[input] == kNoNode) continue;
-      const Node& producer = slots_[producers_[input]].node;
-      const Trait trait = operatorOf(producer).trait;
-      if (trait != Trait::HasState && trait != Trait::CallsSubgraphs &&
-          std::ranges::all_of(producer.outputs, isUnused)) {
-        doomed.push_back(producers_[input]);
-      }
-    }
   }
-}
-
-TensorType Rewriter::inferOutput(const Node& node, int64_t unknownSize) const {
-  Types types;
-  types.reserve(node.inputs.size());
-  std::vector<const TensorType*> inputs;
-  for (const TensorId id : node.inputs) {
-    inputs.push_back(
-        id == kNoTensor ? nullptr : &types.emplace_back(typeWith(graph_.tensors[id], unknownSize)));
-  }
-  const auto constant = [&](int index) {
-    require(graph_.tensors[node.inputs[index]].data != nullptr,
-            "a new node's shape depends on a run");
-    return decodeConstant(graph_, node.inputs[index]);
-  };
-  return inferOutputs({model_, graph_, node, std::move(inputs), constant, model_.format})[0];
-}
-
-Shape Rewriter::inferSignature(const Node& node) const {
-  const Shape& shape = type(node.output()).shape;
-  Shape signature(shape.size(), -1);
-  try {
-    const Shape other = inferOutput(node, 2).shape;
-    for (size_t axis = 0; axis < shape.size() && other.size() == shape.size(); ++axis) {
-      if (other[axis] == shape[axis]) signature[axis] = shape[axis];
-    }
-  } catch (const Error&) {
-    // The rule takes only some sizes, so no dimension is shown to be fixed.
-    return signature;
-  }
-  return signature == shape ? Shape() : signature;
-}
-
-std::vector<TensorId> Rewriter::compactTensors() {
-  std::vector<TensorId> map(graph_.tensors.size(), kNoTensor);
-  std::vector<Tensor> kept;
-  for (size_t id = 0; id < map.size(); ++id) {
-    if (lostUse_[id] && !isPinned_[id] && readers_[id].empty() && producers_[id] == kNoNode)
-      continue;
-    map[id] = static_cast<TensorId>(kept.size());
-    kept.push_back(std::move(graph_.tensors[id]));
-  }
-  graph_.tensors = std::move(kept);
-  return map;
-}
-
-EditLog Rewriter::commit() && {
-  std::vector<NodeId> order(slots_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](NodeId id) { return slots_[id].isRemoved; });
-  // Nodes that share a place keep the order they were made in, before the root if it stays.
-  std::ranges::sort(
-      order, {}, [&](NodeId id) { return std::tuple(slots_[id].place, id < originalNodes_, id); });
-
-  EditLog log{std::vector<NodeId>(originalNodes_, kNoNode), compactTensors(), {}};
-  for (const NodeId id : order) {
-    const auto index = static_cast<NodeId>(graph_.nodes.size());
-    (id < originalNodes_ ? log.nodeMap[id] : log.added.emplace_back()) = index;
-    graph_.nodes.push_back(std::move(slots_[id].node));
-  }
-  renumberTensors(model_, graphIndex_, log.tensorMap);
-  return log;
+  for (const TensorId id : former) removeIfUnused(id);
 }
 
 }  // namespace cs

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/passes/rewriter.h"
+
+namespace cs {
+
+/// One rewrite, drafted beside the graph. Nothing changes until `apply`, so a rule may give up at
+/// any point, and a draft can be shown or weighed first. Each step throws if it would give a tensor
+/// another type or shape than it has.
+class Edit {
+ public:
+  /// What `apply` would do.
+  struct Effect {
+    /// The operators that are replaced, or that nothing would use any more.
+    std::vector<NodeId> removed;
+    /// The growth in each.
+    int64_t operators = 0;
+    int64_t transposes = 0;
+    int64_t constantBytes = 0;
+    /// Outputs that become an input or another output, and so lose their name.
+    std::vector<TensorId> mergedOutputs;
+    /// By new node.
+    std::vector<bool> isNeeded;
+  };
+
+  /// New tensors are named after `root`, and new nodes come in its place.
+  Edit(Rewriter& rewriter, const Operation& root);
+  ~Edit();
+  Edit(const Edit&) = delete;
+  Edit& operator=(const Edit&) = delete;
+
+  const Rewriter& graph() const { return rewriter_; }
+  const Operation& root() const { return root_; }
+  const TensorType& type(TensorId id) const { return rewriter_.type(id); }
+
+  TensorId constant(const Value& value, std::string_view role = "constant");
+  /// Adds a node with a new output, whose type is inferred, and which is quantized as `like` is.
+  TensorId add(Operation node, TensorId like = kNoTensor);
+  /// The same with one output for each of `likes`.
+  std::vector<TensorId> addWithOutputs(Operation node, const std::vector<TensorId>& likes);
+  /// `fresh` writes the outputs of `old` in its stead.
+  void replace(const Operation& old, Operation fresh);
+  /// Whoever reads `old` gets `value`.
+  void forward(TensorId old, TensorId value);
+  void remove(const Operation& node) { replaced_.push_back(node.id); }
+  /// The edit undoes what this node does, so if it goes, no new node has it as an origin.
+  void cancel(const Operation& node) { cancelled_.insert(node.id); }
+
+  Effect effect() const;
+  void apply(const Effect& effect);
+
+ private:
+  class Simulation;
+
+  std::string nameFor(const Operation& node, std::string_view role) const;
+  void requireFits(TensorId old, const TensorType& type, const Shape& shape) const;
+  std::vector<std::vector<uint32_t>> takeOrigins(const Effect& effect);
+  void applyForwards();
+
+  Rewriter& rewriter_;
+  const Operation& root_;
+  TensorId firstTensor_;
+  std::vector<Operation> added_;
+  std::vector<NodeId> replaced_;
+  std::vector<std::pair<TensorId, TensorId>> forwards_;
+  std::unordered_set<NodeId> cancelled_;
+  bool isApplied_ = false;
+};
+
+}  // namespace cs

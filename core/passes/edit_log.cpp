@@ -1,0 +1,91 @@
+#include "core/passes/edit_log.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/format/one_tables.h"
+
+namespace cs {
+namespace {
+
+using Ids = std::vector<int32_t>;
+
+Ids mapped(Ids ids, const Ids& map) {
+  for (int32_t& id : ids) id = id < 0 ? id : map[id];
+  return ids;
+}
+
+/// The survivors of `earlier`, with `later`, ascending.
+Ids united(const Ids& earlier, const Ids& map, const Ids& later) {
+  Ids all = mapped(earlier, map);
+  std::erase_if(all, [](int32_t id) { return id < 0; });
+  all.insert(all.end(), later.begin(), later.end());
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  return all;
+}
+
+bool keepsPorts(const Model& original, const PassResult& result) {
+  for (size_t i = 0; i < result.logs.size(); ++i) {
+    if (!result.logs[i].relaidPorts.empty() ||
+        mapped(original.graphs[i].outputs, result.logs[i].tensorMap) !=
+            result.model.graphs[i].outputs)
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<EditLog> unchangedLogs(const Model& model) {
+  std::vector<EditLog> logs;
+  for (const Graph& graph : model.graphs) {
+    logs.push_back({Ids(graph.nodes.size()), Ids(graph.tensors.size()), {}});
+    std::iota(logs.back().nodeMap.begin(), logs.back().nodeMap.end(), 0);
+    std::iota(logs.back().tensorMap.begin(), logs.back().tensorMap.end(), 0);
+  }
+  return logs;
+}
+
+std::vector<EditLog> chained(const std::vector<EditLog>& first,
+                             const std::vector<EditLog>& second) {
+  std::vector<EditLog> logs;
+  for (size_t i = 0; i < first.size(); ++i) {
+    const EditLog& next = second[i];
+    logs.push_back({mapped(first[i].nodeMap, next.nodeMap),
+                    mapped(first[i].tensorMap, next.tensorMap),
+                    united(first[i].added, next.nodeMap, next.added),
+                    united(first[i].relaidPorts, next.tensorMap, next.relaidPorts)});
+  }
+  return logs;
+}
+
+PassResult chained(const PassResult& first, PassResult second) {
+  if (second.rewrites == 0) {
+    second.lastPass = first.lastPass;
+    second.lastOperator = first.lastOperator;
+  }
+  second.rewrites += first.rewrites;
+  second.logs = chained(first.logs, second.logs);
+  second.notices.insert(second.notices.begin(), first.notices.begin(), first.notices.end());
+  return second;
+}
+
+void refreshMetadata(const Model& original, PassResult& result) {
+  require(
+      !result.model.findMetadata("COMPRESSION_METADATA"),
+      "a model with compressed weights cannot be edited, since their table goes by tensor index");
+  std::erase_if(result.model.metadata, [&](const Metadata& entry) {
+    const bool isStale = entry.name == kExecutionPlanTable ||
+                         entry.name == "OfflineMemoryAllocation" ||
+                         (entry.name == "TFLITE_METADATA" && !keepsPorts(original, result));
+    if (isStale)
+      result.notices.push_back(
+          fmt::format("dropped the metadata {}, which no longer fits the graph", entry.name));
+    return isStale;
+  });
+  writeOrigins(result.model);
+}
+
+}  // namespace cs

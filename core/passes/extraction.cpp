@@ -1,0 +1,204 @@
+#include "core/passes/extraction.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/cancel.h"
+#include "core/format/one_tables.h"
+#include "core/passes/rewriter.h"
+#include "core/run/interpreter.h"
+
+namespace cs {
+namespace {
+
+/// By operator: whether it is pure and reads only constants, or the results of others like it.
+std::vector<bool> findConstantOperators(const ModelFacts& facts, int32_t index) {
+  const Graph& graph = facts.graph(index);
+  const Topology& topology = facts.topology(index);
+  std::vector<bool> isConstant(graph.nodes.size());
+  for (const NodeId id : topology.order()) {
+    const auto isKnown = [&](TensorId input) {
+      const NodeId source = topology.producer(input);
+      return input == kNoTensor ||
+             (source == kNoNode ? facts.isConstant({index, input}) : isConstant[source]);
+    };
+    isConstant[id] = facts.types(index).facts(id).problem.empty() &&
+                     isPure(graph, graph.nodes[id]) &&
+                     std::ranges::all_of(graph.nodes[id].inputs, isKnown);
+  }
+  return isConstant;
+}
+
+/// The chosen operators, with those that give them constants or resources.
+std::vector<bool> withSuppliers(const ModelFacts& facts, int32_t index,
+                                std::vector<NodeId> pending) {
+  const Graph& graph = facts.graph(index);
+  const std::vector<bool> isConstant = findConstantOperators(facts, index);
+  std::vector<bool> isKept(graph.nodes.size());
+  bool usesResources = false;
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (isKept[id]) continue;
+    isKept[id] = true;
+    for (const TensorId input : graph.nodes[id].inputs) {
+      const NodeId source = facts.topology(index).producer(input);
+      if (source == kNoNode) continue;
+      const bool isResource = graph.tensors[input].type.dtype == DType::Resource;
+      usesResources |= isResource;
+      if (isConstant[source] || isResource) pending.push_back(source);
+    }
+  }
+  for (size_t id = 0; usesResources && id < isKept.size(); ++id) {
+    if (graph.nodes[id].code == Op::CallOnce) isKept[id] = true;
+  }
+  return isKept;
+}
+
+std::vector<TensorId> resultsThatLeave(const Graph& graph, const Topology& topology,
+                                       std::vector<NodeId> nodes, const std::vector<bool>& isKept) {
+  std::ranges::sort(nodes);
+  std::vector<TensorId> results;
+  for (const NodeId id : nodes) {
+    for (const TensorId output : graph.nodes[id].outputs) {
+      const std::span<const NodeId> readers = topology.readers(output);
+      const bool leaves =
+          readers.empty() || topology.isOutput(output) ||
+          std::ranges::any_of(readers, [&](NodeId reader) { return !isKept[reader]; });
+      if (output != kNoTensor && leaves && graph.tensors[output].type.dtype != DType::Resource)
+        results.push_back(output);
+    }
+  }
+  return results;
+}
+
+/// Subgraphs keep their indices, so those that nothing calls stay as empty ones.
+void addCalledSubgraphs(Model& cut, const Model& whole) {
+  std::vector<bool> isCalled(whole.graphs.size());
+  for (std::vector<int64_t> pending{0}; !pending.empty();) {
+    const Graph& caller = pending.back() == 0 ? cut.graphs[0] : whole.graphs[pending.back()];
+    pending.pop_back();
+    for (const Node& node : caller.nodes) {
+      for (const SubgraphCall& call : subgraphsOf(node)) {
+        require(call.graph != 0 && whole.hasGraph(call.graph),
+                "an operator calls subgraph {}, which cannot come along", call.graph);
+        if (!isCalled[call.graph]) pending.push_back(call.graph);
+        isCalled[call.graph] = true;
+      }
+    }
+  }
+  for (size_t index = 1; index < isCalled.size(); ++index) {
+    if (!isCalled[index]) continue;
+    cut.graphs.resize(index);
+    cut.graphs.push_back(whole.graphs[index]);
+  }
+}
+
+}  // namespace
+
+std::vector<NodeId> operatorsBetween(const ModelFacts& facts, NodeRef from, NodeRef to) {
+  const Graph& graph = facts.graph(from.graph);
+  const Topology& topology = facts.topology(from.graph);
+  std::vector<bool> follows(graph.nodes.size());
+  const auto comesFromStart = [&](TensorId id) {
+    return topology.producer(id) != kNoNode && follows[topology.producer(id)];
+  };
+  for (const NodeId id : topology.order())
+    follows[id] = id == from.node || std::ranges::any_of(graph.nodes[id].inputs, comesFromStart);
+  require(from.graph == to.graph && follows[to.node], "no path leads from {} to {}",
+          nodeLabel(facts.model(), from), nodeLabel(facts.model(), to));
+
+  std::vector<NodeId> between{to.node};
+  follows[to.node] = false;
+  for (size_t next = 0; next < between.size(); ++next) {
+    for (const TensorId input : graph.nodes[between[next]].inputs) {
+      if (!comesFromStart(input)) continue;
+      between.push_back(topology.producer(input));
+      follows[between.back()] = false;
+    }
+  }
+  return between;
+}
+
+Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& nodes,
+           std::vector<TensorId> outputs) {
+  const Model& whole = facts.model();
+  const Graph& graph = facts.graph(index);
+  const Topology& topology = facts.topology(index);
+  require(!nodes.empty(), "no operator is chosen");
+  require(!whole.findMetadata("COMPRESSION_METADATA"),
+          "a model with compressed weights cannot be cut");
+  Model scratch = whole;
+  scratch.signatures.clear();
+  Rewriter rewriter(scratch, index);
+  const std::vector<bool> isKept = withSuppliers(facts, index, nodes);
+
+  Cut cut;
+  std::vector<TensorId> inputs;
+  std::vector<bool> isInput(graph.tensors.size());
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    if (!isKept[id]) rewriter.remove(id);
+    for (size_t i = 0; isKept[id] && i < graph.nodes[id].inputs.size(); ++i) {
+      const TensorId input = graph.nodes[id].inputs[i];
+      const NodeId source = topology.producer(input);
+      if ((source == kNoNode ? !topology.isInput(input) : isKept[source]) || isInput[input])
+        continue;
+      isInput[input] = true;
+      inputs.push_back(input);
+      cut.inputs.push_back({index, input});
+      if (rewriter.hasFixedShape(input))
+        rewriter.declareComputed(input, rewriter.type(input), {}, true);
+    }
+  }
+  rewriter.setInputs(std::move(inputs));
+  rewriter.setOutputs(outputs.empty() ? resultsThatLeave(graph, topology, nodes, isKept)
+                                      : std::move(outputs));
+  std::move(rewriter).commit();
+
+  cut.model = {.format = whole.format,
+               .version = whole.version,
+               .description = whole.description,
+               .graphs = {std::move(scratch.graphs[index])},
+               .sources = whole.sources};
+  addCalledSubgraphs(cut.model, whole);
+  writeOrigins(cut.model);
+  return cut;
+}
+
+std::vector<Value> runUntilKnown(const ModelPtr& model, int32_t entryGraph,
+                                 const std::vector<Value>& inputs,
+                                 const std::vector<TensorRef>& tensors, const RunOptions& options,
+                                 const std::stop_token& stop) {
+  Program program(model, options);
+  Interpreter interpreter(program);
+  interpreter.start(entryGraph, inputs);
+  std::vector<Value> values(tensors.size());
+  const auto collect = [&] {
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      if (!values[i]) values[i] = interpreter.peek(tensors[i]);
+    }
+    return std::ranges::all_of(values, [](const Value& value) { return bool(value); });
+  };
+  while (!collect()) {
+    throwIfCancelled(stop);
+    require(!interpreter.isFinished(), "the run never comes to these operators");
+    interpreter.step();
+  }
+  return values;
+}
+
+std::string saveCutInputs(const Cut& cut, const std::vector<Value>& values,
+                          const std::string& modelPath) {
+  const Graph& graph = cut.model.graphs[0];
+  std::vector<NamedValue> named;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string& name = graph.tensors[graph.inputs[i]].name;
+    const auto isNamesake = [&](TensorId id) { return graph.tensors[id].name == name; };
+    named.push_back({std::ranges::count_if(graph.inputs, isNamesake) == 1 ? name : "", values[i]});
+  }
+  const std::string path = std::filesystem::path(modelPath).replace_extension(".inputs.npz");
+  writeNpz(path, named);
+  return path;
+}
+
+}  // namespace cs

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <stop_token>
+
+#include "core/analysis/model_facts.h"
+#include "core/data/npy.h"
+#include "core/ops/run_options.h"
+
+// Cutting some operators out of a model, as a model that runs.
+
+namespace cs {
+
+struct Cut {
+  Model model;
+  /// The tensors of the whole model that have become its inputs.
+  std::vector<TensorRef> inputs;
+};
+
+/// The operators on any path from one to the other, with both. Throws if there is no path.
+std::vector<NodeId> operatorsBetween(const ModelFacts& facts, NodeRef from, NodeRef to);
+
+/// Operators that compute their operands from constants alone come along, and so do the subgraphs
+/// that they call. Without `outputs`, those are the results that are used outside the cut, or not
+/// at all.
+Cut cutOut(const ModelFacts& facts, int32_t graph, const std::vector<NodeId>& nodes,
+           std::vector<TensorId> outputs = {});
+
+/// Runs the whole model until each of `tensors` has had a value. Throws if one never does.
+std::vector<Value> runUntilKnown(const ModelPtr& model, int32_t entryGraph,
+                                 const std::vector<Value>& inputs,
+                                 const std::vector<TensorRef>& tensors,
+                                 const RunOptions& options = {}, const std::stop_token& stop = {});
+
+/// Writes the values beside the cut's file, "block.circle", as "block.inputs.npz", which it
+/// returns.
+std::string saveCutInputs(const Cut& cut, const std::vector<Value>& values,
+                          const std::string& modelPath);
+
+}  // namespace cs

@@ -1,0 +1,82 @@
+#include "core/passes/optimize.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace cs {
+namespace {
+
+Passes namedAndImplied(const OptimizeRequest& request) {
+  Passes passes = request.passes;
+  if (request.isO1) std::ranges::copy(passesIn(kO1), std::back_inserter(passes));
+  if (request.isBare || (passes.empty() && request.simplifies)) return passes;
+  std::ranges::copy_if(passesIn(kAlways), std::back_inserter(passes), [&](const PassDef* pass) {
+    return !request.keepsTconvActivations || pass != &findPass("separate_tconv_activation");
+  });
+  return passes;
+}
+
+std::string shellWord(const std::string& text) {
+  const auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) || std::string_view("_-./,=").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, isPlain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::vector<std::string> OptimizeRequest::flags() const {
+  if (settings.only) return {};
+  std::vector<std::string> words;
+  if (isBare) words.emplace_back("--bare");
+  if (keepsTconvActivations) words.emplace_back("--exp_disable_sep_transposeconv_actfunc");
+  if (isO1) words.emplace_back("--O1");
+  for (const PassDef* pass : passes) {
+    if (!settings.arguments.contains(pass->name)) words.push_back(fmt::format("--{}", pass->name));
+  }
+  for (const auto& [name, value] : settings.arguments) {
+    words.push_back("--" + name);
+    if (!value.empty()) words.push_back(value);
+  }
+  if (simplifies) words.emplace_back("--simplify");
+  return words;
+}
+
+PassResult optimize(const Model& model, const OptimizeRequest& request,
+                    const std::stop_token& stop) {
+  PassSettings settings = request.settings;
+  settings.keepsOutputNames |= request.isO1;
+  const Passes passes = namedAndImplied(request);
+  if (!request.simplifies) return applyPasses(model, passes, stop, settings);
+
+  std::optional<PassResult> first;
+  if (!passes.empty()) first = applyPasses(model, passes, stop, settings);
+  settings.neverWorsens = true;
+  settings.keepsOutputNames = true;
+  settings.target = settings.target.value_or(model.format);
+  settings.rewriteLimit -= first ? first->rewrites : 0;
+  PassResult second =
+      applyPasses(first ? first->model : model, passesIn(kSimplify), stop, settings);
+  return first ? chained(*first, std::move(second)) : second;
+}
+
+std::string optimizeCommandLine(const std::vector<std::vector<std::string>>& steps,
+                                const std::string& input, const std::string& output) {
+  std::vector<std::string> commands;
+  for (const std::vector<std::string>& flags : steps) {
+    std::vector<std::string> words{"circlescope", "optimize"};
+    std::ranges::transform(flags, std::back_inserter(words), shellWord);
+    words.push_back(shellWord(commands.empty() ? input : output));
+    words.push_back(shellWord(output));
+    commands.push_back(join(words, " "));
+  }
+  return join(commands, " &&\n");
+}
+
+}  // namespace cs

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/passes/driver.h"
+
+namespace cs {
+
+/// What one `optimize` command asks for.
+struct OptimizeRequest {
+  Passes passes{};
+  bool isO1 = false;
+  /// Afterwards, every pass that keeps values and output names, wherever it does not make the model
+  /// bigger.
+  bool simplifies = false;
+  /// Leaves out all that circle2circle does unasked, as a request for nothing but `simplifies`
+  /// does.
+  bool isBare = false;
+  bool keepsTconvActivations = false;
+  PassSettings settings{};
+
+  /// The options that ask for it. None if it is for chosen operators only.
+  std::vector<std::string> flags() const;
+};
+
+PassResult optimize(const Model& model, const OptimizeRequest& request,
+                    const std::stop_token& stop = {});
+inline PassResult simplify(const Model& model, const std::stop_token& stop = {}) {
+  return optimize(model, {.simplifies = true}, stop);
+}
+
+/// Shell commands that make `output` from `input`, with one `optimize` for each list of flags.
+std::string optimizeCommandLine(const std::vector<std::vector<std::string>>& steps,
+                                const std::string& input, const std::string& output);
+
+}  // namespace cs

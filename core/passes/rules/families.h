@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/passes/pass.h"
+
+namespace cs::passes {
+
+using Family = std::span<const PassDef>;
+
+Family activations();
+Family arithmetic();
+Family cleanUp();
+Family customOperators();
+Family folding();
+Family interfaces();
+Family layouts();
+Family lowerings();
+Family normalizations();
+Family quantization();
+Family reshapes();
+Family storage();
+Family weightFusions();
+
+}  // namespace cs::passes

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/passes/pass.h"
+
+namespace cs::passes {
+
+Outcome unrollLstm(Match& m);
+
+}  // namespace cs::passes

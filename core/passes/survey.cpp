@@ -1,0 +1,80 @@
+#include "core/passes/survey.h"
+
+#include <algorithm>
+
+#include "core/base/cancel.h"
+#include "core/passes/match.h"
+
+namespace cs {
+namespace {
+
+/// Also says, in `reason`, why there is no match that ends in `asked`.
+void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
+           const PassSettings& settings, std::vector<PassMatch>& matches,
+           const std::stop_token& stop, NodeId asked = kNoNode, std::string* reason = nullptr) {
+  for (const NodeId id : order) {
+    throwIfCancelled(stop);
+    const Operation& node = *rewriter.node(id);
+    if (id != asked && !rule.canEndIn(node)) continue;
+    const auto record = [&](Match&, const Edit::Effect& effect) {
+      std::vector<NodeId> nodes = effect.removed;
+      if (std::ranges::count(nodes, id) == 0) nodes.push_back(id);
+      std::ranges::sort(nodes);
+      matches.push_back({{rewriter.graphIndex(), id}, std::move(nodes)});
+    };
+    rule.attempt(rewriter, node, settings, record, id == asked ? reason : nullptr);
+  }
+}
+
+/// The node itself if a match can end in it, or else the first such operator shortly after it.
+const Operation& likeliestRoot(const Rewriter& graph, const Rule& rule, const Operation& node) {
+  constexpr size_t kMostLookedAt = 3;
+  std::vector<const Operation*> near{&node};
+  for (size_t i = 0; i < near.size() && i < kMostLookedAt; ++i) {
+    if (rule.canEndIn(*near[i])) return *near[i];
+    if (near[i]->output() != kNoTensor)
+      std::ranges::copy(graph.readers(near[i]->output()), std::back_inserter(near));
+  }
+  return node;
+}
+
+}  // namespace
+
+std::vector<std::vector<PassMatch>> findMatches(const Model& model,
+                                                std::span<const PassDef* const> passes,
+                                                const PassSettings& settings,
+                                                const std::stop_token& stop) {
+  for (const PassDef* pass : passes) settings.check(*pass);
+  Model scratch = model;
+  std::vector<std::vector<PassMatch>> matches(passes.size());
+  for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph) {
+    Rewriter rewriter(scratch, graph);
+    const std::vector<NodeId> order = rewriter.order();
+    for (size_t i = 0; i < passes.size(); ++i) {
+      if (passes[i]->rewrite) sweep(rewriter, order, Rule(*passes[i]), settings, matches[i], stop);
+    }
+  }
+  return matches;
+}
+
+std::string whyDeclined(const Model& model, const PassDef& pass, NodeRef node,
+                        const PassSettings& settings, const std::stop_token& stop) {
+  if (!pass.rewrite) return "the pass concerns the model as a whole";
+  settings.check(pass);
+  Model scratch = model;
+  Rewriter rewriter(scratch, node.graph);
+  const Rule rule(pass);
+  const NodeId root = likeliestRoot(rewriter, rule, *rewriter.node(node.node)).id;
+  std::vector<PassMatch> matches;
+  std::string reason = "a match ends there, which does not need this operator";
+  sweep(rewriter, rewriter.order(), rule, settings, matches, stop, root, &reason);
+  const auto holdsNode = [&](const PassMatch& match) {
+    return std::ranges::binary_search(match.nodes, node.node);
+  };
+  if (std::ranges::any_of(matches, holdsNode)) return {};
+  return root == node.node
+             ? reason
+             : fmt::format("at {} after it, {}", nodeLabel(model, {node.graph, root}), reason);
+}
+
+}  // namespace cs

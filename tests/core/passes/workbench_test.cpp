@@ -1,0 +1,164 @@
+// Matches, reasons, differences, verification, edits by hand and cuts.
+
+#include "core/passes/difference.h"
+#include "core/passes/extraction.h"
+#include "core/passes/hand_edits.h"
+#include "core/passes/survey.h"
+#include "core/passes/verification.h"
+#include "tests/core/passes/net.h"
+#include "tests/support/run_model.h"
+
+namespace cs::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+ModelPtr shared(const PassResult& result) { return std::make_shared<Model>(result.model); }
+
+/// Three times a CONV_2D and a RELU: operators 0 to 5. The last CONV_2D is an output too.
+class Workbench : public testing::Test {
+ protected:
+  Workbench() {
+    TensorId last = x;
+    for (TensorId& conv : convs) last = net.op(Op::Relu, {conv = net.conv(last, 2)});
+    net.graph().tensors[convs[2]].name = "last";
+    net.output(convs[2]);
+    model = net.finish(last);
+  }
+
+  Net net;
+  TensorId x = net.input(f32({1, 4, 4, 2}), "x");
+  std::array<TensorId, 3> convs{};
+  ModelPtr model;
+  const PassDef& fuse = findPass("fuse_activation_function");
+};
+
+TEST_F(Workbench, FindsMatchesAndAppliesToTheChosenOne) {
+  const std::vector<PassMatch> matches = findMatches(*model, Passes{&fuse})[0];
+  ASSERT_EQ(matches.size(), 2);
+  EXPECT_THAT(matches[1].nodes, ElementsAre(2, 3));
+  const PassResult result = applyPasses(*model, Passes{&fuse}, {}, {.only = {{matches[1].root}}});
+  EXPECT_EQ(operatorsOf(result.model), "CONV_2D RELU CONV_2D CONV_2D RELU");
+
+  const Difference difference =
+      differenceBetween(ModelFacts(model), ModelFacts(shared(result)), result.logs);
+  EXPECT_THAT(difference.removed, ElementsAre(NodeRef{0, 3}));
+  EXPECT_THAT(difference.changed, ElementsAre(std::pair(NodeRef{0, 2}, NodeRef{0, 2})));
+  EXPECT_EQ(difference.before.bytes - difference.after.bytes, 4 * 4 * 2 * 4);
+  EXPECT_THAT(difference.text(), HasSubstr("6 → 5 operators"));
+}
+
+TEST_F(Workbench, SaysWhyAPassDeclines) {
+  EXPECT_EQ(whyDeclined(*model, fuse, {0, 0}), "");
+  EXPECT_EQ(whyDeclined(*model, fuse, {0, 5}),
+            "the result of CONV_2D 'last' is used elsewhere too");
+  EXPECT_THAT(whyDeclined(*model, fuse, {0, 4}), HasSubstr("at operator 5 (RELU) after it"));
+  EXPECT_EQ(whyDeclined(*model, findPass("transform_min_relu_to_relu6"), {0, 5}),
+            "it needs MINIMUM where there is CONV_2D 'last'");
+  EXPECT_EQ(whyDeclined(*model, findPass("fold_cast"), {0, 5}), "the pass looks at CAST, not RELU");
+}
+
+TEST_F(Workbench, VerificationTellsKeptFromChangedValues) {
+  const auto verdictOn = [&](const PassResult& result) {
+    return verify(model, shared(result), result.logs, {});
+  };
+  EXPECT_EQ(verdictOn(simplify(*model)).text(), "the outputs are identical on seeded inputs");
+  EXPECT_EQ(verdictOn(markAsOutput(*model, {0, convs[0]})).kind, Verdict::Kind::Kept);
+  const PassSettings ports{
+      .arguments = {{"nchw_to_nhwc_input_shape", ""}, {"nchw_to_nhwc_output_shape", ""}}};
+  EXPECT_EQ(verdictOn(applyNamed(*model, "convert_nchw_to_nhwc", ports)).kind, Verdict::Kind::Kept);
+  EXPECT_EQ(verdictOn(bypass(*model, {0, 1})).kind, Verdict::Kind::Differs);
+  EXPECT_EQ(verdictOn(setOptions(*model, {0, 0}, {{"padding", "VALID"}})).kind,
+            Verdict::Kind::Broken);
+}
+
+TEST(Verification, MeasuresTheDifferenceAndNamesThePassAtFault) {
+  Net n;
+  const TensorId flat = n.reshape(n.reshape(n.input(f32({2})), {2, 1}), {1, 2});
+  const TensorId rounded = n.op(Op::Dequantize, {n.quantize(flat, 1)}, {}, "rounded");
+  const ModelPtr model = n.finish(n.op(Op::Neg, {rounded}));
+  const PassResult unrounded = applyNamed(*model, "remove_quantdequant");
+  const Verdict verdict =
+      verify(model, shared(unrounded), unrounded.logs, {.values = {floats({2}, {0.25F, 1.125F})}});
+  EXPECT_EQ(verdict.largestDifference, 0.25);
+  EXPECT_FALSE(verdict.isSeeded);
+
+  const ModelPtr longer = n.finish(n.op(Op::Softmax, {rounded}));
+  const OptimizeRequest request{
+      .passes = {&findPass("remove_quantdequant"), &findPass("decompose_softmax")}, .isO1 = true};
+  EXPECT_THAT(
+      errorOf([&] { requireValuesKept(longer, request, optimize(*longer, request), {{}}); }),
+      HasSubstr("remove_quantdequant changes the values, as it is meant to, at 'rounded'"));
+}
+
+TEST_F(Workbench, EditsByHandInferTheTypesAgain) {
+  const auto outputShape = [](const PassResult& result) {
+    return result.model.graphs[0].tensors[result.model.graphs[0].outputs[1]].type.shape;
+  };
+  EXPECT_THAT(outputShape(setInputShape(*model, {0, x}, "[2, 6, 4, 2]")), ElementsAre(2, 6, 4, 2));
+  EXPECT_THAT(outputShape(setOptions(*model, {0, 2}, {{"stride_w", "2"}})),
+              ElementsAre(1, 4, 2, 2));
+  EXPECT_EQ(renameTensor(*model, {0, x}, "image").model.graphs[0].tensors[x].name, "image");
+  EXPECT_EQ(operatorsOf(bypass(*model, {0, 2}).model), "CONV_2D RELU RELU CONV_2D RELU");
+  EXPECT_EQ(markAsOutput(*model, {0, convs[0]}).model.graphs[0].outputs.back(), convs[0]);
+
+  Net n;
+  const ModelPtr int8 = n.finish(n.dequantize(n.input(quantized(DType::Int8, {1}, 1))));
+  const Model edited = setQuantization(*int8, {0, 0}, "0.5", "-1").model;
+  const Value three(edited.graphs[0].tensors[0].type, Bytes::copyOf("\3"));
+  EXPECT_THAT(numbersOf(runModel(std::make_shared<Model>(edited), {three})[0]), ElementsAre(2));
+  EXPECT_THAT(errorOf([&] { setQuantization(*int8, {0, 0}, "0", "0"); }),
+              HasSubstr("not a positive number"));
+  EXPECT_THAT(errorOf([&] { bypass(*int8, {0, 0}); }), HasSubstr("expect float32"));
+}
+
+TEST_F(Workbench, EditsByHandRefuseWhatMakesNoSense) {
+  EXPECT_THAT(errorOf([&] { setInputShape(*model, {0, x}, "1,4,4,3"); }),
+              HasSubstr("CONV_2D 't3' would be invalid"));
+  EXPECT_EQ(errorOf([&] { setInputShape(*model, {0, x}, "1,four"); }),
+            "'four' is not a whole number");
+  EXPECT_EQ(errorOf([&] { setOptions(*model, {0, 0}, {{"padding", "FULL"}}); }),
+            "padding: it has no value 'FULL'");
+  EXPECT_EQ(errorOf([&] { renameTensor(*model, {0, x}, "last"); }),
+            "a tensor is called 'last' already");
+  EXPECT_EQ(errorOf([&] { markAsOutput(*model, {0, convs[2]}); }), "it is an output already");
+}
+
+TEST(Extraction, ACutGivesWhatTheWholeModelComputedThere) {
+  Net n;
+  const TensorId x = n.input(f32({3}));
+  const TensorId side = n.op(Op::Exp, {x});
+  const TensorId first = n.op(Op::Tanh, {n.op(Op::Neg, {x})});
+  n.op(Op::Abs, {first});
+  const TensorId last = n.times(
+      n.plus(first, side), n.dequantize(n.constant(noise(quantized(DType::Int8, {3}, 0.5F), 1))));
+  n.output(last);
+  const ModelFacts facts(n.finish(n.op(Op::Sin, {last})));
+  const NodeRef to{0, facts.topology(0).producer(last)};
+  const Cut cut = cutOut(facts, 0, operatorsBetween(facts, {0, 2}, to), {last});
+  EXPECT_THAT(operatorsOf(cut.model),
+              testing::AnyOf("TANH ADD DEQUANTIZE MUL", "TANH DEQUANTIZE ADD MUL"));
+  EXPECT_EQ(cut.model.graphs[0].tensors.size(), 7);
+
+  const std::vector<Value> inputs = seededInputs(facts.model());
+  const std::vector<Value> values = runUntilKnown(facts.sharedModel(), 0, inputs, cut.inputs);
+  EXPECT_TRUE(identical(runModel(std::make_shared<Model>(cut.model), values).at(0),
+                        runModel(facts.sharedModel(), inputs)[0]));
+  EXPECT_EQ(cutOut(facts, 0, {1, 2}).model.graphs[0].outputs.size(), 1);
+  EXPECT_THAT(errorOf([&] { operatorsBetween(facts, {0, 0}, {0, 2}); }),
+              HasSubstr("no path leads"));
+}
+
+TEST(CommandLine, ReplaysEachStepAndQuotesWhatTheShellWouldRead) {
+  const OptimizeRequest request{.passes = {&findPass("change_outputs")},
+                                .isBare = true,
+                                .settings = {.arguments = {{"change_outputs", "it's;$x"}}}};
+  EXPECT_EQ(
+      optimizeCommandLine({request.flags(), {"--simplify"}}, "my model.tflite", "out.tflite"),
+      "circlescope optimize --bare --change_outputs 'it'\\''s;$x' 'my model.tflite' out.tflite &&\n"
+      "circlescope optimize --simplify out.tflite out.tflite");
+}
+
+}  // namespace
+}  // namespace cs::test
