@@ -1,6 +1,8 @@
+#include <algorithm>
+
 #include "core/base/cancel.h"
 #include "core/base/error.h"
-#include "core/passes/pass.h"
+#include "core/passes/optimize.h"
 #include "core/python/bindings.h"
 #include "core/python/script_hooks.h"
 #include "core/python/session_handle.h"
@@ -119,12 +121,40 @@ py::list publishedOf(SessionHandle& handle) {
   return entries;
 }
 
-int64_t applyNamedPasses(SessionHandle& handle, const py::tuple& names) {
+OptimizeRequest requestOf(const py::tuple& names, const py::dict& arguments) {
+  OptimizeRequest request{.isBare = true};
+  for (const py::handle each : names) {
+    const std::string name = utf8Of(each);
+    if (name == "simplify") {
+      request.simplifies = true;
+    } else if (name == "O1") {
+      request.isO1 = true;
+    } else {
+      request.passes.push_back(&findPass(name));
+    }
+  }
+  for (const auto [key, value] : arguments) {
+    const std::string name = utf8Of(key);
+    const auto takesIt = [&](const PassDef& pass) {
+      return std::ranges::count(pass.parameters, name, &PassParameter::name) > 0;
+    };
+    require(std::ranges::any_of(allPasses(), takesIt), "no pass has a parameter '{}'", name);
+    request.settings.arguments[name] = utf8Of(value);
+  }
+  return request;
+}
+
+int64_t applyNamedPasses(SessionHandle& handle, const py::tuple& names, const py::dict& arguments) {
   const Use session(handle);
-  std::vector<std::string> passes;
-  for (const py::handle name : names) passes.push_back(utf8Of(name));
+  const OptimizeRequest request = requestOf(names, arguments);
+  const std::string title = utf8Of(py::str(", ").attr("join")(names));
   const py::gil_scoped_release unlocked;
-  return session->applyPasses(passes);
+  PassResult result = optimize(session->facts().model(), request, session->stopToken());
+  for (const std::string& notice : result.notices)
+    session->listener().printed(notice + "\n", false);
+  const int64_t rewrites = result.rewrites;
+  if (rewrites > 0) session->apply(std::move(result), title, request.flags());
+  return rewrites;
 }
 
 py::dict passSummaries() {

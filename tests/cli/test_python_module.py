@@ -162,6 +162,14 @@ def test_passes_make_a_new_version_that_saves(tmp_path):
     assert model.operator("head/matmul") == custom
 
 
+def test_apply_takes_sets_and_parameters():
+    model = cs.load(MATMUL)
+    model.apply("O1")
+    assert all(op.opcode != "CUSTOM:MatMul" for op in model.operators)
+    model.apply("change_outputs", change_outputs="block1/add")
+    assert [output.name for output in model.outputs] == ["block1/add"]
+
+
 @pytest.mark.parametrize(
     ("statement", "kind", "cause"),
     [
@@ -171,6 +179,7 @@ def test_passes_make_a_new_version_that_saves(tmp_path):
         ("model.run(SEVEN, SEVEN)", cs.Error, "takes 1 input, not 2"),
         ("model.run(None)", TypeError, "not NoneType"),
         ("model.apply('absent')", cs.Error, "absent"),
+        ("model.apply('simplify', absent=1)", cs.Error, "no pass has a parameter 'absent'"),
         ("model.undo()", cs.Error, "nothing to undo"),
         ("model.tensor('absent')", KeyError, "absent"),
         ("model.select(3)", TypeError, "Operator or Tensor, not int"),

@@ -207,12 +207,18 @@ class Model:
 
     # Edits
 
-    def apply(self, *passes: str) -> int:
+    def apply(self, *passes: str, **parameters: str | int | bool) -> int:
         """Applies the passes of these names, and returns the number of rewrites.
 
-        If there were any, the run ends.
+        "simplify" and "O1" stand for their sets. `parameters` are the passes' options in
+        `optimize`, with True for a switch. If anything is rewritten, the run ends.
         """
-        return self._session.apply(passes)
+        arguments = {
+            name: "" if value is True else str(value)
+            for name, value in parameters.items()
+            if value is not False
+        }
+        return self._session.apply(passes, arguments)
 
     def undo(self) -> None:
         """Takes back the last edit of the graph."""
