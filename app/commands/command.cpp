@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/data/image.h"
 #include "widgets/inputs/image_reader.h"
 
@@ -30,7 +31,9 @@ void Arguments::repeatable(const std::string& name, const std::string& placehold
 
 void Arguments::choice(const std::string& name, std::string& value,
                        const std::vector<std::string>& choices, const std::string& help) {
-  app_.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+  app_.add_option(name, value, help)
+      ->type_name(join(choices, "|"))
+      ->check(CLI::IsMember(choices).description(""));
 }
 
 void Arguments::positive(const std::string& name, int64_t& value, int64_t most,

@@ -8,7 +8,7 @@ namespace {
 /// The two of `axes` that make the plane, rows first; none if there are fewer.
 Ints planeAmong(const Ints& axes, const TensorView& view) {
   if (axes.size() < 2) return {};
-  const Ints spatial{view.axisWith(AxisRole::Height), view.axisWith(AxisRole::Width)};
+  Ints spatial{view.axisWith(AxisRole::Height), view.axisWith(AxisRole::Width)};
   const auto isOpen = [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; };
   if (axes.size() > 2 && std::ranges::all_of(spatial, isOpen)) return spatial;
   return {axes.end() - 2, axes.end()};

@@ -50,7 +50,14 @@ uint64_t seedFor(const std::string& text, size_t input) {
 InputSet::InputSet(ModelPtr model, EntryPoint entry, InputRequest request)
     : model_(std::move(model)), entry_(std::move(entry)), request_(std::move(request)) {
   for (const std::string& text : request_.sources) {
-    Source& source = sources_.emplace_back(Source{InputSource::parse(text), nullptr});
+    const InputSource spelled = InputSource::parse(text);
+    // Sources that name their input choose first.
+    const auto place = spelled.input.empty()
+                           ? sources_.end()
+                           : std::ranges::find_if(sources_, [](const Source& each) {
+                               return each.spelled.input.empty();
+                             });
+    Source& source = *sources_.insert(place, {spelled, nullptr});
     if (source.spelled.kind != Kind::Path) continue;
     const std::string& path = source.spelled.argument;
     source.data = withContext(path, [&] { return openDataSet(path); });
@@ -62,9 +69,6 @@ InputSet::InputSet(ModelPtr model, EntryPoint entry, InputRequest request)
     for (const std::string& notice : source.data->notices())
       notices_.push_back(fmt::format("{}: {}", path, notice));
   }
-  // Sources that name their input choose first.
-  std::ranges::stable_partition(sources_,
-                                [](const Source& each) { return !each.spelled.input.empty(); });
   if (request_.isSequence && !isCollection_) splitSequence();
 }
 

@@ -180,9 +180,9 @@ def test_an_image_is_converted_and_normalized(cli):
     luma = 0.299 * 200 + 0.587 * 100 + 0.114 * 50
     np.testing.assert_allclose(fed(cli, *options), (luma - 100) / 2, rtol=1e-5)
     assert cli.json("run", F32, *options)["notices"] == [
-        "input 'image': stretched the image to 8×8",
+        "input 'image': stretched the image to 8\u00d78",
         "input 'image': converted RGBA to grey",
-        "input 'image': normalized as (pixel − 100) / 2, from the options",
+        "input 'image': normalized as (pixel \u2212 100) / 2, from the options",
     ]
 
 

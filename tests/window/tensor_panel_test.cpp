@@ -243,6 +243,10 @@ TEST_F(TensorPanelTest, ExplainsTheSelectedElement) {
                                                            "Shift", "Rounding", "Clamp"}));
   EXPECT_EQ(column("explain", 0).back(), "Result");
   EXPECT_EQ(column("explain", 1).back(), formatElement(shown.subject().value, 77));
+
+  resume(Goal::Kind::End);
+  select(document.facts()->node({0, 11}).output());
+  EXPECT_EQ(column("explain", 2).front(), "sum of 64 products");
 }
 
 TEST_F(TensorPanelTest, APinnedTensorIsWatchedWhileTheRunMoves) {

@@ -22,7 +22,8 @@ bool isCutOffJpeg(std::string_view file) {
 }
 
 QImage decode(const Bytes& file) {
-  QByteArray content = QByteArray::fromRawData(file.text().data(), file.size());
+  QByteArray content =
+      QByteArray::fromRawData(reinterpret_cast<const char*>(file.data()), file.size());
   QBuffer buffer(&content);
   QImageReader reader(&buffer);
   require(reader.format() == "png" || reader.format() == "jpeg", "it is not a PNG or JPEG image");

@@ -27,7 +27,8 @@ QString formatNumber(double number, int digits) {
 void ShownTensor::show(Subject subject) {
   const Value& before = subject_.value;
   const bool isSame = subject.tensor == subject_.tensor && subject.name == subject_.name &&
-                      before && subject.value && before.shape() == subject.value.shape();
+                      before && subject.value && before.shape() == subject.value.shape() &&
+                      sameEncoding(before.type(), subject.value.type());
   if (isSame && before.bytes().data() == subject.value.bytes().data()) return;
   if (isSame) subject.layout = subject_.layout;
   subject_ = std::move(subject);

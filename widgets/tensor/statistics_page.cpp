@@ -66,7 +66,7 @@ QString wholeAsHtml(const TensorStatistics& statistics, const Theme& theme) {
 }  // namespace
 
 /// Column 0 is the channel, and the others are the figures.
-class ChannelTable : public QAbstractTableModel {
+class ChannelFigures : public QAbstractTableModel {
  public:
   using QAbstractTableModel::QAbstractTableModel;
 
@@ -76,11 +76,12 @@ class ChannelTable : public QAbstractTableModel {
     axis_ = std::move(axis);
     order_.resize(statistics_ ? statistics_->channels.size() : 0);
     std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::stable_sort(order_, {}, [this](int channel) {
-      const double key =
-          sortColumn_ == 0 ? channel : kFigures[sortColumn_ - 1].of(statistics_->channels[channel]);
-      return std::isnan(key) ? -INFINITY : sortOrder_ == Qt::AscendingOrder ? key : -key;
-    });
+    const auto keyOf = [this](int channel) {
+      const double key = kFigures[sortColumn_ - 1].of(statistics_->channels[channel]);
+      return std::pair(std::isnan(key) ? -INFINITY : key, channel);
+    };
+    if (sortColumn_ > 0) std::ranges::sort(order_, {}, keyOf);
+    if (sortOrder_ == Qt::DescendingOrder) std::ranges::reverse(order_);
     endResetModel();
   }
   int channelAt(int row) const { return order_[row]; }
@@ -121,7 +122,10 @@ class ChannelTable : public QAbstractTableModel {
 };
 
 StatisticsPage::StatisticsPage(ShownTensor& shown)
-    : shown_(shown), whole_(new QLabel), table_(new QTableView), channels_(new ChannelTable(this)) {
+    : shown_(shown),
+      whole_(new QLabel),
+      table_(new QTableView),
+      channels_(new ChannelFigures(this)) {
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
   whole_->setObjectName("whole");

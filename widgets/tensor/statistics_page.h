@@ -9,7 +9,7 @@ class QTableView;
 
 namespace cs {
 
-class ChannelTable;
+class ChannelFigures;
 
 /// The figures of the whole tensor, above a table with a row for each channel.
 class StatisticsPage : public QWidget {
@@ -32,7 +32,7 @@ class StatisticsPage : public QWidget {
   ShownTensor& shown_;
   QLabel* whole_;
   QTableView* table_;
-  ChannelTable* channels_;
+  ChannelFigures* channels_;
 };
 
 }  // namespace cs

@@ -42,18 +42,20 @@ TensorPanel::TensorPanel(Document& document)
       pinned_(new PinnedStrip(document)),
       tabs_(new QTabBar),
       slice_(new SliceBar(shown_)),
-      pages_(new QStackedWidget),
-      explain_(new ExplainPage(shown_, document)) {
+      pages_(new QStackedWidget) {
   tabs_->setObjectName("pages");
   tabs_->setDocumentMode(true);
   tabs_->setExpanding(false);
   for (const QString& title :
        {tr("Picture"), tr("Values"), tr("Statistics"), tr("Top"), tr("Explain")})
     tabs_->addTab(title);
+  QWidget* picture = makePicturePage();
+  auto* grid = new ValueGrid(shown_);
   auto* statistics = new StatisticsPage(shown_);
-  for (QWidget* page :
-       std::initializer_list<QWidget*>{makePicturePage(), new ValueGrid(shown_), statistics,
-                                       new TopPage(shown_), explain_, makeMessagePage()})
+  // It answers a new value by selecting an element, so the others must hear of the value first.
+  explain_ = new ExplainPage(shown_, document);
+  for (QWidget* page : std::initializer_list<QWidget*>{
+           picture, grid, statistics, new TopPage(shown_), explain_, makeMessagePage()})
     pages_->addWidget(page);
   pages_->setContextMenuPolicy(Qt::CustomContextMenu);
   auto* bar = new ElementBar(shown_, actions_->undo);
@@ -192,7 +194,7 @@ QString TensorPanel::whyNoElements() const {
     return value.count() == 0 ? tr("This tensor has no elements.")
                               : tr("This tensor is a handle, with no elements to show.");
   if (!actions_->awaitsValue())
-    return tr("Not computed yet. Run to its operator (Ctrl+F10), or to the end (F5).");
+    return tr("Not computed yet. Step past its operator (F10), or run to the end (F5).");
   return document_.state().run.stop.reason == Stop::Reason::Error
              ? tr("Its operator cannot run. Supply the result to go on past it.")
              : tr("Its operator runs next. Step (F10), or supply the result yourself.");

@@ -47,7 +47,7 @@ class TensorPanel : public Panel {
   QTabBar* tabs_;
   SliceBar* slice_;
   QStackedWidget* pages_;
-  ExplainPage* explain_;
+  ExplainPage* explain_ = nullptr;
   QLabel* message_ = nullptr;
   QWidget* supply_ = nullptr;
   /// What the user chose, which a tensor may not offer.
