@@ -125,10 +125,14 @@ Explanation explainElement(const Node& node, const std::vector<Value>& operands,
   require(call.has(0) && call.has(1), "the operands have no values");
   require(position >= 0 && position < result.count(), "there is no such element");
   requireShapesFit(node, call);
+  const DType biasType = call.has(2)
+                             ? operands[2].dtype()
+                             : static_cast<DType>(node.options.integer("quantized_bias_type"));
   const LinearPlan plan{
       .channelAxis = node.code == Op::DepthwiseConv2D ? 3 : 0,
       .activation = static_cast<Activation>(node.options.integer("fused_activation_function")),
-      .isMatrix = node.code == Op::FullyConnected};
+      .isMatrix = node.code == Op::FullyConnected,
+      .hasInt32Bias = biasType == DType::Int32};
   require(runsInIntegers(call, plan.channelAxis),
           "this {} does not run in integers from end to end", operatorName(node));
 

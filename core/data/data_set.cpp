@@ -53,7 +53,8 @@ std::vector<Datum> arraysIn(const ByteSource& archive) {
   std::vector<Datum> data;
   for (const auto& [name, value] : readNpz(archive))
     data.push_back({name, Datum::Form::Array, value});
-  require(!data.empty(), "the archive holds no .npy arrays");
+  // An empty archive is what a model without inputs takes.
+  require(!data.empty() || ZipReader(archive).names().empty(), "the archive holds no .npy arrays");
   return data;
 }
 

@@ -107,6 +107,11 @@ def test_an_array_of_objects_is_refused(cli):
     assert "pickled" in cli.error("run", F32, "--input", "in.npy")
 
 
+def test_an_empty_archive_gives_no_input_any_data(cli):
+    np.savez("in.npz")
+    assert "input 'image' has no data" in cli.error("run", F32, "--input", "in.npz")
+
+
 def test_raw_bytes_are_the_tensors_own(cli):
     STORED.tofile("image.input0")
     np.testing.assert_array_equal(fed(cli, "--input", "image.input0", model=INT8), STORED)

@@ -159,8 +159,12 @@ TEST(Explanation, AgreesWithTheKernel) {
        {2, 3, 6, 8},
        3},
       {Op::FullyConnected, Options::of(FullyConnectedOptions{Activation::Relu}), {7, 24}, {10, 7}}};
+  const std::pair<DType, DType> types[] = {{DType::Int8, DType::Int32},
+                                           {DType::Uint8, DType::Int32},
+                                           {DType::Int16, DType::Int64},
+                                           {DType::Int16, DType::Int32}};
   for (const Case& each : cases) {
-    for (const DType dtype : {DType::Int8, DType::Uint8, DType::Int16}) {
+    for (const auto& [dtype, biasType] : types) {
       const bool isUnsigned = dtype == DType::Uint8;
       const int64_t zero = isUnsigned ? 120 : dtype == DType::Int8 ? -3 : 0;
       const float scale = dtype == DType::Int16 ? 0.0003F : 0.05F;
@@ -168,12 +172,11 @@ TEST(Explanation, AgreesWithTheKernel) {
       for (int64_t c = 0; c < (isUnsigned ? 1 : each.result.back()); ++c)
         scales.scales.push_back(0.001F * static_cast<float>(c + 1));
       scales.zeroPoints.resize(scales.scales.size());
-      const std::vector<Value> operands{
-          noise(quantized(dtype, {2, 5, 6, 4}, scale, zero), 1),
-          noise({isUnsigned ? dtype : DType::Int8, each.filter,
-                 std::make_shared<Quantization>(scales)},
-                2),
-          noise({dtype == DType::Int16 ? DType::Int64 : DType::Int32, {each.result.back()}}, 3)};
+      const std::vector<Value> operands{noise(quantized(dtype, {2, 5, 6, 4}, scale, zero), 1),
+                                        noise({isUnsigned ? dtype : DType::Int8, each.filter,
+                                               std::make_shared<Quantization>(scales)},
+                                              2),
+                                        noise({biasType, {each.result.back()}}, 3)};
       ModelBuilder b;
       b.output(b.op(each.code,
                     {b.input(operands[0].type()), b.constant(operands[1]), b.constant(operands[2])},
