@@ -1,5 +1,10 @@
-add_folder_library(cs_commands commands cs_widgets CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_folder_library(cs_window window cs_widgets)
+set_target_properties(cs_window PROPERTIES AUTOMOC ON)
+add_folder_library(cs_commands commands cs_window CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(circlescope main.cpp)
 target_link_libraries(circlescope cs_commands)
 target_compile_definitions(cs_commands PRIVATE CIRCLESCOPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(circlescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The program looks for its examples beside itself.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources ${PROJECT_BINARY_DIR}/resources SYMBOLIC)

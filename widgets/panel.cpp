@@ -30,6 +30,7 @@ Panel::Panel(const QString& id, const QString& title)
 void Panel::reveal() {
   show();
   raise();
+  Q_EMIT revealed();
 }
 
 void Panel::setContent(QWidget* content) { pages_->setCurrentIndex(pages_->addWidget(content)); }

@@ -18,6 +18,9 @@ class Panel : public QDockWidget {
   /// Opens it, and brings it before the panels that share its place.
   void reveal();
 
+ Q_SIGNALS:
+  void revealed();
+
  protected:
   void setContent(QWidget* content);
   /// Plain text in place of the content, saying what to do next.

@@ -9,7 +9,7 @@
 namespace cs {
 
 inline QString toQt(std::string_view text) {
-  return QString::fromUtf8(text.data(), std::ssize(text));
+  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
 /// For tooltips and labels that would otherwise take a model's text for markup.

@@ -32,19 +32,31 @@ Colouring withRange(Colouring colouring) {
     }
   }
   if (least <= most) {
-    colouring.least = colouring.adds ? 0 : least;
+    colouring.least = colouring.total ? 0 : least;
     colouring.most = most;
   }
   return colouring;
 }
 
 Colouring asAmount(Colouring colouring, std::function<std::string(double)> format) {
-  colouring.adds = true;
+  colouring.total = 0;
+  for (const std::vector<double>& values : colouring.values) {
+    for (const double value : values) *colouring.total += std::isnan(value) ? 0 : value;
+  }
   colouring.format = std::move(format);
   return withRange(std::move(colouring));
 }
 
-int64_t toCount(double number) { return static_cast<int64_t>(std::min(number, 9e18)); }
+Colouring colourByCost(const ModelFacts& facts, std::string name, int64_t Cost::* part,
+                       std::string (*format)(int64_t)) {
+  const auto amountOf = [&](NodeRef node) { return static_cast<double>(facts.cost(node).*part); };
+  Colouring colouring = asAmount(colouringOf(facts, std::move(name), amountOf), [format](double x) {
+    return format(static_cast<int64_t>(std::min(x, 9e18)));
+  });
+  // A constant that several operators share counts once.
+  colouring.total = static_cast<double>(facts.totalCost().*part);
+  return colouring;
+}
 
 }  // namespace
 
@@ -86,21 +98,15 @@ Colouring colourByElementType(const ModelFacts& facts) {
 }
 
 Colouring colourByParameters(const ModelFacts& facts) {
-  const auto count = [&](NodeRef node) { return static_cast<double>(facts.cost(node).parameters); };
-  return asAmount(colouringOf(facts, "Parameters", count),
-                  [](double x) { return formatCount(toCount(x)); });
+  return colourByCost(facts, "Parameters", &Cost::parameters, formatCount);
 }
 
 Colouring colourByMacs(const ModelFacts& facts) {
-  const auto macs = [&](NodeRef node) { return static_cast<double>(facts.cost(node).macs); };
-  return asAmount(colouringOf(facts, "MACs", macs),
-                  [](double x) { return formatCount(toCount(x)); });
+  return colourByCost(facts, "MACs", &Cost::macs, formatCount);
 }
 
 Colouring colourByBytes(const ModelFacts& facts) {
-  const auto bytes = [&](NodeRef node) { return static_cast<double>(facts.cost(node).bytes); };
-  return asAmount(colouringOf(facts, "Bytes", bytes),
-                  [](double x) { return formatBytes(toCount(x)); });
+  return colourByCost(facts, "Bytes", &Cost::bytes, formatBytes);
 }
 
 Colouring colourByTime(const ModelFacts& facts, const Timeline& timeline) {

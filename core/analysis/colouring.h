@@ -18,8 +18,8 @@ struct Colouring {
   std::vector<std::vector<double>> values{};
   double least = 0;
   double most = 0;
-  /// Whether the numbers are amounts, which start at 0 and have a total.
-  bool adds = false;
+  /// Where the numbers are amounts, which start at 0 and add up.
+  std::optional<double> total{};
   std::function<std::string(double)> format{};
 
   bool isScale() const { return kinds.empty(); }

@@ -170,4 +170,14 @@ std::vector<Found> search(const ModelFacts& facts, std::string_view query,
   return found;
 }
 
+std::vector<NodeRef> operatorsShowing(const ModelFacts& facts, const std::vector<Found>& found) {
+  std::vector<NodeRef> nodes;
+  for (const auto [graph, node, tensor] : found) {
+    if (node != kNoNode) nodes.push_back({graph, node});
+    for (const NodeId reader : facts.topology(graph).readers(tensor))
+      nodes.push_back({graph, reader});
+  }
+  return nodes;
+}
+
 }  // namespace cs

@@ -25,4 +25,7 @@ struct Found {
 std::vector<Found> search(const ModelFacts& facts, std::string_view query,
                           const std::stop_token& stop = {});
 
+/// Those found, and the readers of the tensors found.
+std::vector<NodeRef> operatorsShowing(const ModelFacts& facts, const std::vector<Found>& found);
+
 }  // namespace cs

@@ -1,6 +1,7 @@
 #include "core/diagram/columns.h"
 
 #include <array>
+#include <cmath>
 #include <queue>
 #include <utility>
 
@@ -142,9 +143,25 @@ class Stacker {
            (isThin ? kLaneMargin : kBoxMargin);
   }
 
+  /// Negative if the strand meets the main one at fixed pins that lie to its left.
+  double pullOnPins(int32_t strand) const {
+    double pull = 0;
+    const auto add = [&](int32_t piece, std::optional<double> pin) {
+      if (pin && strands_.strandOf[piece] == 0) pull += positions_[piece] + *pin;
+    };
+    for (const int32_t piece : strands_.members[strand]) {
+      for (const int32_t joint : graph_.jointsTo[piece])
+        add(graph_.joints[joint].from, graph_.joints[joint].fromPin);
+      for (const int32_t joint : graph_.jointsFrom[piece])
+        add(graph_.joints[joint].to, graph_.joints[joint].toPin);
+    }
+    return pull;
+  }
+
   int chooseSide(int32_t strand) {
     const int32_t parent = tree_.parents[strand];
     if (parent != 0) return parent == strands_.count ? 1 : sides_[parent];
+    if (const double pull = pullOnPins(strand); std::abs(pull) > 1) return pull < 0 ? -1 : 1;
     const auto [first, last] = tree_.rows[strand];
     return skyline(-1).highest(first, last) + 1 < skyline(1).highest(first, last) ? -1 : 1;
   }

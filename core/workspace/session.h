@@ -19,9 +19,9 @@ class Session {
  public:
   /// What a session tells whoever shows it. `printed` may be called from any thread.
   struct Listener {
-    std::function<void(std::string text, bool isError)> printed = [](auto, auto) {};
-    std::function<void(FactsPtr, Selection)> selected = [](auto, auto) {};
-    std::function<void(std::string name, Value)> shown = [](auto, auto) {};
+    std::function<void(std::string text, bool isError)> printed = [](const auto&, const auto&) {};
+    std::function<void(FactsPtr, Selection)> selected = [](const auto&, const auto&) {};
+    std::function<void(std::string name, Value)> shown = [](const auto&, const auto&) {};
   };
   using ScriptingFactory = std::function<std::unique_ptr<Scripting>(Session&)>;
 

@@ -96,6 +96,11 @@ void GraphView::reveal(int32_t card) {
   if (next.centre != camera_.centre) moveCamera(next.centre, next.zoom);
 }
 
+void GraphView::revealGroup(int32_t group) {
+  if (const std::optional<Rect> rect = source_.diagram()->rectOfGroup(group))
+    moveCamera(showing(camera_, *rect).centre, camera_.zoom);
+}
+
 void GraphView::setMinimapShown(bool isShown) {
   showsMinimap_ = isShown;
   viewport()->update();

@@ -28,6 +28,8 @@ class GraphView : public QAbstractScrollArea {
   void fit();
   /// Opens the groups around the card and scrolls to it.
   void reveal(int32_t card);
+  /// Scrolls to where it starts, unless it is inside a folded one.
+  void revealGroup(int32_t group);
   void setMinimapShown(bool isShown);
 
  Q_SIGNALS:

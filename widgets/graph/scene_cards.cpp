@@ -123,7 +123,7 @@ void Scene::paintText(QPainter& painter, const Diagram::Item& item, const CardTe
 
   if (!marks_.colouring || !marks_.colouring->isScale() || isTerminal(item)) return;
   const double value = valueOf(item);
-  if (std::isnan(value) || (value == 0 && marks_.colouring->adds)) return;
+  if (std::isnan(value) || (value == 0 && marks_.colouring->total)) return;
   const std::string badge = (item.group != 0 ? "≤ " : "") + marks_.colouring->format(value);
   painter.setPen(theme_.text);
   painter.drawText(QPointF(rect.right() - diagram_.style.rowFont.of(badge), rect.y() - 5),

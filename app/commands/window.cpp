@@ -1,0 +1,109 @@
+#include <QApplication>
+#include <QBuffer>
+#include <QThreadPool>
+#include <QTimer>
+
+#include "app/commands/commands.h"
+#include "app/commands/input_options.h"
+#include "app/window/files.h"
+#include "app/window/main_window.h"
+#include "core/base/atomic_file.h"
+#include "widgets/graph/graph_page.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+/// Until all that the window has been asked for is on screen.
+void waitUntilSettled(const Document& document) {
+  QEventLoop loop;
+  QTimer timer;
+  int idleRounds = 0;
+  QObject::connect(&timer, &QTimer::timeout, &loop, [&] {
+    idleRounds = document.isIdle() && !LatestJob::isAnyPending() ? idleRounds + 1 : 0;
+    if (idleRounds == 3) loop.quit();
+  });
+  timer.start(2);
+  loop.exec();
+}
+
+class Window : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.optional("MODEL", "", path_,
+                       "The model or workspace to open; without one, an example");
+    declareInputOptions(arguments, inputs_, record_);
+    arguments.optional("--hooks", "F.py", hooks_, "Attach a script in dalgona's convention");
+    arguments.optional("--run-to", "OPERATOR", runTo_,
+                       "Pause before this operator: an index, or the name of its output");
+    arguments.flag("--unfold", unfolds_, "Open every group of the graph");
+    arguments.optional("--screenshot", "F.png", screenshot_,
+                       "Save a picture of the window, and exit");
+  }
+
+  int run() override {
+    const bool hasDisplay =
+        std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                            [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
+    require(hasDisplay || !screenshot_.empty(),
+            "the window needs a display; see --help for the commands that need none");
+    if (!hasDisplay) qputenv("QT_QPA_PLATFORM", "offscreen");
+    int count = 1;
+    std::string name = "circlescope";
+    char* words = name.data();
+    const QApplication application(count, &words);
+    QApplication::setOrganizationName("circlescope");
+    QApplication::setApplicationVersion(CIRCLESCOPE_VERSION);
+    const int status = runWindow();
+    QThreadPool::globalInstance()->waitForDone();
+    return status;
+  }
+
+ private:
+  int runWindow() const {
+    MainWindow window(QApplication::applicationDirPath() + "/resources");
+    QString failure;
+    QObject::connect(&window.document(), &Document::failed, &window, [&](const QString& message) {
+      if (failure.isEmpty()) failure = message;
+    });
+    if (screenshot_.empty()) window.restoreArrangement();
+    if (unfolds_) window.graph().view().source().setAllFolded(false);
+    // In one command, so that nothing else is tried on a model that has not opened.
+    const auto prepare = [*this](Session& session) { prepareRun(session); };
+    path_.empty() ? window.files().openExample("digits_matmul.circle", prepare)
+                  : window.files().open(toQt(path_), prepare);
+    window.show();
+    if (screenshot_.empty()) return QApplication::exec();
+
+    waitUntilSettled(window.document());
+    require(failure.isEmpty(), "{}", failure.toStdString());
+    QBuffer picture;
+    window.grab().save(&picture, "PNG", 85);
+    writeFile(screenshot_, asText(picture.data().constData(), picture.size()));
+    return 0;
+  }
+
+  void prepareRun(Session& session) const {
+    if (inputs_ != InputRequest() || record_ != 0)
+      withContext(session.state().path, [&] { session.setInputs(inputs_, record_); });
+    if (!hooks_.empty()) session.attachHooks(hooks_);
+    if (runTo_.empty()) return;
+    session.resume({Goal::Kind::Operator, withContext(session.state().path, [&] {
+                      return findOperator(session.facts().model(), runTo_);
+                    })});
+  }
+
+  std::string path_;
+  InputRequest inputs_;
+  int64_t record_ = 0;
+  std::string hooks_;
+  std::string runTo_;
+  std::string screenshot_;
+  bool unfolds_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> windowCommand() { return std::make_unique<Window>(); }
+
+}  // namespace cs

@@ -1,0 +1,282 @@
+#include "app/window/main_window.h"
+
+#include <QBoxLayout>
+#include <QCloseEvent>
+#include <QCoreApplication>
+#include <QFileInfo>
+#include <QLabel>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QSettings>
+#include <QToolBar>
+
+#include "app/window/files.h"
+#include "app/window/menus.h"
+#include "app/window/status_bar.h"
+#include "core/python/scripting.h"
+#include "widgets/banner.h"
+#include "widgets/colour_box.h"
+#include "widgets/find_field.h"
+#include "widgets/graph/graph_page.h"
+#include "widgets/icons.h"
+#include "widgets/inputs/inputs_panel.h"
+#include "widgets/panels/breakpoints_panel.h"
+#include "widgets/panels/inspector_panel.h"
+#include "widgets/panels/memory_panel.h"
+#include "widgets/panels/outline_panel.h"
+#include "widgets/panels/problems_panel.h"
+#include "widgets/panels/table_panels.h"
+#include "widgets/python/console_panel.h"
+#include "widgets/python/script_panel.h"
+#include "widgets/tensor/tensor_panel.h"
+#include "widgets/text.h"
+#include "widgets/timeline_bar.h"
+
+namespace cs {
+
+MainWindow::MainWindow(const QString& resources)
+    : document_(makePython),
+      actions_(new Actions(document_, *this)),
+      banner_(new Banner),
+      graph_(new GraphPage(document_)),
+      find_(new FindField(document_)),
+      files_(new Files(document_, *this, *banner_, resources)) {
+  setWindowTitle("Circlescope");
+  setWindowIcon(iconOf(Icon::Application));
+  setAcceptDrops(true);
+  resize(1366, 768);
+  addCentre();
+  addPanels();
+  addMenus();
+  addTools();
+  setStatusBar(new StatusBar(document_, drawers_));
+  arrange();
+  graph_->setFocus();
+
+  connect(&document_, &Document::historyChanged, this, [this] {
+    setWindowTitle(QFileInfo(toQt(document_.state().path)).fileName().replace("[*]", "[*][*]") +
+                   "[*] – Circlescope");
+    setWindowModified(document_.state().isModified());
+  });
+  connect(&document_, &Document::modelChanged, banner_, &QWidget::hide);
+  connect(&document_, &Document::runChanged, this, &MainWindow::followRun);
+  connect(&document_, &Document::failed, this, [this](const QString& message) {
+    showsRunError_ = false;
+    banner_->tell(Banner::Tone::Error, message);
+  });
+  connect(graph_, &GraphPage::menuRequested, this, &MainWindow::showGraphMenu);
+}
+
+MainWindow::~MainWindow() {
+  // The views hold the document, which as a member would go before them.
+  document_.disconnect();
+  delete actions_;
+  for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) qDeleteAll(*panels);
+  qDeleteAll(findChildren<QToolBar*>(Qt::FindDirectChildrenOnly));
+  delete takeCentralWidget();
+}
+
+void MainWindow::addCentre() {
+  auto* centre = new QWidget;
+  auto* layout = new QVBoxLayout(centre);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addWidget(banner_);
+  layout->addWidget(graph_, 1);
+  layout->addWidget(new TimelineBar(document_));
+  setCentralWidget(centre);
+}
+
+void MainWindow::addPanels() {
+  auto* outline = new OutlinePanel(document_, graph_->view().source());
+  auto* console = new ConsolePanel(document_);
+  breakpoints_ = new BreakpointsPanel(document_);
+  tensor_ = new TensorPanel(document_);
+  script_ = new ScriptPanel(document_);
+  left_ = {outline, new InputsPanel(document_), breakpoints_};
+  right_ = {new InspectorPanel(document_), tensor_};
+  drawers_ = {console,
+              script_,
+              new ProblemsPanel(document_),
+              new ModelPanel(document_),
+              new ProfilePanel(document_),
+              new MemoryPanel(document_)};
+  connect(outline, &OutlinePanel::groupChosen, &graph_->view(), &GraphView::revealGroup);
+  connect(console, &ConsolePanel::sourceRequested, script_, &ScriptPanel::showSource);
+  for (Panel* drawer : drawers_) {
+    connect(drawer, &Panel::revealed, this, [this, drawer] {
+      for (Panel* other : drawers_) {
+        const bool sharesBottom = !other->isFloating() && !drawer->isFloating() &&
+                                  dockWidgetArea(other) == dockWidgetArea(drawer);
+        if (other != drawer && sharesBottom) other->hide();
+      }
+    });
+  }
+}
+
+void MainWindow::arrange() {
+  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+  const auto dock = [this](const std::vector<Panel*>& panels, Qt::DockWidgetArea area) {
+    for (Panel* panel : panels) {
+      panel->setFloating(false);
+      addDockWidget(area, panel);
+      if (area != Qt::RightDockWidgetArea && panel != panels[0]) tabifyDockWidget(panels[0], panel);
+      panel->setVisible(area != Qt::BottomDockWidgetArea);
+    }
+  };
+  dock(left_, Qt::LeftDockWidgetArea);
+  dock(right_, Qt::RightDockWidgetArea);
+  dock(drawers_, Qt::BottomDockWidgetArea);
+  left_[0]->raise();
+  resizeDocks({left_[0], right_[0]}, {270, 350}, Qt::Horizontal);
+  resizeDocks({right_[0], right_[1]}, {300, 380}, Qt::Vertical);
+}
+
+void MainWindow::addMenus() {
+  Actions& actions = *actions_;
+  QMenu* file = menuBar()->addMenu("&File");
+  files_->addTo(file, actions);
+  file->addSeparator();
+  addExportAction(file, actions, document_, *graph_);
+  actions.add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); }, Actions::always);
+
+  QMenu* edit = menuBar()->addMenu("&Edit");
+  addEditActions(edit, actions, document_, *graph_);
+  edit->addSeparator();
+  actions.add(edit, "&Find", Qt::CTRL | Qt::Key_F, [this] {
+    find_->setFocus();
+    find_->selectAll();
+  });
+  actions.add(edit, "Find Ne&xt", Qt::Key_F3, [this] { find_->goOn(1); });
+  actions.add(edit, "Find Pre&vious", Qt::SHIFT | Qt::Key_F3, [this] { find_->goOn(-1); });
+
+  addViewActions(menuBar()->addMenu("&View"), actions, document_, *graph_);
+  addGoActions(menuBar()->addMenu("&Go"), actions, document_, *graph_);
+  addRunActions(menuBar()->addMenu("&Run"), actions, document_, *breakpoints_);
+  menuBar()->addMenu(tensor_->menu())->setText("&Tensor");
+  QMenu* passes = menuBar()->addMenu("&Passes");
+  for (const PassDef& pass : allPasses()) {
+    actions.add(passes, toQt(pass.name), {}, [this, name = std::string(pass.name)] {
+      document_.postForModel([name](Session& session) { session.applyPasses({name}); },
+                             "Applying the pass");
+    });
+  }
+
+  QMenu* window = menuBar()->addMenu("&Window");
+  for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) {
+    for (Panel* panel : *panels) {
+      const auto show = [panel] {
+        panel->reveal();
+        panel->setFocus();
+      };
+      actions.add(window, panel->windowTitle(),
+                  panel == drawers_[0] ? Qt::CTRL | Qt::Key_J : QKeySequence(), show,
+                  Actions::always);
+    }
+    window->addSeparator();
+  }
+  actions.add(window, "&Reset Arrangement", {}, [this] { arrange(); }, Actions::always);
+  const auto about = [this] {
+    QMessageBox::about(
+        this, "About Circlescope",
+        "<b>Circlescope " + QCoreApplication::applicationVersion() +
+            "</b><p>An inspector and debugger for neural networks in Circle and TFLite files.");
+  };
+  actions.add(menuBar()->addMenu("&Help"), "&About Circlescope", {}, about, Actions::always);
+}
+
+void MainWindow::addTools() {
+  const Actions& actions = *actions_;
+  QToolBar* tools = addToolBar("Tools");
+  tools->setObjectName("tools");
+  tools->setMovable(false);
+  tools->toggleViewAction()->setVisible(false);
+  tools->setIconSize({16, 16});
+  tools->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  actions["Open"]->setIcon(iconOf(Icon::Open));
+  actions["Save"]->setIcon(iconOf(Icon::Save));
+  for (const QStringList& group : {QStringList{"Open", "Save"},
+                                   {"Run", "Pause", "Stop", "Restart"},
+                                   {"Step Back", "Step Over", "Step Into", "Step Out"}}) {
+    for (const QString& name : group) {
+      actions[name]->setIconText(name == "Step Over" ? "Step" : name.section(' ', -1));
+      tools->addAction(actions[name]);
+    }
+    tools->addSeparator();
+  }
+  auto* colours = new ColourBox(document_);
+  connect(colours, &ColourBox::colouringChanged, graph_, &GraphPage::setColouring);
+  auto* rest = new QWidget;
+  rest->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  auto* layout = new QHBoxLayout(rest);
+  layout->setContentsMargins(6, 0, 2, 0);
+  layout->addWidget(new QLabel("Colour by"));
+  layout->addWidget(colours);
+  layout->addStretch(1);
+  layout->addWidget(find_, 100);
+  find_->setMaximumWidth(344);
+  connect(find_, &FindField::dismissed, graph_, qOverload<>(&QWidget::setFocus));
+  tools->addWidget(rest);
+}
+
+void MainWindow::showGraphMenu(const QPoint& position) {
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  for (const QStringList& group :
+       {QStringList{"Toggle Breakpoint", "Edit Breakpoint", "Run to Selection"},
+        {"Highlight Upstream", "Highlight Downstream", "Enter Subgraph", "Leave Subgraph"},
+        {"Fold Group", "Unfold Group", "Fit"},
+        {"Copy"}}) {
+    for (const QString& name : group) {
+      if ((*actions_)[name]->isEnabled()) menu->addAction((*actions_)[name]);
+    }
+    menu->addSeparator();
+  }
+  menu->popup(position);
+}
+
+void MainWindow::followRun() {
+  const Stop& stop = document_.state().run.stop;
+  const bool showedError = std::exchange(showsRunError_, stop.reason == Stop::Reason::Error);
+  if (showsRunError_) banner_->tell(Banner::Tone::Error, toSentence(stop.message));
+  if (showedError && !showsRunError_) banner_->hide();
+}
+
+void MainWindow::restoreArrangement() {
+  const QSettings settings;
+  restoreGeometry(settings.value("geometry").toByteArray());
+  restoreState(settings.value("arrangement").toByteArray());
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!mayClose_ && script_->settleEdits()) {
+    files_->settleEdits([this] {
+      mayClose_ = true;
+      // Saving ends after this event has been refused.
+      QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection);
+    });
+  }
+  event->setAccepted(mayClose_);
+  if (!mayClose_) return;
+  QSettings settings;
+  settings.setValue("geometry", saveGeometry());
+  settings.setValue("arrangement", saveState());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  // Later, so that a question does not hold up the program that the file came from.
+  QMetaObject::invokeMethod(
+      this,
+      [this, path = event->mimeData()->urls().value(0).toLocalFile()] {
+        files_->openDropped(path);
+      },
+      Qt::QueuedConnection);
+  event->acceptProposedAction();
+}
+
+}  // namespace cs

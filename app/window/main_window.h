@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "widgets/document.h"
+
+namespace cs {
+
+class Actions;
+class Banner;
+class BreakpointsPanel;
+class Files;
+class FindField;
+class GraphPage;
+class Panel;
+class ScriptPanel;
+class TensorPanel;
+
+/// Puts the views of one document together. It has no logic of its own.
+class MainWindow : public QMainWindow {
+  Q_OBJECT
+
+ public:
+  /// `resources` is the folder that holds the examples.
+  explicit MainWindow(const QString& resources);
+  ~MainWindow() override;
+
+  Document& document() { return document_; }
+  Files& files() { return *files_; }
+  GraphPage& graph() { return *graph_; }
+
+  /// As it was last closed.
+  void restoreArrangement();
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  void addCentre();
+  void addPanels();
+  void addMenus();
+  void addTools();
+  void arrange();
+  void showGraphMenu(const QPoint& position);
+  void followRun();
+
+  Document document_;
+  Actions* actions_;
+  Banner* banner_;
+  GraphPage* graph_;
+  FindField* find_;
+  Files* files_;
+  BreakpointsPanel* breakpoints_ = nullptr;
+  TensorPanel* tensor_ = nullptr;
+  ScriptPanel* script_ = nullptr;
+  std::vector<Panel*> left_;
+  std::vector<Panel*> right_;
+  /// At the bottom, one at a time, and closed until needed.
+  std::vector<Panel*> drawers_;
+  bool showsRunError_ = false;
+  bool mayClose_ = false;
+};
+
+}  // namespace cs

@@ -1,0 +1,128 @@
+#include <QInputDialog>
+#include <QSettings>
+
+#include "app/window/menus.h"
+#include "widgets/icons.h"
+#include "widgets/panels/breakpoints_panel.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+using Phase = RunStatus::Phase;
+
+constexpr auto kBudgetKey = "historyMiB";
+constexpr int kMiB = 20;
+
+void changeOptions(Document& document, const std::function<void(RunOptions&)>& change) {
+  document.post([change](Session& session) {
+    RunOptions options = session.state().options;
+    change(options);
+    session.setOptions(options);
+  });
+}
+
+void setBudget(Document& document, int64_t mebibytes) {
+  document.post([mebibytes](Session& session) { session.setHistoryBudget(mebibytes << kMiB); });
+}
+
+void addOptions(QMenu* menu, Actions& actions, Document& document) {
+  actions.addSwitch(menu, "&Depth-First Order", false, [&](bool isOn) {
+    changeOptions(document, [isOn](RunOptions& options) {
+      options.order = isOn ? Order::DepthFirst : Order::Stored;
+    });
+  });
+  if (const QVariant saved = QSettings().value(kBudgetKey); saved.isValid())
+    setBudget(document, std::max(saved.toInt(), 0));
+  const auto askForBudget = [&, menu] {
+    const SessionState& state = document.state();
+    bool isAccepted = false;
+    const int chosen = QInputDialog::getInt(
+        menu->parentWidget()->window(), "History Budget",
+        toQt(fmt::format("Memory for earlier values, in MiB ({} in use).\nWhat does not fit is "
+                         "computed again when needed.",
+                         formatBytes(state.run.historyBytes))),
+        static_cast<int>(state.historyBudget >> kMiB), 0, 1 << 24, 256, &isAccepted);
+    if (!isAccepted) return;
+    QSettings().setValue(kBudgetKey, chosen);
+    setBudget(document, chosen);
+  };
+  actions.add(menu, "&History Budget…", {}, askForBudget, Actions::always);
+}
+
+}  // namespace
+
+void addRunActions(QMenu* menu, Actions& actions, Document& document,
+                   BreakpointsPanel& breakpoints) {
+  const auto is = [&document](Phase phase) {
+    return document.facts() && document.state().run.phase == phase;
+  };
+  const auto canGoOn = [=] { return is(Phase::Idle) || is(Phase::Paused); };
+  const auto isAtRest = [=] { return canGoOn() || is(Phase::Finished); };
+  const auto hasOperator = [&] { return !document.selection().nodes.empty(); };
+  const auto resume = [&document](Goal::Kind kind) {
+    return [&document, kind] {
+      document.postForModel([goal = Goal{kind, document.selection().node()}](Session& session) {
+        session.resume(goal);
+      });
+    };
+  };
+  const auto restart = [&document](bool keepsState) {
+    return [&document, keepsState] {
+      document.postForModel([keepsState](Session& session) {
+        session.restart(keepsState);
+        if (keepsState) session.resume({});
+      });
+    };
+  };
+  const auto stepBack = [&] {
+    document.postForModel([](Session& session) {
+      session.resume({.kind = Goal::Kind::Position, .position = session.state().run.position - 1});
+    });
+  };
+
+  actions.add(menu, "&Run", Qt::Key_F5, resume(Goal::Kind::End), isAtRest)
+      ->setIcon(iconOf(Icon::Run));
+  // A hook that never returns keeps the run from ever being shown as running.
+  actions.add(menu, "&Pause", Qt::Key_F6, [&] { document.pause(); })->setIcon(iconOf(Icon::Pause));
+  actions.add(menu, "&Stop", Qt::SHIFT | Qt::Key_F5, [&] { document.stop(); })
+      ->setIcon(iconOf(Icon::Stop));
+  actions.add(menu, "Restar&t", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart(false))
+      ->setIcon(iconOf(Icon::Restart));
+  actions.add(menu, "Run &Next, Keeping State", Qt::CTRL | Qt::Key_F5, restart(true),
+              [=] { return is(Phase::Finished); });
+  menu->addSeparator();
+  actions
+      .add(menu, "Step &Back", Qt::Key_F7, stepBack,
+           [&, isAtRest] { return isAtRest() && document.state().run.position > 0; })
+      ->setIcon(iconOf(Icon::StepBack));
+  actions.add(menu, "Step &Over", Qt::Key_F10, resume(Goal::Kind::StepOver), canGoOn)
+      ->setIcon(iconOf(Icon::StepOver));
+  actions.add(menu, "Step &Into", Qt::Key_F11, resume(Goal::Kind::StepInto), canGoOn)
+      ->setIcon(iconOf(Icon::StepInto));
+  actions
+      .add(menu, "Step O&ut", Qt::SHIFT | Qt::Key_F11, resume(Goal::Kind::StepOut),
+           [&, is] { return is(Phase::Paused) && document.state().run.stack.size() > 1; })
+      ->setIcon(iconOf(Icon::StepOut));
+  actions.add(menu, "Run to Se&lection", Qt::CTRL | Qt::Key_F10, resume(Goal::Kind::Operator),
+              [=] { return isAtRest() && hasOperator(); });
+  menu->addSeparator();
+
+  const auto toggle = [&] {
+    document.postForModel(
+        [node = document.selection().node()](Session& session) { session.toggleBreakpoint(node); });
+  };
+  actions.add(menu, "To&ggle Breakpoint", Qt::Key_F9, toggle, hasOperator);
+  actions.add(
+      menu, "&Edit Breakpoint…", Qt::SHIFT | Qt::Key_F9,
+      [&] { breakpoints.editAt(document.selection().node()); }, hasOperator);
+  menu->addMenu(breakpoints.addMenu());
+  actions.add(
+      menu, "Re&move All Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9,
+      [&] { document.post([](Session& session) { session.setBreakpoints({}); }); },
+      [&] { return !document.state().breakpoints.empty(); });
+  menu->addSeparator();
+  addOptions(menu, actions, document);
+}
+
+}  // namespace cs

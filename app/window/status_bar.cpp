@@ -1,0 +1,62 @@
+#include "app/window/status_bar.h"
+
+#include <QProgressBar>
+#include <QTimer>
+#include <QToolButton>
+
+#include "widgets/document.h"
+#include "widgets/panel.h"
+
+namespace cs {
+
+StatusBar::StatusBar(Document& document, const std::vector<Panel*>& drawers) {
+  setSizeGripEnabled(false);
+  auto* progress = new QProgressBar;
+  progress->setRange(0, 0);
+  progress->setFixedSize(90, 12);
+  auto* cancel = new QToolButton;
+  cancel->setText("Cancel");
+  for (QWidget* widget : std::initializer_list<QWidget*>{progress, cancel}) {
+    addPermanentWidget(widget);
+    widget->hide();
+  }
+  // What is over in a moment would only flicker.
+  auto* patience = new QTimer(this);
+  patience->setSingleShot(true);
+  patience->setInterval(250);
+  const auto title = std::make_shared<QString>();
+  connect(patience, &QTimer::timeout, this, [=, this] {
+    showMessage(*title + "…");
+    progress->show();
+    cancel->show();
+  });
+  connect(&document, &Document::busyChanged, this, [=, this](const QString& now) {
+    if (progress->isVisible()) clearMessage();
+    *title = now;
+    now.isEmpty() ? patience->stop() : patience->start();
+    progress->hide();
+    cancel->hide();
+  });
+  connect(cancel, &QToolButton::clicked, &document, &Document::interrupt);
+  connect(&document, &Document::remarked, this,
+          [this](const QString& remark) { showMessage(remark, 8000); });
+
+  for (Panel* drawer : drawers) {
+    auto* button = new QToolButton;
+    button->setObjectName(drawer->objectName() + " button");
+    button->setText(drawer->windowTitle());
+    button->setCheckable(true);
+    button->setAutoRaise(true);
+    button->setFocusPolicy(Qt::NoFocus);
+    addPermanentWidget(button);
+    connect(drawer, &QWidget::windowTitleChanged, button, &QToolButton::setText);
+    connect(drawer, &QDockWidget::visibilityChanged, button, &QToolButton::setChecked);
+    connect(button, &QToolButton::clicked, drawer, [=](bool isOn) {
+      if (!isOn) return drawer->hide();
+      drawer->reveal();
+      drawer->setFocus();
+    });
+  }
+}
+
+}  // namespace cs

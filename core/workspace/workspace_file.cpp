@@ -1,0 +1,156 @@
+#include "core/workspace/workspace_file.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "core/base/atomic_file.h"
+#include "core/base/byte_source.h"
+#include "core/base/function_ref.h"
+
+namespace cs {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kFormat = "circlescope-workspace";
+constexpr int kVersion = 1;
+constexpr int64_t kLargestFile = 16 << 20;
+constexpr int kDeepestNesting = 32;
+/// In the order of Breakpoint::Condition.
+constexpr std::array<std::string_view, 7> kConditions = {
+    "before", "after", "nan", "infinity", "beyond-float16", "saturated", "python"};
+
+/// The source with its path, if it has one, changed.
+std::string withPath(const std::string& text, FunctionRef<std::string(const std::string&)> change) {
+  InputSource source = InputSource::parse(text);
+  if (source.kind == InputSource::Kind::Path) source.argument = change(source.argument);
+  return source.text();
+}
+
+Json placeToJson(int32_t graph, int32_t index, std::string_view name) {
+  return {{"subgraph", graph}, {"index", index}, {"name", name}};
+}
+
+WorkspaceFile::Place placeFromJson(const Json& json) {
+  return {json.value("subgraph", 0), json.at("index").get<int32_t>(), json.value("name", "")};
+}
+
+Json toJson(const Breakpoint& breakpoint, const Model& model) {
+  Json json = {{"condition", kConditions[static_cast<size_t>(breakpoint.condition)]},
+               {"operator_type", breakpoint.operatorType},
+               {"name_pattern", breakpoint.namePattern},
+               {"share", breakpoint.share},
+               {"expression", breakpoint.expression},
+               {"first_hit", breakpoint.firstHit},
+               {"enabled", breakpoint.isEnabled}};
+  if (const auto node = breakpoint.node) {
+    const Graph& graph = model.graphs[node->graph];
+    json["operator"] =
+        placeToJson(node->graph, node->node, nodeName(graph, graph.nodes[node->node]));
+  }
+  return json;
+}
+
+WorkspaceFile::SavedBreakpoint breakpointFromJson(const Json& json) {
+  const std::string name = json.value("condition", "before");
+  const auto* condition = std::ranges::find(kConditions, name);
+  require(condition != kConditions.end(), "a breakpoint has the unknown condition {}",
+          Json(name).dump());
+  return {
+      {.operatorType = json.value("operator_type", ""),
+       .namePattern = json.value("name_pattern", ""),
+       .condition = static_cast<Breakpoint::Condition>(condition - kConditions.begin()),
+       .share = json.value("share", Breakpoint().share),
+       .expression = json.value("expression", ""),
+       .firstHit = std::max<int64_t>(json.value("first_hit", int64_t{1}), 1),
+       .isEnabled = json.value("enabled", true)},
+      json.contains("operator") ? std::optional(placeFromJson(json.at("operator"))) : std::nullopt};
+}
+
+WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
+  require(json.is_object() && json.value("format", "") == kFormat,
+          "it is not a Circlescope workspace");
+  const auto version = json.at("version").get<int64_t>();
+  require(version <= kVersion, "it has format version {}, and this Circlescope reads up to {}",
+          version, kVersion);
+  const auto absolute = [&](const std::string& path) {
+    return path.empty() ? path : (folder / path).lexically_normal().string();
+  };
+  const Json inputs = json.value("inputs", Json::object());
+  WorkspaceFile file;
+  file.model = absolute(json.at("model").get<std::string>());
+  file.signature = json.value("signature", "");
+  for (const std::string& source : inputs.value("sources", std::vector<std::string>()))
+    file.inputs.sources.push_back(withPath(source, absolute));
+  file.inputs.image = {inputs.value("resize", ""), inputs.value("channels", ""),
+                       inputs.value("mean", ""), inputs.value("deviation", "")};
+  file.inputs.isSequence = inputs.value("sequence", false);
+  file.record = inputs.value("record", int64_t{0});
+  for (const Json& each : json.value("breakpoints", Json::array()))
+    file.breakpoints.push_back(breakpointFromJson(each));
+  for (const Json& each : json.value("pinned", Json::array()))
+    file.pinned.push_back(placeFromJson(each));
+  file.hooks = absolute(json.value("hooks", ""));
+  return file;
+}
+
+}  // namespace
+
+WorkspaceFile readWorkspaceFile(const std::string& path) {
+  return withContext(path, [&] {
+    const ByteSource source = ByteSource::open(path);
+    require(source.size() <= kLargestFile, "it is too large to be a workspace");
+    const auto limitNesting = [](int depth, Json::parse_event_t, Json&) {
+      require(depth <= kDeepestNesting, "it is nested too deeply to be a workspace");
+      return true;
+    };
+    try {
+      return fromJson(Json::parse(source.readAll().text(), limitNesting),
+                      fs::weakly_canonical(fs::absolute(path).parent_path()));
+    } catch (const Json::exception& error) {
+      const std::string_view reason = error.what();
+      fail("the workspace is damaged: {}", reason.substr(reason.find("] ") + 2));
+    }
+  });
+}
+
+void writeWorkspaceFile(const SessionState& state, const std::string& path) {
+  require(state.facts() && !state.path.empty() && !state.isModified(),
+          "save the model first, since a workspace refers to its file");
+  const Model& model = state.facts()->model();
+  const fs::path folder = fs::weakly_canonical(fs::absolute(path).parent_path());
+  const auto relative = [&](const std::string& other) {
+    if (other.empty()) return other;
+    const fs::path file = fs::absolute(other);
+    // With a dot, so that a file called "random" is not taken for the word.
+    const fs::path near =
+        (fs::weakly_canonical(file.parent_path()) / file.filename()).lexically_proximate(folder);
+    return (near.has_parent_path() ? near : "." / near).string();
+  };
+  const InputRequest& request = state.inputs.request;
+  Json json = {{"format", kFormat},
+               {"version", kVersion},
+               {"model", relative(state.path)},
+               {"signature", state.signature},
+               {"inputs",
+                {{"sources", Json::array()},
+                 {"resize", request.image.resize},
+                 {"channels", request.image.channels},
+                 {"mean", request.image.mean},
+                 {"deviation", request.image.deviation},
+                 {"sequence", request.isSequence},
+                 {"record", state.inputs.record}}},
+               {"breakpoints", Json::array()},
+               {"pinned", Json::array()},
+               {"hooks", relative(state.hooksPath)}};
+  for (const std::string& source : request.sources)
+    json["inputs"]["sources"].push_back(withPath(source, relative));
+  for (const Breakpoint& each : state.breakpoints)
+    json["breakpoints"].push_back(toJson(each, model));
+  for (const auto [graph, tensor] : state.pinned)
+    json["pinned"].push_back(placeToJson(graph, tensor, model.graphs[graph].tensors[tensor].name));
+  writeFile(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace cs

@@ -1,0 +1,67 @@
+#include "widgets/banner.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPainter>
+#include <QPushButton>
+#include <QToolButton>
+
+#include "widgets/icons.h"
+#include "widgets/theme.h"
+
+namespace cs {
+
+Banner::Banner() : message_(new QLabel), button_(new QPushButton) {
+  message_->setObjectName("banner");
+  message_->setTextFormat(Qt::PlainText);
+  message_->setWordWrap(true);
+  message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  message_->setMinimumWidth(1);
+  auto* close = new QToolButton;
+  close->setIcon(iconOf(Icon::Close));
+  close->setAutoRaise(true);
+  close->setToolTip("Close");
+  auto* layout = new QHBoxLayout(this);
+  layout->setContentsMargins(12, 5, 4, 5);
+  layout->addWidget(message_, 1);
+  layout->addWidget(button_);
+  layout->addWidget(close);
+  connect(close, &QToolButton::clicked, this, &QWidget::hide);
+  connect(button_, &QPushButton::clicked, this, [this] {
+    hide();
+    std::exchange(action_, {})();
+  });
+  hide();
+}
+
+void Banner::tell(Tone tone, const QString& message, const QString& button,
+                  std::function<void()> action) {
+  constexpr int kMostLines = 3;
+  constexpr int kLongestLine = 400;
+  QStringList lines = message.split('\n', Qt::SkipEmptyParts);
+  if (lines.size() > kMostLines) lines = QStringList{lines.first() + " …", lines.last()};
+  for (QString& line : lines) {
+    if (line.size() > kLongestLine)
+      line = line.left(kLongestLine / 2) + " … " + line.right(kLongestLine / 2);
+  }
+  tone_ = tone;
+  message_->setText(lines.join('\n'));
+  message_->setToolTip(message_->text() == message.trimmed()
+                           ? ""
+                           : "<pre>" + message.left(4000).toHtmlEscaped() + "</pre>");
+  action_ = std::move(action);
+  button_->setText(button);
+  button_->setVisible(action_ != nullptr);
+  show();
+  update();
+}
+
+void Banner::paintEvent(QPaintEvent*) {
+  const Theme& theme = Theme::of(palette());
+  const QColor colour = tone_ == Tone::Error ? theme.error : theme.current;
+  QPainter painter(this);
+  painter.fillRect(rect(), blend(theme.card, colour, 0.14));
+  painter.fillRect(0, 0, 4, height(), colour);
+}
+
+}  // namespace cs

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QFrame>
+#include <functional>
+
+class QLabel;
+class QPushButton;
+
+namespace cs {
+
+/// A message above the graph that stays until it is closed or replaced, and blocks nothing.
+class Banner : public QFrame {
+  Q_OBJECT
+
+ public:
+  enum class Tone : uint8_t { Notice, Error };
+
+  Banner();
+
+  /// Of a long message it shows the start and the end, and the whole as a tooltip.
+  void tell(Tone tone, const QString& message, const QString& button = {},
+            std::function<void()> action = {});
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  QLabel* message_;
+  QPushButton* button_;
+  std::function<void()> action_;
+  Tone tone_ = Tone::Notice;
+};
+
+}  // namespace cs

@@ -1,0 +1,42 @@
+#include "widgets/colour_box.h"
+
+#include "widgets/document.h"
+#include "widgets/text.h"
+
+namespace cs {
+
+using Source = ColouringChoice::Source;
+
+ColourBox::ColourBox(Document& document) : document_(document) {
+  setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+  setMinimumContentsLength(10);
+  setFocusPolicy(Qt::TabFocus);
+  connect(&document, &Document::modelChanged, this, [this] { follow(Source::Model); });
+  connect(&document, &Document::valuesChanged, this, [this] { follow(Source::Run); });
+  connect(&document, &Document::metricsChanged, this, [this] { follow(Source::Script); });
+  connect(this, &QComboBox::currentIndexChanged, this, [this] {
+    wanted_ = currentText();
+    make();
+  });
+}
+
+void ColourBox::follow(Source changed) {
+  choices_ = colouringChoices(document_.state());
+  if (choices_.empty()) return;
+  const bool isListed = count() == std::ssize(choices_) && changed != Source::Model;
+  if (!isListed) {
+    const QSignalBlocker blocker(this);
+    clear();
+    for (const ColouringChoice& choice : choices_) addItem(toQt(printable(choice.name)));
+    setCurrentIndex(std::max(findText(wanted_), 0));
+  }
+  if (!isListed || choices_[currentIndex()].source == changed) make();
+}
+
+void ColourBox::make() {
+  job_.start([make = choices_[currentIndex()].make](
+                 const std::stop_token&) { return std::make_shared<const Colouring>(make()); },
+             [this](const ColouringPtr& colouring) { Q_EMIT colouringChanged(colouring); });
+}
+
+}  // namespace cs

@@ -1,0 +1,51 @@
+#include "widgets/panels/table_panels.h"
+
+#include <QSplitter>
+
+#include "widgets/document.h"
+#include "widgets/panels/operator_table.h"
+#include "widgets/panels/property_browser.h"
+#include "widgets/panels/property_page.h"
+#include "widgets/theme.h"
+
+namespace cs {
+
+ModelPanel::ModelPanel(Document& document)
+    : Panel("model", "Model"),
+      document_(document),
+      browser_(new PropertyBrowser(document)),
+      table_(new OperatorTable(document, {"Parameters", "MACs", "Bytes"})) {
+  auto* splitter = new QSplitter;
+  splitter->addWidget(browser_);
+  splitter->addWidget(table_);
+  splitter->setSizes({260, 740});
+  setContent(splitter);
+  refreshOn(&document, &Document::modelChanged, &Document::metricsChanged);
+}
+
+void ModelPanel::refresh() {
+  if (!document_.facts()) return showHint("Open a model to see its inputs, outputs and operators");
+  PropertyPage page(*document_.facts(), Theme::of(palette()));
+  page.addModel();
+  browser_->showPage(page.html());
+  table_->refresh();
+  showContent();
+}
+
+ProfilePanel::ProfilePanel(Document& document)
+    : Panel("profile", "Profile"),
+      document_(document),
+      table_(new OperatorTable(document, {"Time", "MACs"})) {
+  table_->sortByFirstScale();
+  setContent(table_);
+  refreshOn(&document, &Document::valuesChanged, &Document::metricsChanged);
+}
+
+void ProfilePanel::refresh() {
+  if (document_.state().run.timeline.size() == 0)
+    return showHint("Run the model (F5) to see the time of each operator");
+  table_->refresh();
+  showContent();
+}
+
+}  // namespace cs
