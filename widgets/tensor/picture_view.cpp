@@ -187,7 +187,7 @@ void PictureView::paintNumbers(QPainter& painter) const {
   const QFontMetricsF metrics(small);
   const auto fitting = [&](int64_t position) {
     QString text = shown_.numberAt(position, 5);
-    for (int digits = 4; digits > 0 && metrics.horizontalAdvance(text) > viewport_.zoom - 4;
+    for (int digits = 4; digits > 0 && metrics.horizontalAdvance(text) > 0.85 * viewport_.zoom;
          --digits)
       text = shown_.numberAt(position, digits);
     return metrics.horizontalAdvance(text) > viewport_.zoom ? QString("…") : text;
