@@ -108,6 +108,7 @@ class PythonPanels : public testing::Test {
 };
 
 TEST_F(PythonPanels, TheConsoleOpensForWhatAHookPrints) {
+  script_.hide();
   console_.hide();
   attach(afterAdd("print('<b>', op.name); op.publish('size', op.output.raw.size)"));
   run();
@@ -236,6 +237,16 @@ TEST_F(PythonPanels, AScriptSavedByAnotherEditorReloads) {
   run();
   EXPECT_THAT(output(), EndsWith("second\nsecond\n"));
   waitUntil([&] { return editor_.source().startsWith("print('loaded')\nimport"); });
+}
+
+TEST_F(PythonPanels, AFaultSavedInTheEditorIsShownThereAndLeavesTheConsoleClosed) {
+  attach(afterAdd("pass"));
+  console_.hide();
+  editor_.setFocus();
+  type(editor_, ")");
+  click("save");
+  EXPECT_THAT(problem(), testing::StartsWith("Line 1: SyntaxError"));
+  EXPECT_FALSE(console_.isVisible());
 }
 
 TEST_F(PythonPanels, UnsavedEditsSurviveAChangeOnDisk) {

@@ -125,6 +125,8 @@ bool CodeEdit::removeIndent() {
 void CodeEdit::resizeEvent(QResizeEvent* event) {
   QPlainTextEdit::resizeEvent(event);
   placeMargin();
+  // A line may have been marked while the editor was hidden and had no size.
+  if (!extraSelections().isEmpty()) centerCursor();
 }
 
 void CodeEdit::changeEvent(QEvent* event) {

@@ -73,6 +73,9 @@ ConsolePanel::ConsolePanel(Document& document)
 void ConsolePanel::print(const QString& text, bool isError) {
   if (isError && text.startsWith("Traceback")) output_->endLine();
   output_->write(text, isError ? Voice::Error : Voice::Output);
+  // Opening could take the place of the panel that the user is typing in.
+  const auto* editor = qobject_cast<QPlainTextEdit*>(window()->focusWidget());
+  if (editor && editor->isVisible()) return;
   const bool isNews = isError || !std::exchange(hasOpenedForOutput_, true);
   if (isNews && isHidden()) reveal();
 }
