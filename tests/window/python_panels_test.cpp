@@ -298,13 +298,22 @@ TEST_F(PythonPanels, EachTemplateAttachesUnderAnyName) {
   EXPECT_THAT(output(), Not(HasSubstr("Error")));
 }
 
-TEST(PythonDocument, ClosingDoesNotWaitForAnEndlessLoop) {
-  Document document(makePython);
-  bool isInLoop = false;
-  QObject::connect(&document, &Document::printed, [&] { isInLoop = true; });
-  document.post([](Session& session) { runInConsole(session, "print()\nwhile True: pass"); });
-  waitUntil([&] { return isInLoop; });
-  EXPECT_FALSE(document.isIdle());
+TEST(PythonDocument, ClosingEndsAnEndlessLoop) {
+  const TempFolder folder;
+  const std::string source = "with open('" + folder / "log" +
+                             "', 'w') as log:\n"
+                             "  log.write('closed')\n"
+                             "  print()\n"
+                             "  while True: pass";
+  {
+    Document document(makePython);
+    bool isInLoop = false;
+    QObject::connect(&document, &Document::printed, [&] { isInLoop = true; });
+    document.post([source](Session& session) { runInConsole(session, source); });
+    waitUntil([&] { return isInLoop; });
+    EXPECT_EQ(contentOf(folder / "log"), "");
+  }
+  waitUntil([&] { return contentOf(folder / "log") == "closed"; });
 }
 
 }  // namespace
