@@ -54,7 +54,7 @@ std::optional<int32_t> powerOfTwoShift(const OpView& op, int operand) {
   return shift >= 0 && shift <= 31 ? std::optional(static_cast<int32_t>(shift)) : std::nullopt;
 }
 
-/// What TFLite's rounding shift gives on x86-64 and AArch64 for a shift past 31 bits, of which the
+/// What TFLite's rounding shift gives on x86-64 for a shift past 31 bits, of which the
 /// processor takes the remainder. The result is far off, and it is what the device computes.
 int32_t overlongShift(int32_t x, int shift) { return (x >> shift % 32) + (x >= 0 ? 1 : 0); }
 
