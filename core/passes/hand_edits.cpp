@@ -108,6 +108,7 @@ PassResult setOptions(const Model& model, NodeRef node,
     for (const auto& entry : texts) {
       const auto field = std::ranges::find(fields, entry.first, &OptionField::name);
       require(field != fields.end(), "{} has no option {}", operatorName(changed), entry.first);
+      if (entry.second == changed.options.text(field - fields.begin())) continue;
       OptionValue& value = changed.options[field - fields.begin()];
       value = withContext(entry.first, [&] { return parseOption(*field, value, entry.second); });
     }

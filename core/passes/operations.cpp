@@ -28,10 +28,6 @@ Options requiredOptions(Op code) {
   }
 }
 
-Options optionsOf(const Node& node) {
-  return node.options.table() ? node.options : requiredOptions(node.code);
-}
-
 }  // namespace
 
 Operation make(Op code, std::vector<TensorId> inputs, Options options) {
@@ -50,18 +46,18 @@ Activation activationOf(const Node& node) {
   return static_cast<Activation>(node.options.integer(kActivationField));
 }
 
-bool hasActivationOption(const Node& node) {
-  return std::ranges::count(optionsOf(node).fields(), kActivationField, &OptionField::name) > 0;
+Operation withOption(Operation node, std::string_view name, int64_t value) {
+  if (!node.options.table()) node.options = requiredOptions(node.code);
+  const std::span<const OptionField> fields = node.options.fields();
+  const auto field = std::ranges::find(fields, name, &OptionField::name);
+  require(field != fields.end(), "{} has no option {}", operatorName(node), name);
+  node.options[field - fields.begin()] = value;
+  return node;
 }
 
 Operation withActivation(Operation node, Activation activation) {
   if (activation == activationOf(node)) return node;
-  require(hasActivationOption(node), "{} cannot have a fused activation", operatorName(node));
-  node.options = optionsOf(node);
-  const auto fields = node.options.fields();
-  node.options[std::ranges::find(fields, kActivationField, &OptionField::name) - fields.begin()] =
-      static_cast<int64_t>(activation);
-  return node;
+  return withOption(std::move(node), kActivationField, static_cast<int64_t>(activation));
 }
 
 std::optional<Op> clampingOperator(Activation activation) {

@@ -14,8 +14,11 @@ Operation make(Op code, std::vector<TensorId> inputs, Options options = {});
 /// The node's successor, with one operand replaced.
 Operation withInput(Operation node, size_t index, TensorId input);
 
+/// The same with one integer or enum option, by its name in the schema.
+Operation withOption(Operation node, std::string_view name, int64_t value);
+
 Activation activationOf(const Node& node);
-bool hasActivationOption(const Node& node);
+
 Operation withActivation(Operation node, Activation activation);
 /// RELU, RELU6 or RELU_N1_TO_1; nothing for the other activations.
 std::optional<Op> clampingOperator(Activation activation);

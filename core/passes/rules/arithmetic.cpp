@@ -67,6 +67,16 @@ Outcome mergeMeans(Match& m) {
   return m.become(withInput(withInput(m.root(), 0, m["x"]), 1, integerList(m, axes, "axes")));
 }
 
+Outcome dropReducedAxes(Match& m) {
+  Operation reduction = m.node("reduction");
+  if (!m.graph().hasFixedShape(m.result()) || !reduction.options.as<ReducerOptions>().keepDims)
+    return decline("the shape is not fixed, or the axes are dropped already");
+  reduction.options = Options::of(ReducerOptions{.keepDims = false});
+  if (m.graph().infer(reduction)[0].shape != m.type(m.result()).shape)
+    return decline("the RESHAPE does more than drop the reduced axes");
+  return m.become(reduction);
+}
+
 constexpr PassDef kPasses[] = {
     {.name = "fuse_mul_with_div",
      .summary = "Merge the scalars of (x·a)/b, or of a/(x·b)",
@@ -87,6 +97,13 @@ constexpr PassDef kPasses[] = {
      .after = "MEAN(x, #both)",
      .rewrite = mergeMeans,
      .presets = kO1 | kSimplify,
+     .isFloatOnly = true},
+    {.name = "fuse_reshape_with_reduction",
+     .summary = "Turn off keep_dims where a RESHAPE drops the reduced axes anyway",
+     .pattern = "RESHAPE(reduction=MEAN|SUM|REDUCE_MAX|REDUCE_MIN!(x, #axes))",
+     .after = "MEAN(x, #axes)",
+     .rewrite = dropReducedAxes,
+     .presets = kSimplify,
      .isFloatOnly = true},
     {.name = "transform_sqrt_div_to_rsqrt_mul",
      .summary = "Turn a/√b into a·rsqrt(b)",

@@ -70,6 +70,27 @@ Outcome absorbSlice(Match& m) {
   return decline("neither SAME nor VALID padding gives this crop");
 }
 
+Outcome absorbPad(Match& m) {
+  if (m.root().options.integer("padding") != static_cast<int64_t>(Padding::Valid))
+    return decline("it pads already");
+  const Shape image = m.shape("x");
+  const Shape filter = m.shape("filter");
+  if (image.size() != 4 || filter.size() != 4 || image[1] <= 0 || image[2] <= 0)
+    return decline("the image's size is not fixed");
+  Ints same{0, 0};
+  for (const auto& [axis, letter] : {std::pair(1, 'h'), std::pair(2, 'w')}) {
+    const Options& options = m.root().options;
+    const WindowAxis window(
+        image[axis], filter[axis], options.integer(fmt::format("stride_{}", letter)),
+        options.integer(fmt::format("dilation_{}_factor", letter)), Padding::Same);
+    same = joinShapes(same, {window.before, window.padded() - window.before - window.input});
+  }
+  if (integersOf(m.value("paddings")) != joinShapes(same, {0, 0}))
+    return decline("SAME would pad differently");
+  return m.become(
+      withOption(withInput(m.root(), 0, m["x"]), "padding", static_cast<int64_t>(Padding::Same)));
+}
+
 constexpr PassDef fusion(std::string_view name, std::string_view summary, std::string_view pattern,
                          std::string_view after, int presets = kO1 | kSimplify,
                          Outcome (*rewrite)(Match&) = absorbScaleAndShift) {
@@ -109,6 +130,13 @@ constexpr PassDef kPasses[] = {
            "Make a TRANSPOSE_CONV compute only what the SLICE after it keeps",
            "SLICE(layer=TRANSPOSE_CONV+!(#shape, #filter, x), #begin, #size)",
            "TRANSPOSE_CONV(#size, #filter, x)", kO1 | kSimplify, absorbSlice),
+    {.name = "fuse_pad_with_conv",
+     .summary = "Turn a PAD and a VALID convolution into a SAME one, where that pads alike",
+     .pattern = "CONV_2D|DEPTHWISE_CONV_2D+(PAD(x, #paddings), #filter)",
+     .after = "CONV_2D(x, #filter)",
+     .rewrite = absorbPad,
+     .presets = kSimplify,
+     .isFloatOnly = true},
     fusion("fuse_mul_with_fullyconnected",
            "Move a MUL by output into the FULLY_CONNECTED before it",
            "MUL+(layer=FULLY_CONNECTED!(x), #scale)", "FULLY_CONNECTED(x, #scaled)"),

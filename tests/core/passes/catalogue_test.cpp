@@ -72,6 +72,13 @@ T paddedPool(Net& n, T x, int32_t window) {
   return n.maxPool(n.transpose(padded, {0, 2, 3, 1}), window);
 }
 
+T paddedConv(Net& n, T x, const Ints& paddings) {
+  return n.op(Op::Conv2D,
+              {n.op(Op::Pad, {x, n.constant(ints({4, 2}, paddings))}), n.weights({2, 2, 3, 3}),
+               n.weights({2})},
+              Options::of(Conv2DOptions{Padding::Valid, 1, 1}));
+}
+
 T lstm(Net& n, T x, float clip) {
   std::vector<T> operands(24, kNoTensor);
   operands[0] = n.reshape(x, {10, 2, 3});
@@ -154,6 +161,8 @@ const std::vector<Row>& rows() {
   {"fuse_batchnorm_with_tconv", "TRANSPOSE_CONV RELU", NET(affine(n, n.transposedConv(x, 2), Relu))},
   {"fuse_slice_with_tconv", "TRANSPOSE_CONV", NET(n.slice(n.transposedConv(x, 3, Relu), {0, 1, 1, 1}, {1, 8, 10, 2}))},
   {"fuse_slice_with_tconv", nullptr, NET(n.slice(n.transposedConv(x, 3), {0, 3, 0, 0}, {1, 4, 4, 3}))},
+  {"fuse_pad_with_conv", "CONV_2D", NET(paddedConv(n, x, {0, 0, 0, 1, 1, 1, 0, 0}))},
+  {"fuse_pad_with_conv", nullptr, NET(paddedConv(n, x, {0, 0, 1, 0, 1, 1, 0, 0}))},
   {"fuse_mul_with_fullyconnected", "FULLY_CONNECTED", NET(n.times(n.dense(x, 2), n.weights({2})))},
   {"fuse_add_with_fully_connected", "FULLY_CONNECTED", NET(n.plus(n.denseBy(x, n.weights({2, 3})), n.weights({2}), Relu))},
   {"fuse_mul_to_fullyconnected_weights", "FULLY_CONNECTED", NET(n.dense(n.times(x, n.weights({3})), 2))},
@@ -183,6 +192,8 @@ const std::vector<Row>& rows() {
   {"fuse_rsqrt", "LOGISTIC ADD RSQRT", NET(n.arithmetic(Op::Div, n.number(1), n.op(Op::Sqrt, {n.positive(x)})))},
   {"fuse_mean_with_mean", "MEAN", NET(n.mean(n.mean(x, {1}, false), {1}, false))},
   {"fuse_mean_with_mean", "MEAN", NET(n.mean(n.mean(x, {1}, true), {2}, true))},
+  {"fuse_reshape_with_reduction", "MEAN", NET(n.reshape(n.mean(x, {1, 2}, true), {1, 3}))},
+  {"fuse_reshape_with_reduction", nullptr, NET(n.reshape(n.mean(x, {1, 2}, true), {3}))},
   {"transform_sqrt_div_to_rsqrt_mul", "LOGISTIC ADD RSQRT MUL", NET(n.arithmetic(Op::Div, x, n.op(Op::Sqrt, {n.positive(x)})))},
   {"replace_sub_with_add", "ADD", NET(n.arithmetic(Op::Sub, x, n.weights({3}), Relu))},
   {"expand_broadcast_const", "ADD", NET(n.plus(x, n.weights({1, 4, 5, 1})))},

@@ -1,0 +1,239 @@
+#include "widgets/passes/catalogue_page.h"
+
+#include <QBoxLayout>
+#include <QLineEdit>
+#include <QSplitter>
+#include <QToolButton>
+
+#include "widgets/document.h"
+#include "widgets/passes/paragraph.h"
+#include "widgets/passes/pass_details.h"
+#include "widgets/passes/pass_list.h"
+#include "widgets/passes/post_edit.h"
+#include "widgets/text.h"
+#include "widgets/theme.h"
+
+namespace cs {
+
+CataloguePage::CataloguePage(Document& document, QAction* simplify)
+    : document_(document),
+      list_(new PassList),
+      details_(new PassDetails),
+      reason_(new Paragraph("reason")),
+      position_(new QLabel) {
+  auto* search = new QLineEdit;
+  search->setObjectName("search");
+  search->setPlaceholderText(tr("Search passes"));
+  search->setClearButtonEnabled(true);
+  auto* simplifyButton = new QToolButton;
+  simplifyButton->setObjectName("simplify");
+  simplifyButton->setDefaultAction(simplify);
+  auto* top = new QHBoxLayout;
+  top->addWidget(search);
+  top->addWidget(simplifyButton);
+
+  auto* splitter = new QSplitter(Qt::Vertical);
+  splitter->addWidget(list_);
+  splitter->addWidget(details_);
+  splitter->setChildrenCollapsible(false);
+  splitter->setStretchFactor(0, 1);
+  splitter->setStretchFactor(1, 1);
+  splitter->setSizes({500, 500});
+
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(6, 6, 6, 6);
+  column->addLayout(top);
+  column->addWidget(splitter, 1);
+  column->addWidget(reason_);
+  column->addLayout(makeButtons());
+
+  connect(search, &QLineEdit::textChanged, list_, &PassList::filter);
+  connect(search, &QLineEdit::returnPressed, this, [this] {
+    list_->chooseFirst();
+    list_->setFocus();
+  });
+  connect(list_, &QTreeWidget::currentItemChanged, this, &CataloguePage::choosePass);
+  connect(list_, &QTreeWidget::itemClicked, this, &CataloguePage::lightMatches);
+  connect(details_, &PassDetails::settingsChanged, this, &CataloguePage::count);
+  updateButtons();
+}
+
+QLayout* CataloguePage::makeButtons() {
+  const auto button = [this](const char* name, const QString& text, const QString& tip,
+                             const std::function<void()>& action) {
+    auto* made = new QToolButton;
+    made->setObjectName(name);
+    made->setText(text);
+    made->setToolTip(tip);
+    connect(made, &QToolButton::clicked, this, action);
+    return made;
+  };
+  previous_ = button("previous", {}, tr("Show the previous match"), [this] { step(-1); });
+  next_ = button("next", {}, tr("Show the next match"), [this] { step(1); });
+  previous_->setArrowType(Qt::UpArrow);
+  next_->setArrowType(Qt::DownArrow);
+  applyOne_ =
+      button("applyOne", tr("This match"), tr("Apply the pass to this match alone"), [this] {
+        if (!matches().empty()) apply(std::set{matches()[current_].root});
+      });
+  applySelected_ = button("applySelected", tr("Selection"),
+                          tr("Apply the pass to the matches that touch the selected operators"),
+                          [this] { apply(selectedMatches()); });
+  applyAll_ = button("applyAll", tr("All"), tr("Apply the pass until nothing matches"),
+                     [this] { apply({}); });
+  position_->setObjectName("position");
+
+  auto* stepping = new QHBoxLayout;
+  stepping->addWidget(position_, 1);
+  auto* applying = new QHBoxLayout;
+  applying->addWidget(new QLabel(tr("Apply to")));
+  for (QToolButton* each : {previous_, next_}) {
+    each->setAutoRaise(true);
+    stepping->addWidget(each);
+  }
+  for (QToolButton* each : {applyOne_, applySelected_, applyAll_}) {
+    each->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    applying->addWidget(each);
+  }
+  auto* rows = new QVBoxLayout;
+  rows->setSpacing(3);
+  rows->addLayout(stepping);
+  rows->addLayout(applying);
+  return rows;
+}
+
+void CataloguePage::refresh() {
+  if (asked_ != document_.facts()) count();
+  followSelection();
+}
+
+void CataloguePage::count() {
+  const FactsPtr facts = asked_ = document_.facts();
+  if (!facts) return;
+  const auto show = [this, facts](std::vector<std::vector<PassMatch>> found,
+                                  const QString& problem) {
+    if (facts != document_.facts()) return;
+    const int64_t file = document_.state().revisions.file;
+    counted_ = facts;
+    matches_ = std::move(found);
+    problem_ = problem;
+    list_->setMatches(matches_, std::exchange(countedFile_, file) != file);
+    lightMatches();
+    followSelection();
+  };
+  countJob_.start(
+      [facts, settings = details_->settings()](const std::stop_token& stop) {
+        Passes passes;
+        for (const PassDef& pass : allPasses()) passes.push_back(&pass);
+        return findMatches(facts->model(), passes, settings, stop);
+      },
+      [show](std::vector<std::vector<PassMatch>> found) { show(std::move(found), {}); },
+      [show](const QString& problem) {
+        show(std::vector<std::vector<PassMatch>>(allPasses().size()), problem);
+      });
+}
+
+std::span<const PassMatch> CataloguePage::matches() const {
+  const PassDef* pass = list_->currentPass();
+  if (!pass || !counted_ || counted_ != document_.facts()) return {};
+  return matches_[pass - allPasses().data()];
+}
+
+void CataloguePage::choosePass() {
+  const bool hadArguments = !details_->settings().arguments.empty();
+  details_->setPass(list_->currentPass());
+
+  current_ = 0;
+  if (hadArguments || !details_->settings().arguments.empty()) count();
+  if (!list_->currentPass()) document_.setHighlight({});
+  lightMatches();
+  followSelection();
+}
+
+void CataloguePage::lightMatches() {
+  if (!list_->currentPass()) return;
+  std::vector<NodeRef> nodes;
+  for (const PassMatch& match : matches()) {
+    for (const NodeId node : match.nodes) nodes.push_back({match.root.graph, node});
+  }
+  document_.setHighlight(std::move(nodes));
+}
+
+std::set<NodeRef> CataloguePage::selectedMatches() const {
+  const Selection& selection = document_.selection();
+  const std::set<NodeId> selected(selection.nodes.begin(), selection.nodes.end());
+  std::set<NodeRef> roots;
+  for (const PassMatch& match : matches()) {
+    if (match.root.graph == selection.graph &&
+        std::ranges::any_of(match.nodes, [&](NodeId id) { return selected.contains(id); }))
+      roots.insert(match.root);
+  }
+  return roots;
+}
+
+void CataloguePage::followSelection() {
+  const NodeRef node = document_.selection().node();
+  const std::span<const PassMatch> all = matches();
+  auto holder = std::ranges::find(all, node, &PassMatch::root);
+  if (holder == all.end()) {
+    holder = std::ranges::find_if(all, [&](const PassMatch& match) {
+      return match.root.graph == node.graph && std::ranges::binary_search(match.nodes, node.node);
+    });
+  }
+  if (holder != all.end()) current_ = holder - all.begin();
+  if (current_ >= std::ssize(all)) current_ = 0;
+  updateButtons();
+
+  reasonJob_.cancel();
+  reason_->say(problem_, Theme::of(palette()).error);
+  const PassDef* pass = list_->currentPass();
+  if (!pass || !pass->rewrite || node.node == kNoNode || holder != all.end() ||
+      counted_ != document_.facts() || !problem_.isEmpty())
+    return;
+  reasonJob_.start(
+      [facts = counted_, pass, node, settings = details_->settings()](const std::stop_token& stop) {
+        return whyDeclined(facts->model(), *pass, node, settings, stop);
+      },
+      [this, node](const std::string& why) {
+        reason_->say(tr("Leaves operator %1 alone: %2.")
+                         .arg(QString::number(node.node), toQt(printable(why))));
+      });
+}
+
+void CataloguePage::updateButtons() {
+  const PassDef* pass = list_->currentPass();
+  const int64_t total = std::ssize(matches());
+  for (QToolButton* button : {previous_, next_, applyOne_}) button->setEnabled(total > 0);
+  applySelected_->setEnabled(!selectedMatches().empty());
+  applyAll_->setEnabled(total > 0 || (pass && pass->rewriteGraph));
+  position_->setText(!pass                           ? tr("Choose a pass")
+                     : !pass->rewrite                ? tr("For the whole model")
+                     : counted_ != document_.facts() ? tr("Looking for matches…")
+                     : total == 0 ? tr("No match in this model")
+                                  : tr("Match %1 of %2").arg(current_ + 1).arg(total));
+}
+
+void CataloguePage::step(int64_t by) {
+  const int64_t total = std::ssize(matches());
+  if (total == 0) return;
+  if (document_.selection().node() == matches()[current_].root)
+    current_ = (current_ + by + total) % total;
+  const PassMatch match = matches()[current_];
+  Selection selection{match.root.graph, match.nodes};
+  std::erase(selection.nodes, match.root.node);
+  selection.nodes.push_back(match.root.node);
+  document_.reveal(std::move(selection));
+}
+
+void CataloguePage::apply(std::optional<std::set<NodeRef>> roots) {
+  const PassDef* pass = list_->currentPass();
+  std::string title(pass->name);
+  if (roots)
+    title +=
+        roots->size() == 1 ? " on 1 match" : " on " + std::to_string(roots->size()) + " matches";
+  OptimizeRequest request{.passes = {pass}, .isBare = true, .settings = details_->settings()};
+  request.settings.only = std::move(roots);
+  postPasses(document_, title, request);
+}
+
+}  // namespace cs

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/analysis/model_facts.h"
+#include "core/passes/survey.h"
+#include "widgets/latest_job.h"
+
+class QLabel;
+class QToolButton;
+
+namespace cs {
+
+class Document;
+class Paragraph;
+class PassDetails;
+class PassList;
+
+/// The passes, the matches of the chosen one, and the buttons that apply it.
+class CataloguePage : public QWidget {
+  Q_OBJECT
+
+ public:
+  /// `simplify` gets a button beside the search field.
+  CataloguePage(Document& document, QAction* simplify);
+
+  /// Counts the matches if the model has changed, and follows the selection.
+  void refresh();
+
+ private:
+  QLayout* makeButtons();
+  void count();
+  void choosePass();
+  void lightMatches();
+  void followSelection();
+  void updateButtons();
+  /// Of the chosen pass. Empty while they are being counted.
+  std::span<const PassMatch> matches() const;
+  std::set<NodeRef> selectedMatches() const;
+  void step(int64_t by);
+  void apply(std::optional<std::set<NodeRef>> roots);
+
+  Document& document_;
+  PassList* list_;
+  PassDetails* details_;
+  Paragraph* reason_;
+  QLabel* position_;
+  QToolButton* previous_ = nullptr;
+  QToolButton* next_ = nullptr;
+  QToolButton* applyOne_ = nullptr;
+  QToolButton* applySelected_ = nullptr;
+  QToolButton* applyAll_ = nullptr;
+
+  /// The model that was last asked about, and the one that `matches_` are of.
+  FactsPtr asked_;
+  FactsPtr counted_;
+  int64_t countedFile_ = -1;
+  std::vector<std::vector<PassMatch>> matches_;
+  /// Why they cannot be counted.
+  QString problem_;
+  int64_t current_ = 0;
+  LatestJob countJob_;
+  LatestJob reasonJob_;
+};
+
+}  // namespace cs

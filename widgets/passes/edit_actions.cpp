@@ -1,0 +1,183 @@
+#include "widgets/passes/edit_actions.h"
+
+#include <fmt/format.h>
+
+#include <QFileDialog>
+
+#include "core/format/model_file.h"
+#include "core/passes/extraction.h"
+#include "core/passes/hand_edits.h"
+#include "widgets/document.h"
+#include "widgets/passes/edit_dialog.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+using Texts = EditDialog::Texts;
+
+/// As the debugger has them, edits included; otherwise from a run of their own.
+std::vector<Value> currentValues(Session& session, const std::vector<TensorRef>& tensors) {
+  std::vector<Value> values;
+  for (const TensorRef tensor : tensors) values.push_back(session.value(tensor));
+  if (std::ranges::all_of(values, [](const Value& value) { return bool(value); })) return values;
+  const SessionState& state = session.state();
+  require(state.inputs.problem.empty(), "{}", state.inputs.problem);
+  return runUntilKnown(session.facts().sharedModel(), state.entry.graph, state.inputs.values,
+                       tensors, state.options, session.stopToken());
+}
+
+/// Returns what to tell the user.
+std::string saveCut(Session& session, const Selection& selection, const std::string& path) {
+  const Cut cut = cutOut(session.facts(), selection.graph, selection.nodes);
+  saveModel(cut.model, path);
+  try {
+    const std::string inputs = saveCutInputs(cut, currentValues(session, cut.inputs), path);
+    return fmt::format("Saved {}, and its input values as {}", fileNameOf(path),
+                       fileNameOf(inputs));
+  } catch (const Error& error) {
+    return fmt::format("Saved {}, without input values: {}", fileNameOf(path), error.what());
+  }
+}
+
+}  // namespace
+
+EditActions::EditActions(Document& document, QWidget* window)
+    : QObject(window), document_(document), window_(window) {
+  const auto topology = [this]() -> const Topology& {
+    return document_.facts()->topology(document_.selection().graph);
+  };
+  const auto id = [this] { return document_.selectedTensor().tensor; };
+  add("rename", tr("Re&name…"), &EditActions::rename, [this] { return tensor() != nullptr; });
+  add("options", tr("Change &Options…"), &EditActions::changeOptions,
+      [this] { return node() && !node()->options.fields().empty(); });
+  add("quantization", tr("Change &Quantization…"), &EditActions::changeQuantization,
+      [this] { return tensor() && isInteger(tensor()->type.dtype); });
+  add("shape", tr("Fix Input &Shape…"), &EditActions::fixInputShape,
+      [=] { return topology().isInput(id()); });
+  add("output", tr("&Mark as Output"), &EditActions::markOutput,
+      [=] { return topology().producer(id()) != kNoNode && !topology().isOutput(id()); });
+  add("bypass", tr("&Bypass Operator"), &EditActions::bypassOperator,
+      [this] { return node() && node()->outputs.size() == 1; });
+  add("cut", tr("Cu&t Out Selection…"), &EditActions::askWhereToCut,
+      [this] { return !document_.selection().nodes.empty(); });
+  actions_[0]->setShortcut(Qt::Key_F2);
+  connect(&document, &Document::selectionChanged, this, &EditActions::update);
+  update();
+}
+
+void EditActions::add(const char* name, const QString& text, void (EditActions::*perform)(),
+                      std::function<bool()> applies) {
+  actions_ << new QAction(text, this);
+  actions_.back()->setObjectName(name);
+  conditions_.push_back(std::move(applies));
+  connect(actions_.back(), &QAction::triggered, this, perform);
+}
+
+void EditActions::update() {
+  for (qsizetype i = 0; i < actions_.size(); ++i)
+    actions_[i]->setEnabled(document_.facts() && conditions_[i]());
+}
+
+const Node* EditActions::node() const {
+  const Selection& selection = document_.selection();
+  return selection.nodes.size() == 1 ? &document_.facts()->node(selection.node()) : nullptr;
+}
+
+const Tensor* EditActions::tensor() const {
+  const TensorRef ref = document_.selectedTensor();
+  return ref.tensor == kNoTensor ? nullptr
+                                 : &document_.facts()->graph(ref.graph).tensors[ref.tensor];
+}
+
+std::string EditActions::tensorName() const {
+  const TensorRef ref = document_.selectedTensor();
+  return tensorLabel(document_.facts()->graph(ref.graph), ref.tensor);
+}
+
+void EditActions::rename() {
+  auto* dialog =
+      new EditDialog(document_, window_, "Rename " + tensorName(),
+                     [ref = document_.selectedTensor()](const Model& model, const Texts& texts) {
+                       return renameTensor(model, ref, texts.at("Name"));
+                     });
+  dialog->addField("Name", tensor()->name);
+  dialog->open();
+}
+
+void EditActions::changeOptions() {
+  const NodeRef ref = document_.selection().node();
+  auto* dialog = new EditDialog(
+      document_, window_, "Options of " + nodeLabel(document_.facts()->model(), ref),
+      [ref](const Model& model, const Texts& texts) { return setOptions(model, ref, texts); });
+  const Options& options = node()->options;
+  for (size_t i = 0; const OptionField& field : options.fields()) {
+    QStringList choices;
+    if (field.storage == Storage::Bool) choices = {"false", "true"};
+    for (const Enumerator& each : field.enumerators) choices << toQt(each.name);
+    dialog->addField(std::string(field.name), options.text(i++),
+                     field.isList ? QStringList() : choices);
+  }
+  dialog->open();
+}
+
+void EditActions::changeQuantization() {
+  auto* dialog = new EditDialog(
+      document_, window_, "Quantization of " + tensorName(),
+      [ref = document_.selectedTensor()](const Model& model, const Texts& texts) {
+        return setQuantization(model, ref, texts.at("Scales"), texts.at("Zero points"));
+      });
+  const Quantization stored =
+      tensor()->type.quantization ? *tensor()->type.quantization : Quantization();
+  dialog->addField("Scales", fmt::format("{}", fmt::join(stored.scales, ", ")));
+  dialog->addField("Zero points", fmt::format("{}", fmt::join(stored.zeroPoints, ", ")));
+  dialog->open();
+}
+
+void EditActions::fixInputShape() {
+  auto* dialog =
+      new EditDialog(document_, window_, "Shape of " + tensorName(),
+                     [ref = document_.selectedTensor()](const Model& model, const Texts& texts) {
+                       return setInputShape(model, ref, texts.at("Shape"));
+                     });
+  dialog->addField("Shape", fmt::format("{}", fmt::join(tensor()->shapeWithUnknowns(), ", ")));
+  dialog->open();
+}
+
+void EditActions::markOutput() {
+  postEdit(document_, "Mark " + tensorName() + " as output",
+           [ref = document_.selectedTensor()](const Model& model, const std::stop_token&) {
+             return markAsOutput(model, ref);
+           });
+}
+
+void EditActions::bypassOperator() {
+  const NodeRef ref = document_.selection().node();
+  postEdit(document_, "Bypass " + nodeLabel(document_.facts()->model(), ref),
+           [ref](const Model& model, const std::stop_token&) { return bypass(model, ref); });
+}
+
+void EditActions::askWhereToCut() {
+  const QFileInfo opened(toQt(document_.state().path));
+  const QString suffix = toQt(nameOf(document_.facts()->model().format));
+  auto* dialog = new QFileDialog(window_, tr("Cut Out Selection"), opened.path(),
+                                 tr("Models (*.circle *.tflite)"));
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setDefaultSuffix(suffix);
+  dialog->selectFile(opened.completeBaseName() + "_cut." + suffix);
+  connect(&document_, &Document::modelChanged, dialog, &QDialog::reject);
+  connect(dialog, &QFileDialog::fileSelected, this,
+          [this, selection = document_.selection()](const QString& chosen) {
+            document_.query(this,
+                            [&document = document_, selection,
+                             path = QFile::encodeName(chosen).toStdString()](Session& session) {
+                              return [&document, remark = saveCut(session, selection, path)] {
+                                Q_EMIT document.remarked(toQt(remark));
+                              };
+                            });
+          });
+  dialog->open();
+}
+
+}  // namespace cs

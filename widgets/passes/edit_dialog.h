@@ -1,0 +1,38 @@
+#pragma once
+
+#include <QDialog>
+
+#include "widgets/passes/post_edit.h"
+
+class QFormLayout;
+
+namespace cs {
+
+class Paragraph;
+
+/// Asks for the texts of an edit by hand. It stays open, with the reason, if the edit is refused.
+class EditDialog : public QDialog {
+ public:
+  /// By field name.
+  using Texts = std::map<std::string, std::string>;
+  using Make = std::function<PassResult(const Model&, const Texts&)>;
+
+  /// `title` is the edit's in the history too. The dialog deletes itself.
+  EditDialog(Document& document, QWidget* parent, const std::string& title, Make make);
+
+  /// With choices, it is a list of them.
+  void addField(const std::string& name, const std::string& text, const QStringList& choices = {});
+
+  void accept() override;
+
+ private:
+  Document& document_;
+  std::string title_;
+  Make make_;
+  QFormLayout* form_;
+  Paragraph* problem_;
+  std::map<std::string, std::function<QString()>> readers_;
+  Texts initial_;
+};
+
+}  // namespace cs

@@ -1,0 +1,78 @@
+#include "widgets/passes/history_list.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "widgets/document.h"
+#include "widgets/passes/edit_checks.h"
+#include "widgets/text.h"
+#include "widgets/theme.h"
+
+namespace cs {
+namespace {
+
+std::string detailsOf(const ModelFacts& facts, const Verdict* verdict, bool isSaved) {
+  int64_t operators = 0;
+  for (const Graph& graph : facts.model().graphs) operators += std::ssize(graph.nodes);
+  std::vector<std::string> parts{plural(operators, "operator")};
+  if (verdict && verdict->kind != Verdict::Kind::Unknown)
+    parts.emplace_back(verdict->isFault() ? "values differ" : "values kept");
+  if (isSaved) parts.emplace_back("on disk");
+  return join(parts, " · ");
+}
+
+}  // namespace
+
+HistoryList::HistoryList(Document& document, const EditChecks& checks)
+    : document_(document), checks_(checks) {
+  setObjectName("history");
+  setSpacing(2);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
+    if (row < 0) return;
+    document_.post([row](Session& session) {
+      if (row != session.state().version) session.goToVersion(row);
+    });
+  });
+}
+
+void HistoryList::refresh() {
+  const SessionState& state = document_.state();
+  const Theme& theme = Theme::of(palette());
+  const QSignalBlocker quiet(this);
+  while (count() > std::ssize(state.versions)) delete takeItem(count() - 1);
+  for (int row = 0; const Version& version : state.versions) {
+    if (row == count()) addItem("");
+    const Verdict* verdict = checks_.verdictOf(version.facts);
+    const QString title = row == 0 ? tr("As opened") : toQt(printable(version.title));
+    QListWidgetItem* entry = item(row);
+    entry->setText(title + '\n' +
+                   toQt(detailsOf(*version.facts, verdict, row == state.savedVersion)));
+    entry->setToolTip(QString("<b>%1</b>").arg(title.toHtmlEscaped()) +
+                      (verdict ? "<br>" + toSentence(verdict->text()).toHtmlEscaped() : ""));
+    entry->setData(Qt::ForegroundRole, row > state.version             ? theme.faintText
+                                       : verdict && verdict->isFault() ? theme.error
+                                                                       : QVariant());
+    ++row;
+  }
+  setCurrentRow(static_cast<int>(state.version));
+}
+
+std::string commandsFor(const SessionState& state) {
+  std::string comments;
+  std::vector<std::vector<std::string>> steps;
+  for (const Version& version : std::span(state.versions).subspan(1, state.version)) {
+    if (version.flags.empty()) {
+      comments +=
+          fmt::format("# Left out, since no option does it: {}\n", printable(version.title));
+    } else {
+      steps.push_back(version.flags);
+    }
+  }
+  std::filesystem::path output = state.path.empty() ? "model" : state.path;
+  output.replace_extension(fmt::format(".optimized.{}", nameOf(state.facts()->model().format)));
+  return comments + optimizeCommandLine(steps, state.path.empty() ? "MODEL" : state.path, output);
+}
+
+}  // namespace cs

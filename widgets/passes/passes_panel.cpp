@@ -1,0 +1,158 @@
+#include "widgets/passes/passes_panel.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QTabWidget>
+#include <QToolButton>
+
+#include "widgets/document.h"
+#include "widgets/passes/catalogue_page.h"
+#include "widgets/passes/comparison_window.h"
+#include "widgets/passes/history_list.h"
+#include "widgets/passes/paragraph.h"
+#include "widgets/passes/post_edit.h"
+#include "widgets/text.h"
+#include "widgets/theme.h"
+
+namespace cs {
+namespace {
+
+QToolButton* buttonFor(QAction* action, const char* name) {
+  auto* button = new QToolButton;
+  button->setObjectName(name);
+  button->setDefaultAction(action);
+  button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+  return button;
+}
+
+}  // namespace
+
+PassesPanel::PassesPanel(Document& document)
+    : Panel("passes", tr("Passes")),
+      document_(document),
+      checks_(document),
+      simplify_(
+          makeAction(tr("&Simplify"),
+                     tr("Apply every pass that keeps the values and makes the model no bigger"),
+                     [this] { postPasses(document_, "Simplify", {.simplifies = true}); })),
+      levelO1_(makeAction(tr("Apply &O1"), tr("Apply the passes of ONE's level O1"),
+                          [this] { postPasses(document_, "O1", {.isO1 = true}); })),
+      compare_(makeAction(tr("&Before and After…"), tr("Show this version beside an earlier one"),
+                          [this] { showComparison(); })),
+      copy_(makeAction(
+          tr("&Copy as Command Line"), tr("Copy the optimize commands that lead to this version"),
+          [this] {
+            QGuiApplication::clipboard()->setText(toQt(commandsFor(document_.state())));
+            Q_EMIT document_.remarked(tr("Copied the commands"));
+          })),
+      catalogue_(new CataloguePage(document, simplify_)),
+      history_(new HistoryList(document, checks_)),
+      title_(new Paragraph("title", true)),
+      difference_(new Paragraph("difference")),
+      verdict_(new Paragraph("verdict")) {
+  auto* tabs = new QTabWidget;
+  tabs->setDocumentMode(true);
+  tabs->addTab(catalogue_, tr("Catalogue"));
+  tabs->addTab(makeHistoryPage(), tr("History"));
+  auto* content = new QWidget;
+  auto* column = new QVBoxLayout(content);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  column->addWidget(tabs, 1);
+  column->addWidget(makeReport());
+  setContent(content);
+
+  refreshOn(&document, &Document::historyChanged, &Document::selectionChanged);
+  refreshOn(&checks_, &EditChecks::changed);
+  connect(&document, &Document::historyChanged, this, &PassesPanel::updateActions);
+  updateActions();
+}
+
+QAction* PassesPanel::makeAction(const QString& text, const QString& tip,
+                                 const std::function<void()>& perform) {
+  auto* action = new QAction(text, this);
+  action->setToolTip(tip);
+  connect(action, &QAction::triggered, this, perform);
+  addAction(action);
+  return action;
+}
+
+QWidget* PassesPanel::makeHistoryPage() {
+  auto* page = new QWidget;
+  auto* column = new QVBoxLayout(page);
+  column->setContentsMargins(6, 6, 6, 6);
+  column->addWidget(history_);
+  column->addWidget(buttonFor(copy_, "copy"));
+  return page;
+}
+
+QWidget* PassesPanel::makeReport() {
+  auto* rule = new QFrame;
+  rule->setFrameStyle(QFrame::HLine | QFrame::Sunken);
+  report_ = new QWidget;
+  auto* column = new QVBoxLayout(report_);
+  column->setContentsMargins(6, 0, 6, 6);
+  column->setSpacing(3);
+  for (QWidget* part : std::initializer_list<QWidget*>{rule, title_, difference_, verdict_,
+                                                       buttonFor(compare_, "compare")})
+    column->addWidget(part);
+  return report_;
+}
+
+void PassesPanel::updateActions() {
+  for (QAction* action : {simplify_, levelO1_}) action->setEnabled(document_.facts() != nullptr);
+  for (QAction* action : {compare_, copy_}) action->setEnabled(document_.state().version > 0);
+}
+
+void PassesPanel::refresh() {
+  if (!document_.facts()) {
+    showHint(tr("Open a model to see which passes match it."));
+    return;
+  }
+  showContent();
+  catalogue_->refresh();
+  history_->refresh();
+  refreshReport();
+}
+
+void PassesPanel::refreshReport() {
+  const SessionState& state = document_.state();
+  report_->setVisible(state.version > 0);
+  if (state.version == 0) return;
+  const Version& version = state.versions[state.version];
+  const Theme& theme = Theme::of(palette());
+  title_->say(toQt(printable(version.title)));
+  if (const Verdict* verdict = checks_.verdictOf(version.facts)) {
+    const QColor colour = verdict->isFault()                     ? theme.error
+                          : verdict->kind == Verdict::Kind::Kept ? theme.success
+                                                                 : theme.faintText;
+    const QString text = toSentence(printable(verdict->text())) + '.';
+    verdict_->say(
+        verdict->kind == Verdict::Kind::Kept
+            ? tr("Values kept. Largest difference: %1").arg(verdict->largestDifference, 0, 'g', 3)
+            : text,
+        colour);
+    verdict_->setToolTip("<p>" + text.toHtmlEscaped());
+  } else {
+    verdict_->say(tr("Running both versions…"), theme.faintText);
+    verdict_->setToolTip({});
+  }
+  if (std::exchange(reported_, version.facts).lock() == version.facts) return;
+  difference_->say({});
+  differenceJob_.start(
+      [before = state.versions[state.version - 1].facts, version](const std::stop_token&) {
+        return differenceBetween(*before, *version.facts, *version.logs).text();
+      },
+      [this](const std::string& text) { difference_->say(toSentence(text)); });
+}
+
+void PassesPanel::showComparison() {
+  if (!comparison_) comparison_ = new ComparisonWindow(document_, this);
+  comparison_->show();
+  comparison_->raise();
+  comparison_->activateWindow();
+}
+
+}  // namespace cs

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "widgets/panel.h"
+#include "widgets/passes/edit_checks.h"
+
+namespace cs {
+
+class CataloguePage;
+class ComparisonWindow;
+class HistoryList;
+class Paragraph;
+
+/// The catalogue of passes, the history, and what the last edit did. Its `actions` are for a menu.
+class PassesPanel : public Panel {
+  Q_OBJECT
+
+ public:
+  explicit PassesPanel(Document& document);
+
+ private:
+  QAction* makeAction(const QString& text, const QString& tip,
+                      const std::function<void()>& perform);
+  QWidget* makeHistoryPage();
+  QWidget* makeReport();
+  void refresh() override;
+  void refreshReport();
+  void updateActions();
+  void showComparison();
+
+  Document& document_;
+  EditChecks checks_;
+  QAction* simplify_;
+  QAction* levelO1_;
+  QAction* compare_;
+  QAction* copy_;
+  CataloguePage* catalogue_;
+  HistoryList* history_;
+  QWidget* report_ = nullptr;
+  Paragraph* title_;
+  Paragraph* difference_;
+  Paragraph* verdict_;
+  ComparisonWindow* comparison_ = nullptr;
+  std::weak_ptr<const ModelFacts> reported_;
+  LatestJob differenceJob_;
+};
+
+}  // namespace cs
