@@ -1,5 +1,7 @@
 #include <QApplication>
 #include <QBuffer>
+#include <QLoggingCategory>
+#include <QScreen>
 #include <QThreadPool>
 #include <QTimer>
 
@@ -48,6 +50,8 @@ class Window : public Command {
     require(hasDisplay || !screenshot_.empty(),
             "the window needs a display; see --help for the commands that need none");
     if (!hasDisplay) qputenv("QT_QPA_PLATFORM", "offscreen");
+    // Qt's remarks would bury the one message of a failure.
+    if (!screenshot_.empty()) QLoggingCategory::setFilterRules("*.warning=false");
     int count = 1;
     std::string name = "circlescope";
     char* words = name.data();
@@ -66,7 +70,12 @@ class Window : public Command {
     QObject::connect(&window.document(), &Document::failed, &window, [&](const QString& message) {
       if (failure.isEmpty()) failure = message;
     });
-    if (screenshot_.empty()) window.restoreArrangement();
+    if (screenshot_.empty()) {
+      const QSize room = window.screen()->availableSize() - QSize(40, 60);
+      if (window.size().boundedTo(room) != window.size())
+        window.setWindowState(Qt::WindowMaximized);
+      window.restoreArrangement();
+    }
     if (unfolds_) window.graph().view().source().setAllFolded(false);
     // In one command, so that nothing else is tried on a model that has not opened.
     const auto prepare = [*this](Session& session) { prepareRun(session); };

@@ -127,11 +127,11 @@ void addGoActions(QMenu* menu, Actions& actions, Document& document, GraphPage& 
 
   const auto hasSelection = [&] { return !document.selection().isEmpty(); };
   confineToGraph(actions.add(
-                     menu, "Highlight &Upstream", Qt::Key_U,
+                     menu, "Highlight &Upstream", Qt::CTRL | Qt::Key_U,
                      [&] { highlight(document, Reach::Upstream); }, hasSelection),
                  page);
   confineToGraph(actions.add(
-                     menu, "Highlight &Downstream", Qt::Key_D,
+                     menu, "Highlight &Downstream", Qt::CTRL | Qt::Key_D,
                      [&] { highlight(document, Reach::Downstream); }, hasSelection),
                  page);
 }

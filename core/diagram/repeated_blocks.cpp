@@ -94,26 +94,44 @@ class BlockFinder {
   }
 
  private:
-  /// Blocks start where the fewest tensors cross, judged away from the repeat's start.
+  /// Blocks start where the fewest tensors cross, and of those places at the one that leaves the
+  /// fewest operators out.
   void addBlocks(const Repeat& repeat) {
-    const auto second = crossings_.begin() + repeat.first + repeat.period;
-    const auto start = static_cast<int32_t>(std::min_element(second, second + repeat.period) -
-                                            crossings_.begin()) -
-                       repeat.period;
-    int32_t end = start;
-    for (; end + repeat.period <= repeat.end; end += repeat.period) add(end, end + repeat.period);
-    const std::span block(&codes_[start], repeat.period);
-    addLookalike(block, start, -1);
-    addLookalike(block, end, 1);
+    constexpr int kMostTried = 8;
+    const std::span crossings(&crossings_[repeat.first + repeat.period], repeat.period);
+    const int32_t fewest = std::ranges::min(crossings);
+    std::vector<int32_t> best;
+    for (int32_t phase = 0, tried = 0; phase < repeat.period && tried < kMostTried; ++phase) {
+      if (crossings[phase] != fewest) continue;
+      ++tried;
+      std::vector<int32_t> borders = bordersFrom(repeat.first + phase, repeat);
+      if (best.empty() || borders.back() - borders.front() > best.back() - best.front())
+        best = std::move(borders);
+    }
+    if (best.size() < 3) return;
+    for (size_t i = 0; i + 1 < best.size(); ++i)
+      blocks_.push_back({.name = {}, .path = {}, .first = best[i], .end = best[i + 1]});
+    std::fill(isTaken_.begin() + best.front(), isTaken_.begin() + best.back(), true);
   }
 
-  /// The first and last layer often have a few operators more or fewer than the rest.
-  void addLookalike(std::span<const int32_t> block, int32_t edge, int direction) {
+  std::vector<int32_t> bordersFrom(int32_t start, const Repeat& repeat) const {
+    const std::span block(&codes_[start], repeat.period);
+    std::vector<int32_t> borders{lookalikeFrom(start, -1, block)};
+    for (int32_t border = start; border <= repeat.end; border += repeat.period)
+      borders.push_back(border);
+    borders.push_back(lookalikeFrom(borders.back(), 1, block));
+    borders.erase(std::unique(borders.begin(), borders.end()), borders.end());
+    return borders;
+  }
+
+  /// The first and last layer often have a few operators more or fewer than the rest. Returns the
+  /// far end of such a one, or else `edge`.
+  int32_t lookalikeFrom(int32_t edge, int direction, std::span<const int32_t> block) const {
     std::unordered_map<int32_t, int32_t> missing;
     for (const int32_t code : block) ++missing[code];
     const auto size = static_cast<double>(block.size());
     double shared = 0;
-    double bestLikeness = 0.75;
+    double bestLikeness = 0.8;
     int32_t best = edge;
     for (int32_t length = 1; length < 1.4 * size; ++length) {
       const int32_t other = edge + direction * length;
@@ -126,12 +144,7 @@ class BlockFinder {
         best = other;
       }
     }
-    if (best != edge) add(std::min(best, edge), std::max(best, edge));
-  }
-
-  void add(int32_t first, int32_t end) {
-    blocks_.push_back({.name = {}, .path = {}, .first = first, .end = end});
-    std::fill(isTaken_.begin() + first, isTaken_.begin() + end, true);
+    return best;
   }
 
   Codes codes_;

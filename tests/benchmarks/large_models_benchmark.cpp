@@ -1,40 +1,16 @@
 #include <benchmark/benchmark.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
 #include <filesystem>
 
 #include "core/analysis/model_facts.h"
 #include "core/format/model_file.h"
 #include "core/ir/constant.h"
+#include "tests/benchmarks/support.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/temp_folder.h"
 
 namespace cs::test {
 namespace {
-
-/// Runs the circlescope of this build without its output, and returns its peak memory in MB.
-double peakMegabytesOf(std::vector<std::string> arguments) {
-  const auto build = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  arguments.insert(arguments.begin(), build / "circlescope");
-  std::vector<char*> words;
-  for (std::string& argument : arguments) words.push_back(argument.data());
-  words.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  int status = 0;
-  rusage usage{};
-  const bool succeeded =
-      posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ) == 0 &&
-      wait4(child, &status, 0, &usage) == child && status == 0;
-  posix_spawn_file_actions_destroy(&actions);
-  require(succeeded, "{} {} failed", arguments[0], arguments[1]);
-  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
-}
 
 /// 720 layers of 4 MiB. Each has a buffer of its own in the file, though all share one in memory.
 void writeThreeGigabytes(const std::string& path) {

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "core/compute/strided.h"
+#include "tests/benchmarks/support.h"
 #include "tests/support/values.h"
 #include "widgets/document.h"
 #include "widgets/tensor/picture_view.h"
@@ -23,15 +24,6 @@ Value hugeValue(const TensorType& type) {
   fillElements(value.writableBytes(), value.count() / block.count(), block.bytes().data(),
                block.bytes().size());
   return value;
-}
-
-void startQt() {
-  if (QApplication::instance()) return;
-  qputenv("QT_QPA_PLATFORM", "offscreen");
-  static int count = 1;
-  static char name[] = "benchmarks";
-  static char* arguments[] = {name, nullptr};
-  new QApplication(count, arguments);
 }
 
 double threadMilliseconds() {
