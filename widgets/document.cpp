@@ -26,22 +26,20 @@ Workspace::Listener Document::makeListener() {
            if (facts == this->facts()) reveal(selection);
          });
   };
-  return {.changed = [this](const StatePtr& state) { later([=, this] { receive(state); }); },
-          .failed =
-              [this](const std::string& text) {
-                later([=, this] { Q_EMIT failed(toSentence(text)); });
-              },
-          .busy =
-              [this](const std::string& title) {
-                later([=, this] { Q_EMIT busyChanged(toQt(title)); });
-              },
-          .session = {.printed = [this](const std::string& text,
-                                        bool isError) { queuePrinted(text, isError); },
-                      .selected = selected,
-                      .shown =
-                          [this](const std::string& name, const Value& value) {
-                            later([=, this] { Q_EMIT valueShown(toQt(name), value); });
-                          }}};
+  return {
+      .changed = [this](const StatePtr& state) { later([=, this] { receive(state); }); },
+      .failed =
+          [this](const std::string& text) {
+            later([=, this] { Q_EMIT failed(toSentence(text)); });
+          },
+      .busy = [this](const std::string& title) { later([=, this] { noteCommand(toQt(title)); }); },
+      .session = {.printed = [this](const std::string& text,
+                                    bool isError) { queuePrinted(text, isError); },
+                  .selected = selected,
+                  .shown =
+                      [this](const std::string& name, const Value& value) {
+                        later([=, this] { Q_EMIT valueShown(toQt(name), value); });
+                      }}};
 }
 
 void Document::later(std::function<void()> action) {
@@ -154,6 +152,18 @@ void Document::receive(StatePtr state) {
   restedAt_ = now->run.phase == Phase::Idle ? -1 : now->run.position;
   editsAtRest_ = now->run.edited.size();
   Q_EMIT valuesChanged();
+}
+
+void Document::noteCommand(const QString& title) {
+  ++commandChanges_;
+  if (!std::exchange(busyWith_, {}).isEmpty()) Q_EMIT busyChanged();
+  if (title.isEmpty()) return;
+  // What is over in a moment would only flicker.
+  QTimer::singleShot(250ms, this, [this, title, changes = commandChanges_] {
+    if (changes != commandChanges_) return;
+    busyWith_ = title;
+    Q_EMIT busyChanged();
+  });
 }
 
 void Document::followRun() {

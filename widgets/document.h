@@ -44,6 +44,9 @@ class Document : public QObject {
   /// Whether all that was posted has been done and signalled, and no run is running.
   bool isIdle() const;
 
+  /// The title of a command that is taking long; else empty.
+  const QString& busyWith() const { return busyWith_; }
+
   /// Always valid for `facts`.
   const Selection& selection() const { return selection_; }
   void select(Selection selection);
@@ -89,8 +92,7 @@ class Document : public QObject {
   void failed(const QString& message);
   /// A passing remark for the status bar. Anyone may emit it.
   void remarked(const QString& message);
-  /// With an empty title once the command is over.
-  void busyChanged(const QString& title);
+  void busyChanged();
 
  private:
   Workspace::Listener makeListener();
@@ -98,12 +100,15 @@ class Document : public QObject {
   void later(std::function<void()> action);
   void receive(StatePtr state);
   void followRun();
+  void noteCommand(const QString& title);
   void queuePrinted(const std::string& text, bool isError);
   void flushPrinted();
 
   StatePtr state_ = std::make_shared<SessionState>();
   Selection selection_;
   std::vector<NodeRef> highlight_;
+  QString busyWith_;
+  int64_t commandChanges_ = 0;
   int64_t restedAt_ = -1;
   size_t editsAtRest_ = 0;
   std::atomic<int> undelivered_ = 0;

@@ -5,7 +5,8 @@ namespace cs {
 Actions::Actions(Document& document, QWidget& window) : QObject(&window), document_(document) {
   for (const auto change :
        {&Document::historyChanged, &Document::runChanged, &Document::selectionChanged,
-        &Document::highlightChanged, &Document::hooksChanged, &Document::breakpointsChanged}) {
+        &Document::highlightChanged, &Document::hooksChanged, &Document::busyChanged,
+        &Document::breakpointsChanged}) {
     connect(&document, change, this, &Actions::update);
   }
 }

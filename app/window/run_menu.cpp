@@ -59,20 +59,24 @@ void addRunActions(QMenu* menu, Actions& actions, Document& document,
   };
   const auto canGoOn = [=] { return is(Phase::Idle) || is(Phase::Paused); };
   const auto isAtRest = [=] { return canGoOn() || is(Phase::Finished); };
+  // A hook that never returns keeps the run from ever being shown as running.
+  const auto isWorking = [&, is] { return is(Phase::Running) || !document.busyWith().isEmpty(); };
   const auto hasOperator = [&] { return !document.selection().nodes.empty(); };
   const auto resume = [&document](Goal::Kind kind) {
     return [&document, kind] {
-      document.postForModel([goal = Goal{kind, document.selection().node()}](Session& session) {
-        session.resume(goal);
-      });
+      document.postForModel([goal = Goal{kind, document.selection().node()}](
+                                Session& session) { session.resume(goal); },
+                            "Running");
     };
   };
   const auto restart = [&document](bool keepsState) {
     return [&document, keepsState] {
-      document.postForModel([keepsState](Session& session) {
-        session.restart(keepsState);
-        if (keepsState) session.resume({});
-      });
+      document.postForModel(
+          [keepsState](Session& session) {
+            session.restart(keepsState);
+            if (keepsState) session.resume({});
+          },
+          "Running");
     };
   };
   const auto stepBack = [&] {
@@ -83,9 +87,13 @@ void addRunActions(QMenu* menu, Actions& actions, Document& document,
 
   actions.add(menu, "&Run", Qt::Key_F5, resume(Goal::Kind::End), isAtRest)
       ->setIcon(iconOf(Icon::Run));
-  // A hook that never returns keeps the run from ever being shown as running.
-  actions.add(menu, "&Pause", Qt::Key_F6, [&] { document.pause(); })->setIcon(iconOf(Icon::Pause));
-  actions.add(menu, "&Stop", Qt::SHIFT | Qt::Key_F5, [&] { document.stop(); })
+  actions.add(
+             menu, "&Pause", Qt::Key_F6, [&] { document.pause(); }, isWorking)
+      ->setIcon(iconOf(Icon::Pause));
+  actions
+      .add(
+          menu, "&Stop", Qt::SHIFT | Qt::Key_F5, [&] { document.stop(); },
+          [=] { return isWorking() || is(Phase::Paused) || is(Phase::Finished); })
       ->setIcon(iconOf(Icon::Stop));
   actions.add(menu, "Restar&t", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart(false))
       ->setIcon(iconOf(Icon::Restart));

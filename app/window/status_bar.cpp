@@ -1,7 +1,6 @@
 #include "app/window/status_bar.h"
 
 #include <QProgressBar>
-#include <QTimer>
 #include <QToolButton>
 
 #include "widgets/document.h"
@@ -20,22 +19,11 @@ StatusBar::StatusBar(Document& document, const std::vector<Panel*>& drawers) {
     addPermanentWidget(widget);
     widget->hide();
   }
-  // What is over in a moment would only flicker.
-  auto* patience = new QTimer(this);
-  patience->setSingleShot(true);
-  patience->setInterval(250);
-  const auto title = std::make_shared<QString>();
-  connect(patience, &QTimer::timeout, this, [=, this] {
-    showMessage(*title + "…");
-    progress->show();
-    cancel->show();
-  });
-  connect(&document, &Document::busyChanged, this, [=, this](const QString& now) {
-    if (progress->isVisible()) clearMessage();
-    *title = now;
-    now.isEmpty() ? patience->stop() : patience->start();
-    progress->hide();
-    cancel->hide();
+  connect(&document, &Document::busyChanged, this, [=, this, &document] {
+    const bool isBusy = !document.busyWith().isEmpty();
+    showMessage(isBusy ? document.busyWith() + "…" : QString());
+    progress->setVisible(isBusy);
+    cancel->setVisible(isBusy);
   });
   connect(cancel, &QToolButton::clicked, &document, &Document::interrupt);
   connect(&document, &Document::remarked, this,

@@ -45,6 +45,7 @@ double shiftToShow(double viewStart, double viewSize, double start, double size)
 
 Camera openingCamera(const Diagram& diagram, const QSizeF& size) {
   constexpr double kLeastReadable = 0.8;
+  constexpr double kLeastToFitAcross = 0.6;
   const Rect& bounds = diagram.bounds;
   Camera camera{bounds.centre(), 1, size};
   if (const double fit = camera.zoomToFit(bounds, kMargin); fit >= kLeastReadable) {
@@ -54,10 +55,10 @@ Camera openingCamera(const Diagram& diagram, const QSizeF& size) {
   const bool isDown = diagram.style.flow == Flow::Down;
   const double across =
       isDown ? (size.width() - kMargin) / bounds.width : (size.height() - kMargin) / bounds.height;
-  if (across >= kLeastReadable) camera.zoom = std::min(across, 1.0);
+  if (across >= kLeastToFitAcross) camera.zoom = std::min(across, 1.0);
   const Rect view = camera.region();
   // The main path lies on the axis.
-  if (across < kLeastReadable) (isDown ? camera.centre.x : camera.centre.y) = 0;
+  if (across < kLeastToFitAcross) (isDown ? camera.centre.x : camera.centre.y) = 0;
   if (isDown && bounds.height > view.height - kMargin)
     camera.centre.y = bounds.y + view.height / 2 - kMargin;
   if (!isDown && bounds.width > view.width - kMargin)

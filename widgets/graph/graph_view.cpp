@@ -27,6 +27,11 @@ void GraphView::showDiagram(const DiagramPtr& previous, int32_t toggledGroup) {
   const Diagram& diagram = *source_.diagram();
   const int32_t graph = diagram.outline->graph();
   const bool isDown = diagram.style.flow == Flow::Down;
+  const Marks marksBefore = marks_;
+  if (!previous || previous->outline != diagram.outline) {
+    setMarks({});
+    cardToReveal_.reset();
+  }
   setVerticalScrollBarPolicy(isDown ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAlwaysOff);
   setHorizontalScrollBarPolicy(isDown ? Qt::ScrollBarAlwaysOff : Qt::ScrollBarAlwaysOn);
   camera_.size = viewport()->size();
@@ -39,15 +44,12 @@ void GraphView::showDiagram(const DiagramPtr& previous, int32_t toggledGroup) {
     cameras_[previous->outline->graph()] = camera_;
   }
   const bool opens = !isSameGraph && !cameras_.contains(graph);
-  const Camera next = isSameGraph ? heldStill(camera_, *previous, diagram, marks_, toggledGroup)
-                      : opens     ? openingCamera(diagram, camera_.size)
-                                  : cameras_[graph];
+  const Camera next = isSameGraph
+                          ? heldStill(camera_, *previous, diagram, marksBefore, toggledGroup)
+                      : opens ? openingCamera(diagram, camera_.size)
+                              : cameras_[graph];
   moveCamera(next.centre, next.zoom);
   isAsOpened_ = opens;
-  if (!previous || previous->outline != diagram.outline) {
-    setMarks({});
-    cardToReveal_.reset();
-  }
   Q_EMIT diagramChanged();
   if (cardToReveal_) reveal(*cardToReveal_);
 }
@@ -128,14 +130,19 @@ void GraphView::paintEvent(QPaintEvent*) {
 }
 
 void GraphView::resizeEvent(QResizeEvent*) {
-  const QSizeF growth = viewport()->size() - camera_.size;
+  const Camera before = camera_;
   camera_.size = viewport()->size();
   const DiagramPtr& diagram = source_.diagram();
   if (!diagram) return;
-  if (isAsOpened_) {
-    camera_ = openingCamera(*diagram, camera_.size);
-  } else {
-    camera_.centre.y += growth.height() / 2 / camera_.zoom;
+  camera_.centre.y += (camera_.size.height() - before.size.height()) / 2 / camera_.zoom;
+  if (isAsOpened_) camera_ = openingCamera(*diagram, camera_.size);
+  // A panel that opens must not cover what the user is looking at.
+  const auto selected = std::find(marks_.isSelected.begin(), marks_.isSelected.end(), true);
+  const auto first = static_cast<NodeId>(selected - marks_.isSelected.begin());
+  for (const NodeId node :
+       {selected == marks_.isSelected.end() ? kNoNode : first, marks_.current}) {
+    if (node != kNoNode && diagram->itemOf(node).rect.meets(before.region()))
+      camera_ = showing(camera_, diagram->itemOf(node).rect);
   }
   updateScrollBar();
 }

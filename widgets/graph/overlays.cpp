@@ -37,7 +37,7 @@ Minimap::Minimap(const Diagram& diagram, const Camera& view) : viewed_(view.regi
                    view.size.height() - size.height() - kMargin),
            size};
   camera_.size = size;
-  constexpr double kLeastShare = 0.022;
+  constexpr double kLeastShare = 0.05;
   camera_.zoom = std::min(std::max(camera_.zoomToFit(bounds, 6), kLeastShare * view.zoom), 0.15);
   const Rect padded = bounds.grown(6 / camera_.zoom);
   camera_.centre = {scrolled(padded.x, padded.width, camera_.region().width, view.centre.x),
