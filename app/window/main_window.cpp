@@ -27,6 +27,8 @@
 #include "widgets/panels/outline_panel.h"
 #include "widgets/panels/problems_panel.h"
 #include "widgets/panels/table_panels.h"
+#include "widgets/passes/edit_actions.h"
+#include "widgets/passes/passes_panel.h"
 #include "widgets/python/console_panel.h"
 #include "widgets/python/script_panel.h"
 #include "widgets/tensor/tensor_panel.h"
@@ -38,6 +40,7 @@ namespace cs {
 MainWindow::MainWindow(const QString& resources)
     : document_(makePython),
       actions_(new Actions(document_, *this)),
+      edits_(new EditActions(document_, this)),
       banner_(new Banner),
       graph_(new GraphPage(document_)),
       find_(new FindField(document_)),
@@ -72,6 +75,7 @@ MainWindow::~MainWindow() {
   // The views hold the document, which as a member would go before them.
   document_.disconnect();
   delete actions_;
+  delete edits_;
   for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) qDeleteAll(*panels);
   qDeleteAll(findChildren<QToolBar*>(Qt::FindDirectChildrenOnly));
   delete takeCentralWidget();
@@ -94,7 +98,8 @@ void MainWindow::addPanels() {
   breakpoints_ = new BreakpointsPanel(document_);
   tensor_ = new TensorPanel(document_);
   script_ = new ScriptPanel(document_);
-  left_ = {outline, new InputsPanel(document_), breakpoints_};
+  passes_ = new PassesPanel(document_);
+  left_ = {outline, new InputsPanel(document_), passes_, breakpoints_};
   right_ = {new InspectorPanel(document_), tensor_};
   drawers_ = {console,
               script_,
@@ -144,6 +149,8 @@ void MainWindow::addMenus() {
   QMenu* edit = menuBar()->addMenu("&Edit");
   addEditActions(edit, actions, document_, *graph_);
   edit->addSeparator();
+  edit->addActions(edits_->all());
+  edit->addSeparator();
   actions.add(edit, "&Find", Qt::CTRL | Qt::Key_F, [this] {
     find_->setFocus();
     find_->selectAll();
@@ -155,13 +162,7 @@ void MainWindow::addMenus() {
   addGoActions(menuBar()->addMenu("&Go"), actions, document_, *graph_);
   addRunActions(menuBar()->addMenu("&Run"), actions, document_, *breakpoints_);
   menuBar()->addMenu(tensor_->menu())->setText("&Tensor");
-  QMenu* passes = menuBar()->addMenu("&Passes");
-  for (const PassDef& pass : allPasses()) {
-    actions.add(passes, toQt(pass.name), {}, [this, name = std::string(pass.name)] {
-      document_.postForModel([name](Session& session) { session.applyPasses({name}); },
-                             "Applying the pass");
-    });
-  }
+  passes_->addTo(*menuBar()->addMenu("&Passes"));
 
   QMenu* window = menuBar()->addMenu("&Window");
   for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) {
@@ -232,6 +233,9 @@ void MainWindow::showGraphMenu(const QPoint& position) {
       if ((*actions_)[name]->isEnabled()) menu->addAction((*actions_)[name]);
     }
     menu->addSeparator();
+  }
+  for (QAction* edit : edits_->all()) {
+    if (edit->isEnabled()) menu->addAction(edit);
   }
   menu->popup(position);
 }

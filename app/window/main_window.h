@@ -9,10 +9,12 @@ namespace cs {
 class Actions;
 class Banner;
 class BreakpointsPanel;
+class EditActions;
 class Files;
 class FindField;
 class GraphPage;
 class Panel;
+class PassesPanel;
 class ScriptPanel;
 class TensorPanel;
 
@@ -48,11 +50,13 @@ class MainWindow : public QMainWindow {
 
   Document document_;
   Actions* actions_;
+  EditActions* edits_;
   Banner* banner_;
   GraphPage* graph_;
   FindField* find_;
   Files* files_;
   BreakpointsPanel* breakpoints_ = nullptr;
+  PassesPanel* passes_ = nullptr;
   TensorPanel* tensor_ = nullptr;
   ScriptPanel* script_ = nullptr;
   std::vector<Panel*> left_;

@@ -17,19 +17,19 @@ namespace cs {
 
 CataloguePage::CataloguePage(Document& document, QAction* simplify)
     : document_(document),
+      search_(new QLineEdit),
       list_(new PassList),
       details_(new PassDetails),
       reason_(new Paragraph("reason")),
       position_(new QLabel) {
-  auto* search = new QLineEdit;
-  search->setObjectName("search");
-  search->setPlaceholderText(tr("Search passes"));
-  search->setClearButtonEnabled(true);
+  search_->setObjectName("search");
+  search_->setPlaceholderText(tr("Search passes"));
+  search_->setClearButtonEnabled(true);
   auto* simplifyButton = new QToolButton;
   simplifyButton->setObjectName("simplify");
   simplifyButton->setDefaultAction(simplify);
   auto* top = new QHBoxLayout;
-  top->addWidget(search);
+  top->addWidget(search_);
   top->addWidget(simplifyButton);
 
   auto* splitter = new QSplitter(Qt::Vertical);
@@ -47,8 +47,8 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify)
   column->addWidget(reason_);
   column->addLayout(makeButtons());
 
-  connect(search, &QLineEdit::textChanged, list_, &PassList::filter);
-  connect(search, &QLineEdit::returnPressed, this, [this] {
+  connect(search_, &QLineEdit::textChanged, list_, &PassList::filter);
+  connect(search_, &QLineEdit::returnPressed, this, [this] {
     list_->chooseFirst();
     list_->setFocus();
   });
@@ -105,6 +105,11 @@ QLayout* CataloguePage::makeButtons() {
 void CataloguePage::refresh() {
   if (asked_ != document_.facts()) count();
   followSelection();
+}
+
+void CataloguePage::choose(const PassDef& pass) {
+  search_->setText(toQt(pass.name));
+  list_->chooseFirst();
 }
 
 void CataloguePage::count() {

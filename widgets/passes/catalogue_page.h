@@ -7,6 +7,7 @@
 #include "widgets/latest_job.h"
 
 class QLabel;
+class QLineEdit;
 class QToolButton;
 
 namespace cs {
@@ -26,6 +27,7 @@ class CataloguePage : public QWidget {
 
   /// Counts the matches if the model has changed, and follows the selection.
   void refresh();
+  void choose(const PassDef& pass);
 
  private:
   QLayout* makeButtons();
@@ -41,6 +43,7 @@ class CataloguePage : public QWidget {
   void apply(std::optional<std::set<NodeRef>> roots);
 
   Document& document_;
+  QLineEdit* search_;
   PassList* list_;
   PassDetails* details_;
   Paragraph* reason_;

@@ -48,7 +48,7 @@ EditActions::EditActions(Document& document, QWidget* window)
     return document_.facts()->topology(document_.selection().graph);
   };
   const auto id = [this] { return document_.selectedTensor().tensor; };
-  add("rename", tr("Re&name…"), &EditActions::rename, [this] { return tensor() != nullptr; });
+  add("rename", tr("R&ename…"), &EditActions::rename, [this] { return tensor() != nullptr; });
   add("options", tr("Change &Options…"), &EditActions::changeOptions,
       [this] { return node() && !node()->options.fields().empty(); });
   add("quantization", tr("Change &Quantization…"), &EditActions::changeQuantization,
@@ -61,7 +61,7 @@ EditActions::EditActions(Document& document, QWidget* window)
       [this] { return node() && node()->outputs.size() == 1; });
   add("cut", tr("Cu&t Out Selection…"), &EditActions::askWhereToCut,
       [this] { return !document_.selection().nodes.empty(); });
-  actions_[0]->setShortcut(Qt::Key_F2);
+
   connect(&document, &Document::selectionChanged, this, &EditActions::update);
   update();
 }

@@ -4,6 +4,7 @@
 #include <QBoxLayout>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QMenu>
 #include <QTabWidget>
 #include <QToolButton>
 
@@ -47,20 +48,20 @@ PassesPanel::PassesPanel(Document& document)
             QGuiApplication::clipboard()->setText(toQt(commandsFor(document_.state())));
             Q_EMIT document_.remarked(tr("Copied the commands"));
           })),
+      tabs_(new QTabWidget),
       catalogue_(new CataloguePage(document, simplify_)),
       history_(new HistoryList(document, checks_)),
       title_(new Paragraph("title", true)),
       difference_(new Paragraph("difference")),
       verdict_(new Paragraph("verdict")) {
-  auto* tabs = new QTabWidget;
-  tabs->setDocumentMode(true);
-  tabs->addTab(catalogue_, tr("Catalogue"));
-  tabs->addTab(makeHistoryPage(), tr("History"));
+  tabs_->setDocumentMode(true);
+  tabs_->addTab(catalogue_, tr("Catalogue"));
+  tabs_->addTab(makeHistoryPage(), tr("History"));
   auto* content = new QWidget;
   auto* column = new QVBoxLayout(content);
   column->setContentsMargins({});
   column->setSpacing(0);
-  column->addWidget(tabs, 1);
+  column->addWidget(tabs_, 1);
   column->addWidget(makeReport());
   setContent(content);
 
@@ -70,12 +71,38 @@ PassesPanel::PassesPanel(Document& document)
   updateActions();
 }
 
+void PassesPanel::addTo(QMenu& menu) {
+  menu.addActions({simplify_, levelO1_, compare_, copy_});
+  menu.addSeparator();
+  QMenu* family = nullptr;
+  for (const PassDef& pass : allPasses()) {
+    if (!family || family->title() != toQt(pass.family)) family = menu.addMenu(toQt(pass.family));
+    const bool needsArgument =
+        std::ranges::count(pass.parameters, pass.name, &PassParameter::name) > 0;
+    QAction* entry = makeAction(toQt(pass.name) + (needsArgument ? "…" : ""), toQt(pass.summary),
+                                [this, &pass, needsArgument] {
+                                  if (needsArgument) {
+                                    reveal();
+                                    tabs_->setCurrentWidget(catalogue_);
+                                    catalogue_->choose(pass);
+                                  } else {
+                                    postPasses(document_, std::string(pass.name),
+                                               {.passes = {&pass}, .isBare = true});
+                                  }
+                                });
+    entry->setStatusTip(entry->toolTip());
+    entry->setEnabled(simplify_->isEnabled());
+    connect(simplify_, &QAction::enabledChanged, entry, &QAction::setEnabled);
+    family->addAction(entry);
+  }
+}
+
 QAction* PassesPanel::makeAction(const QString& text, const QString& tip,
                                  const std::function<void()>& perform) {
   auto* action = new QAction(text, this);
   action->setToolTip(tip);
   connect(action, &QAction::triggered, this, perform);
-  addAction(action);
+
   return action;
 }
 

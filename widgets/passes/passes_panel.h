@@ -3,6 +3,9 @@
 #include "widgets/panel.h"
 #include "widgets/passes/edit_checks.h"
 
+class QMenu;
+class QTabWidget;
+
 namespace cs {
 
 class CataloguePage;
@@ -10,12 +13,15 @@ class ComparisonWindow;
 class HistoryList;
 class Paragraph;
 
-/// The catalogue of passes, the history, and what the last edit did. Its `actions` are for a menu.
+/// The catalogue of passes, the history, and what the last edit did.
 class PassesPanel : public Panel {
   Q_OBJECT
 
  public:
   explicit PassesPanel(Document& document);
+
+  /// Its actions, and an entry for each pass.
+  void addTo(QMenu& menu);
 
  private:
   QAction* makeAction(const QString& text, const QString& tip,
@@ -33,6 +39,7 @@ class PassesPanel : public Panel {
   QAction* levelO1_;
   QAction* compare_;
   QAction* copy_;
+  QTabWidget* tabs_;
   CataloguePage* catalogue_;
   HistoryList* history_;
   QWidget* report_ = nullptr;
