@@ -215,7 +215,10 @@ void Edit::forward(TensorId old, TensorId value) {
   forwards_.emplace_back(old, value);
 }
 
-Edit::Effect Edit::effect() const { return Simulation(*this).effect; }
+const Edit::Effect& Edit::effect() {
+  if (!effect_) effect_ = Simulation(*this).effect;
+  return *effect_;
+}
 
 /// A node has the origins of the one it succeeds, or else the root's. All share those of the nodes
 /// that go without a successor.

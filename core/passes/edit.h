@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -49,7 +50,8 @@ class Edit {
   /// The edit undoes what this node does, so if it goes, no new node has it as an origin.
   void cancel(const Operation& node) { cancelled_.insert(node.id); }
 
-  Effect effect() const;
+  /// Worked out once, so the draft must be complete.
+  const Effect& effect();
   void apply(const Effect& effect);
 
  private:
@@ -67,6 +69,7 @@ class Edit {
   std::vector<NodeId> replaced_;
   std::vector<std::pair<TensorId, TensorId>> forwards_;
   std::unordered_set<NodeId> cancelled_;
+  std::optional<Effect> effect_;
   bool isApplied_ = false;
 };
 

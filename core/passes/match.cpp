@@ -63,7 +63,7 @@ bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings
     } catch (const UnknownUntilRun&) {
       return declined("it depends on a shape that only a run can tell");
     }
-    const Edit::Effect effect = match.effect();
+    const Edit::Effect& effect = match.effect();
     if (const Outcome outcome = weigh(effect, settings); outcome.declined)
       return declined(outcome.declined);
     action(match, effect);

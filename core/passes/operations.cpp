@@ -146,7 +146,7 @@ std::optional<Ints> permutationOf(const Rewriter& graph, const Operation* node) 
   const TensorType& input = graph.type(node->input(0));
   if (input.isPerChannel() || !sameEncoding(input, graph.type(node->output()))) return std::nullopt;
   const int64_t rank = graph.type(node->input(1)).count();
-  const Ints axes = axesOf(graph, node->input(1), rank);
+  Ints axes = axesOf(graph, node->input(1), rank);
   const bool isPermutation =
       std::ranges::all_of(axes, [&](int64_t axis) { return std::ranges::count(axes, axis) == 1; });
   if (!isPermutation || input.rank() != rank || graph.type(node->output()).rank() != rank)

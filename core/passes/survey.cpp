@@ -27,15 +27,15 @@ void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
 }
 
 /// The node itself if a match can end in it, or else the first such operator shortly after it.
-const Operation& likeliestRoot(const Rewriter& graph, const Rule& rule, const Operation& node) {
+NodeId likeliestRoot(const Rewriter& graph, const Rule& rule, const Operation& node) {
   constexpr size_t kMostLookedAt = 3;
   std::vector<const Operation*> near{&node};
   for (size_t i = 0; i < near.size() && i < kMostLookedAt; ++i) {
-    if (rule.canEndIn(*near[i])) return *near[i];
+    if (rule.canEndIn(*near[i])) return near[i]->id;
     if (near[i]->output() != kNoTensor)
       std::ranges::copy(graph.readers(near[i]->output()), std::back_inserter(near));
   }
-  return node;
+  return node.id;
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ std::string whyDeclined(const Model& model, const PassDef& pass, NodeRef node,
   Model scratch = model;
   Rewriter rewriter(scratch, node.graph);
   const Rule rule(pass);
-  const NodeId root = likeliestRoot(rewriter, rule, *rewriter.node(node.node)).id;
+  const NodeId root = likeliestRoot(rewriter, rule, *rewriter.node(node.node));
   std::vector<PassMatch> matches;
   std::string reason = "a match ends there, which does not need this operator";
   sweep(rewriter, rewriter.order(), rule, settings, matches, stop, root, &reason);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/buffer.h"
 #include "core/ir/convert.h"
 #include "core/passes/match.h"
 #include "core/passes/rules/families.h"
@@ -19,16 +20,17 @@ Outcome removeIfDead(Match& m) {
 
 /// Weights are left to remove_duplicate_const, so that they are not read for every node.
 bool isSmallConstant(const Rewriter& graph, TensorId id) {
-  return graph.isConstant(id) && graph.type(id).count() <= 64 &&
+  return graph.isConstant(id) && graph.graph().tensors[id].data && graph.type(id).count() <= 64 &&
          graph.type(id).dtype != DType::String;
 }
 
 size_t hashOf(const Rewriter& graph, const Node& node) {
   auto hash = static_cast<size_t>(node.code);
   for (const TensorId id : node.inputs) {
-    hash = hash * 1'000'003 + (isSmallConstant(graph, id)
-                                   ? std::hash<std::string_view>()(graph.value(id).bytes().text())
-                                   : id);
+    hash = hash * 1'000'003 +
+           (isSmallConstant(graph, id)
+                ? std::hash<std::string_view>()(graph.graph().tensors[id].data->content().text())
+                : id);
   }
   return hash;
 }
@@ -51,15 +53,17 @@ bool computeTheSame(const Rewriter& graph, const Node& a, const Node& b) {
 Outcome mergeWithTwin(Match& m) {
   const Rewriter& graph = m.graph();
   if (!isPure(graph.graph(), m.root())) return decline("it has state, or no kernel");
-  auto& seen = m.memory<std::unordered_map<size_t, std::vector<NodeId>>>()[hashOf(graph, m.root())];
-  for (const NodeId id : seen) {
-    const Operation* twin = graph.node(id);
+  auto& seen = m.memory<std::unordered_multimap<size_t, NodeId>>();
+  const size_t hash = hashOf(graph, m.root());
+  for (auto [entry, end] = seen.equal_range(hash); entry != end;) {
+    const Operation* twin = graph.node(entry->second);
+    entry = twin ? std::next(entry) : seen.erase(entry);
     if (!twin || twin == &m.root() || !computeTheSame(graph, *twin, m.root())) continue;
     for (size_t i = 0; i < twin->outputs.size(); ++i)
       m.forward(m.root().outputs[i], twin->outputs[i]);
     return applied();
   }
-  seen.push_back(m.root().id);
+  seen.emplace(hash, m.root().id);
   return decline("no earlier operator computes the same");
 }
 

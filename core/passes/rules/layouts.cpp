@@ -22,7 +22,7 @@ bool permutesBy(const Rewriter& graph, const Operation& node, const Ints& permut
 
 /// The operators that come after an encode and before a decode, and so are NHWC already.
 std::vector<bool> findChannelsLast(const Rewriter& graph) {
-  const std::vector<NodeId> order = graph.order();
+  std::vector<NodeId> order = graph.order();
   const Ints encode = toNhwc();
   const Ints decode = toNchw();
   std::vector<bool> followsEncode(graph.nodeCount());
@@ -35,10 +35,11 @@ std::vector<bool> findChannelsLast(const Rewriter& graph) {
     precedesDecode[id] = permutesBy(graph, node, decode);
     followsEncode[id] = permutesBy(graph, node, encode) || (inherits && !precedesDecode[id]);
   }
-  for (auto id = order.rbegin(); id != order.rend(); ++id) {
-    const Operation& node = *graph.node(*id);
-    followsEncode[*id] = followsEncode[*id] && precedesDecode[*id];
-    if (!precedesDecode[*id] || permutesBy(graph, node, encode)) continue;
+  std::ranges::reverse(order);
+  for (const NodeId id : order) {
+    const Operation& node = *graph.node(id);
+    followsEncode[id] = followsEncode[id] && precedesDecode[id];
+    if (!precedesDecode[id] || permutesBy(graph, node, encode)) continue;
     for (const TensorId input : node.inputs) {
       if (const Operation* source = graph.producer(input)) precedesDecode[source->id] = true;
     }
@@ -144,8 +145,7 @@ Outcome propagateLayout(Match& m) {
   if (tried.contains(m.root().id))
     return decline("an earlier TRANSPOSE leads to the same operators");
   if (!permutationOf(m.graph(), &m.root())) return decline("the input's rank is not known");
-  relayRegion(m, tried);
-  return m.effect().transposes < 0
+  return relayRegion(m, tried) && m.effect().transposes < 0
              ? applied()
              : decline("moving the operators after it would save no TRANSPOSE");
 }

@@ -134,6 +134,38 @@ class Region {
 
   bool contains(const Operation* node) const { return node && members_.contains(node->id); }
 
+  /// Whether more than the region and TRANSPOSEs, which can be merged, need this result of it.
+  bool escapes(TensorId id) const {
+    return graph_.isPinned(id) ||
+           std::ranges::any_of(graph_.readers(id), [&](const Operation* reader) {
+             return !contains(reader) && !permutationOf(graph_, reader);
+           });
+  }
+
+  /// Whether a TRANSPOSE of this result leads back into the region.
+  bool reenters(TensorId id) const {
+    return std::ranges::any_of(graph_.readers(id), [&](const Operation* reader) {
+      return reader->code == Op::Transpose && reached_.contains(reader->output());
+    });
+  }
+
+  /// At most how many TRANSPOSEs go if it moves. Most regions gain nothing, and this shows it
+  /// without a draft.
+  int64_t mostSaved() const {
+    int64_t saved = 0;
+    for (const TensorId id : reached_) {
+      const Operation* source = graph_.producer(id);
+      if (!contains(source)) {
+        saved += permutationOf(graph_, source) ? 1 : -1;
+        continue;
+      }
+      for (const Operation* reader : graph_.readers(id)) saved += reader->code == Op::Transpose;
+      saved -= escapes(id) &&
+               !keepsElementOrder(permuted(graph_.shape(id), inverseOf(decode_)), decode_);
+    }
+    return saved;
+  }
+
   /// With producers before their readers.
   std::vector<const Operation*> sorted() const {
     std::unordered_map<NodeId, int64_t> waiting;
@@ -146,9 +178,9 @@ class Region {
     for (size_t next = 0; next < ready.size(); ++next) {
       for (const TensorId output : ready[next]->outputs) {
         for (const Operation* reader : graph_.readers(output)) {
-          if (contains(reader) &&
-              (waiting[reader->id] -= std::ranges::count(reader->inputs, output)) == 0)
-            ready.push_back(reader);
+          if (!contains(reader)) continue;
+          waiting[reader->id] -= std::ranges::count(reader->inputs, output);
+          if (waiting[reader->id] == 0) ready.push_back(reader);
         }
       }
     }
@@ -212,10 +244,11 @@ void relayRoot(Edit& edit, const Ints& encode) {
     edit.forward(edit.root().outputs[i], transposed(edit, relaid.outputs[i], relaid.decode));
 }
 
-void relayRegion(Edit& edit, std::unordered_set<NodeId>& entries) {
+bool relayRegion(Edit& edit, std::unordered_set<NodeId>& entries) {
   const Rewriter& graph = edit.graph();
   const Region region(graph, edit.root());
   entries.insert(region.entries.begin(), region.entries.end());
+  if (region.mostSaved() <= 0) return false;
   const Ints encode = inverseOf(*permutationOf(graph, &edit.root()));
   Encodes encodes;
   for (const Operation* node : region.sorted()) {
@@ -227,12 +260,16 @@ void relayRegion(Edit& edit, std::unordered_set<NodeId>& entries) {
         const std::optional<Ints> next = permutationOf(graph, reader);
         if (!next) continue;
         edit.cancel(*reader);
+        edit.remove(*reader);
         edit.forward(reader->output(),
                      decoded(edit, relaid.outputs[i], permuted(relaid.decode, *next)));
       }
-      edit.forward(old, decoded(edit, relaid.outputs[i], relaid.decode));
+      if (relaid.decode.size() != encode.size() || region.escapes(old) || region.reenters(old))
+        edit.forward(old, decoded(edit, relaid.outputs[i], relaid.decode));
     }
+    edit.remove(*node);
   }
+  return true;
 }
 
 }  // namespace cs::passes

@@ -15,6 +15,7 @@ void relayRoot(Edit& edit, const Ints& encode);
 
 /// Moves all the connected operators around the root, a TRANSPOSE, to the layout of its input.
 /// Adds the TRANSPOSEs that lead into that region in the same way to `entries`.
-void relayRegion(Edit& edit, std::unordered_set<NodeId>& entries);
+/// Returns false, and drafts nothing, where that plainly saves no TRANSPOSE.
+bool relayRegion(Edit& edit, std::unordered_set<NodeId>& entries);
 
 }  // namespace cs::passes

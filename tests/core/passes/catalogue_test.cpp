@@ -218,6 +218,9 @@ const std::vector<Row>& rows() {
      const T joined = n.op(Op::Concatenation, {n.times(y, n.op(Op::Logistic, {y})), n.weights({1, 2, 4, 5})}, Options::of(ConcatenationOptions{-3}));
      return n.mean(joined, {2, 3}, false); }},
   {"propagate_layout", "MEAN RESHAPE", NET(n.mean(toNchw(n, x), {2, 3}, true))},
+  {"propagate_layout", "RESHAPE EXP TRANSPOSE ADD", [](Net& n, T x) {
+     const T y = n.op(Op::Exp, {n.transpose(n.reshape(x, {15, 2, 2}), {0, 2, 1})});
+     return n.transpose(n.plus(y, n.transpose(y, {0, 2, 1})), {0, 2, 1}); }},
   {"propagate_layout", nullptr, NET(n.op(Op::Exp, {toNchw(n, x)}))},
   {"convert_nchw_to_nhwc", "TRANSPOSE MUL PAD MEAN TRANSPOSE", NET(n.mean(n.op(Op::Pad, {n.times(x, n.weights({4, 1, 1})), n.constant(ints({4, 2}, {0, 0, 1, 0, 0, 2, 3, 0}))}), {3}, false))},
   {"convert_nchw_to_nhwc", nullptr, NET(toNchw(n, n.op(Op::Relu, {n.conv(toNhwc(n, x), 2)})))},
@@ -275,18 +278,20 @@ T batchNorm(Net& n, T x, float gamma) {
 }
 
 // clang-format off
-const Change kChanges[] = {
+std::vector<Change> changes() {
+  return {
   {"remove_fakequant", NET(n.op(Op::FakeQuant, {n.conv(x, 2)}, Options::of(FakeQuantOptions{-1, 1, 4}))), NET(n.conv(x, 2))},
   {"remove_quantdequant", NET(rounded(n, n.conv(x, 2), 0.5F)), NET(n.conv(x, 2))},
   {"remove_qdq_for_mpo", NET(rounded(n, rounded(n, n.dense(x, 2), 0.5F), 0.1F)), NET(rounded(n, n.dense(x, 2), 0.1F))},
   {"remove_redundant_quantize", NET(n.quantize(n.quantize(x, 0.5F), 0.1F)), NET(n.quantize(x, 0.1F))},
   {"make_batchnorm_gamma_positive", NET(batchNorm(n, x, -3)), NET(batchNorm(n, x, 1e-10F))},
   {"change_outputs", NET(n.conv(n.op(Op::Exp, {x}, {}, "early"), 2)), NET(n.op(Op::Exp, {x})), {.arguments = {{"change_outputs", "early"}}}},
-};
+  };
+}
 // clang-format on
 
 TEST(Catalogue, PassesThatChangeValuesMakeTheseGraphs) {
-  for (const Change& change : kChanges) {
+  for (const Change& change : changes()) {
     SCOPED_TRACE(change.pass);
     const Model result = applyNamed(*modelOf(change.before), change.pass, change.settings).model;
     EXPECT_EQ(operatorsOf(result), operatorsOf(*modelOf(change.after)));
@@ -300,7 +305,7 @@ TEST(Catalogue, EveryPassIsTriedAndHasSketchesThatParse) {
     SCOPED_TRACE(pass.name);
     EXPECT_EQ(&findPass(pass.name), &pass);
     EXPECT_TRUE(std::ranges::count(rows(), pass.name, &Row::passes) > 0 ||
-                std::ranges::count(kChanges, pass.name, &Change::pass) > 0 ||
+                std::ranges::count(changes(), pass.name, &Change::pass) > 0 ||
                 triedBelow.contains(pass.name));
     EXPECT_NO_THROW(parsePattern(pass.sketchBefore()));
     EXPECT_NO_THROW(parsePattern(pass.after));
