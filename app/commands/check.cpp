@@ -1,0 +1,62 @@
+#include "app/commands/commands.h"
+#include "app/commands/input_options.h"
+#include "app/commands/json.h"
+#include "core/analysis/check/model_check.h"
+#include "core/format/model_file.h"
+
+namespace cs {
+namespace {
+
+std::string_view severityOf(const Problem& problem) {
+  return problem.isFault ? "fault" : "warning";
+}
+
+void printAsJson(const CheckResult& result) {
+  Json findings = Json::array();
+  for (const Problem& problem : result.problems) {
+    findings.push_back({{"kind", nameOf(problem.kind)},
+                        {"severity", severityOf(problem)},
+                        {"subgraph", problem.node ? Json(problem.node->graph) : Json()},
+                        {"operator", problem.node ? Json(problem.node->node) : Json()},
+                        {"message", problem.message}});
+  }
+  printJson({{"findings", findings}});
+}
+
+void print(const CheckResult& result) {
+  for (const Problem& problem : result.problems)
+    fmt::print("{} [{}] {}\n", severityOf(problem), nameOf(problem.kind), problem.message);
+  if (!result.hasFault()) fmt::print("No fault found.\n");
+}
+
+class Check : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.required("MODEL", path_, "The model");
+    declareInputOptions(arguments, inputs_, record_);
+    arguments.flag("--json", isJson_, "Print JSON");
+  }
+
+  int run() override {
+    const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
+    const CheckResult result =
+        checkModel(facts, inputs_, record_ < 0 ? std::nullopt : std::optional(record_));
+    printNotices(result.notices);
+    isJson_ ? printAsJson(result) : print(result);
+    return result.hasFault() ? kFoundFault : 0;
+  }
+
+ private:
+  std::string path_;
+  InputRequest inputs_;
+  int64_t record_ = -1;
+  bool isJson_ = false;
+};
+
+}  // namespace
+
+Subcommand checkCommand() {
+  return {"check", "Look for faults in a model and in a run of it", std::make_unique<Check>()};
+}
+
+}  // namespace cs

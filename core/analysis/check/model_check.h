@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/analysis/model_facts.h"
+#include "core/run/inputs.h"
+
+// Faults that show without a reference. docs/comparing.md gives the rules.
+
+namespace cs {
+
+enum class ProblemKind : uint8_t {
+  Invalid,
+  Shape,
+  NoKernel,
+  Oddity,
+  Scale,
+  BiasScale,
+  ConcatRange,
+  Dead,
+  Nan,
+  Infinity,
+  Float16,
+  Saturation,
+  ConstantOutput,
+  RunFailed,
+};
+/// As the JSON has it: "bias_scale", "fp16".
+std::string_view nameOf(ProblemKind kind);
+
+struct Problem {
+  ProblemKind kind;
+  /// Otherwise a warning, which healthy models have too.
+  bool isFault;
+  /// Absent if it is about the model as a whole.
+  std::optional<NodeRef> node;
+  /// Names the operator too.
+  std::string message;
+};
+
+struct CheckResult {
+  /// In execution order.
+  std::vector<Problem> problems;
+  /// What was done to the inputs, each line once.
+  std::vector<std::string> notices;
+
+  bool hasFault() const;
+};
+
+/// From the file alone, in the file's order.
+std::vector<Problem> checkFile(const ModelFacts& facts);
+
+/// From the file and, if it is valid, from running one record or all. Throws if the inputs do not
+/// fit.
+CheckResult checkModel(const ModelFacts& facts, const InputRequest& request,
+                       std::optional<int64_t> record = {}, const std::stop_token& stop = {});
+
+}  // namespace cs

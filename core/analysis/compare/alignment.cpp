@@ -1,0 +1,125 @@
+#include "core/analysis/compare/alignment.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/analysis/compare/tensor_error.h"
+#include "core/compute/real_reader.h"
+#include "core/compute/strided.h"
+#include "core/ir/convert.h"
+
+namespace cs {
+namespace {
+
+constexpr int64_t kSamples = 256;
+/// A prime, so that samples fall in step with no axis.
+constexpr int64_t kSampleStride = 2'654'435'761;
+constexpr double kAlikeDb = 100;
+
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+/// For each axis of the model's tensor, its stride in the reference.
+Ints stridesInReference(const Shape& shape, const Ints& axes) {
+  if (axes.empty()) return stridesOf(shape);
+  const Ints theirs = stridesOf(permuted(shape, axes));
+  Ints strides(shape.size());
+  for (size_t i = 0; i < axes.size(); ++i) strides[axes[i]] = theirs[i];
+  return strides;
+}
+
+Alignment sample(const Value& own, const Value& reference, const Ints& axes) {
+  const Shape& shape = own.shape();
+  const Ints strides = stridesInReference(shape, axes);
+  const RealReader ours(own);
+  const RealReader theirs(reference);
+  const int64_t count = own.count();
+  const double first = theirs.at(0);
+  ErrorSums sums;
+  bool varies = false;
+  for (int64_t i = 0; i < std::min(count, kSamples); ++i) {
+    const int64_t position = count <= kSamples ? i : i * kSampleStride % count;
+    int64_t offset = axes.empty() ? position : 0;
+    for (int64_t axis = std::ssize(axes) - 1, rest = position; axis >= 0; --axis) {
+      offset += rest % shape[axis] * strides[axis];
+      rest /= shape[axis];
+    }
+    const double wanted = theirs.at(offset);
+    sums.add(ours.at(position), wanted);
+    varies |= wanted != first;
+  }
+  return {axes, std::min(sums.sqnr(), kAlikeDb), varies && sums.signal > 0};
+}
+
+}  // namespace
+
+Value typedLike(const ReferenceTensor& reference, const Value& own) {
+  const Value& value = reference.value;
+  if (!value || !own || !isNumeric(own.dtype()) || !isNumeric(value.dtype())) return {};
+  const int64_t count = own.count();
+  if (count == 0) return {};
+  const auto encoded = [&](const Shape& shape) {
+    const TensorType& type = own.type();
+    return Value(type.isPerChannel() ? type : type.withShape(shape), value.bytes());
+  };
+  if (reference.isRaw) {
+    if (value.count() == own.bytes().size()) return encoded({count});
+    const bool isFloat32 = value.count() == count * elementSize(DType::Float32);
+    return isFloat32 ? Value({DType::Float32, {count}}, value.bytes()) : Value();
+  }
+  if (value.count() != count) return {};
+  if (isFloat(value.dtype()) || value.type().isQuantized()) return value;
+  if (!own.type().isQuantized()) return isFloat(own.dtype()) ? Value() : value;
+  return value.dtype() == memoryType(own.dtype()) ? encoded(value.shape()) : Value();
+}
+
+std::vector<Ints> layoutsFitting(const Shape& own, const Shape& reference) {
+  const Shape wanted = squeezed(reference);
+  const bool isFlat = wanted.size() <= 1;
+  std::vector<Ints> layouts;
+  if (squeezed(own) == wanted) layouts.emplace_back();
+  if (own.size() >= 3 && squeezed(own).size() > 1) {
+    Ints channelsFirst(own.size());
+    std::iota(channelsFirst.begin(), channelsFirst.end(), 0);
+    Ints channelsLast = channelsFirst;
+    std::rotate(channelsFirst.begin() + 1, channelsFirst.end() - 1, channelsFirst.end());
+    std::rotate(channelsLast.begin() + 1, channelsLast.begin() + 2, channelsLast.end());
+    for (const Ints& axes : {channelsFirst, channelsLast}) {
+      if (isFlat || squeezed(permuted(own, axes)) == wanted) layouts.push_back(axes);
+    }
+  }
+  // Otherwise one may be a reshape of the other.
+  if (squeezed(own) != wanted && (isFlat || layouts.empty())) layouts.emplace(layouts.begin());
+  return layouts;
+}
+
+std::optional<Alignment> align(const Value& own, const ReferenceTensor& reference) {
+  const Value typed = typedLike(reference, own);
+  if (!typed) return std::nullopt;
+  std::optional<Alignment> best;
+  for (const Ints& axes : layoutsFitting(own.shape(), typed.shape())) {
+    Alignment tried = sample(own, typed, axes);
+    if (!best || tried.likeness > best->likeness + 1) best = std::move(tried);
+  }
+  return best;
+}
+
+Value relaid(const Value& reference, const Shape& shape, const Ints& axes) {
+  if (axes.empty() && reference.shape() == shape) return reference;
+  const Value source = reference.type().isPerChannel() ? dequantize(reference) : reference;
+  if (axes.empty()) return source.reshaped(shape);
+  Value result = Value::allocate(source.type().withShape(shape));
+  copyStrided(shape, elementSize(source.dtype()), source.bytes().data(),
+              {0, stridesInReference(shape, axes)}, result.writableBytes(), {0, stridesOf(shape)});
+  return result;
+}
+
+Value encodedAs(const Value& value, const TensorType& encoding) {
+  if (sameEncoding(value.type(), encoding)) return value;
+  if (!value.type().isQuantized() && !encoding.isQuantized()) return cast(value, encoding.dtype);
+  return quantize(dequantize(value), encoding);
+}
+
+}  // namespace cs

@@ -1,0 +1,284 @@
+#include "core/analysis/compare/matching.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/compare/alignment.h"
+#include "core/analysis/compare/hints.h"
+#include "core/base/error.h"
+
+namespace cs {
+namespace {
+
+/// Fewer elements than this are alike by chance.
+constexpr int64_t kFewestTelling = 4;
+/// How many tensors ahead a better partner or a recovery is looked for.
+constexpr size_t kLookAhead = 24;
+constexpr double kRecoveredDb = 25;
+constexpr int kMostTrials = 96;
+
+/// Matches during a run in which each matched tensor is replaced by its reference. Every operator
+/// then computes from right inputs, so tensors are recognised even after a fault.
+class Matcher {
+ public:
+  explicit Matcher(const MatchRequest& request)
+      : request_(request),
+        flow_(request.flow),
+        tensors_(request.reference.tensors),
+        hints_(request) {
+    for (int32_t i = 0; i < std::ssize(tensors_); ++i) {
+      if (tensors_[i].value) bySize_[tensors_[i].value.count()].push_back(i);
+    }
+  }
+
+  /// `assumed` pairs are taken whatever their values.
+  std::vector<Match> run(const std::vector<Match>& assumed) {
+    matches_.clear();
+    counterparts_.assign(request_.plain.size(), -1);
+    isTaken_.assign(tensors_.size(), false);
+    for (const Match& input : request_.inputMatches) {
+      counterparts_[input.tensor] = input.reference;
+      isTaken_[input.reference] = true;
+    }
+    for (const Match& match : assumed) isTaken_[match.reference] = true;
+    Interpreter interpreter(request_.program);
+    guided_ =
+        traceRun(interpreter, request_.inputs, request_.stop, [&](TensorId id, const Value& own) {
+          if (!flow_.varies(id)) return Value();
+          const size_t first = matches_.size();
+          const auto given = std::ranges::find(assumed, id, &Match::tensor);
+          given == assumed.end() ? match(id, own) : take(*given);
+          if (matches_.size() == first) return Value();
+          const Value typed = typedLike(tensors_[matches_[first].reference], own);
+          return typed ? encodedAs(relaid(typed, own.shape(), matches_[first].axes), own.type())
+                       : typed;
+        });
+    return matches_;
+  }
+
+  /// After a run: pairs of a left-over dumped tensor and a tensor of its shape that nothing has
+  /// cleared, with the earliest of both first.
+  std::vector<Match> guesses() const {
+    std::vector<bool> isCleared(counterparts_.size());
+    for (const Match& match : matches_) isCleared[match.tensor] = match.agrees;
+    for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
+      if (!isCleared[*id]) continue;
+      for (const TensorId input : flow_.dataInputs(*flow_.producer(*id)))
+        isCleared[input] = isCleared[input] || counterparts_[input] < 0;
+    }
+    std::multimap<int, Match> ranked;
+    int leftOver = 0;
+    for (int32_t index = 0; index < std::ssize(tensors_) && leftOver < kMostTrials; ++index) {
+      if (isTaken_[index]) continue;
+      int rank = leftOver;
+      for (const TensorId id : flow_.computed()) {
+        if (isCleared[id] || counterparts_[id] >= 0 || rank > kMostTrials) continue;
+        const std::optional<Alignment> alignment = align(guided_[id], tensors_[index]);
+        if (alignment && hasShapeOf(guided_[id].shape(), alignment->axes, tensors_[index]))
+          ranked.emplace(rank++, Match{id, index, MatchedBy::Shape, alignment->axes});
+      }
+      leftOver += rank > leftOver;
+    }
+    std::vector<Match> guesses;
+    for (const auto& [rank, guess] : ranked) guesses.push_back(guess);
+    return guesses;
+  }
+
+  double likenessOf(const Match& guess) const {
+    return align(guided_[guess.tensor], tensors_[guess.reference])->likeness;
+  }
+
+ private:
+  static bool hasShapeOf(const Shape& shape, const Ints& axes, const ReferenceTensor& reference) {
+    Shape ours = axes.empty() ? shape : permuted(shape, axes);
+    Shape theirs = reference.value.shape();
+    std::erase(ours, 1);
+    std::erase(theirs, 1);
+    return reference.isRaw || ours == theirs;
+  }
+
+  double limitOf(TensorId id, int32_t index) const {
+    return noiseLimitDb(request_.precisionOf(id, index));
+  }
+
+  void take(const Match& match) {
+    if (counterparts_[match.tensor] < 0) counterparts_[match.tensor] = match.reference;
+    isTaken_[match.reference] = true;
+    matches_.push_back(match);
+  }
+
+  void match(TensorId id, const Value& own) {
+    const Node& node = *flow_.producer(id);
+    std::optional<Match> agreeing;
+    double agreement = 0;
+    std::optional<Match> differing;
+    std::pair<int, double> belief{1, -INFINITY};
+    for (const Hints::Hint& hint : hints_.of(id, counterparts_)) {
+      const ReferenceTensor& theirs = tensors_[hint.reference];
+      const bool isVouched = hint.trust >= Hints::kVouched;
+      if (!theirs.value || (isTaken_[hint.reference] && !isVouched)) continue;
+      const std::optional<Alignment> alignment = align(own, theirs);
+      if (!alignment) {
+        // The same operator under the same name, with a result of another size.
+        if (hint.trust > Hints::kVouched && !theirs.isRaw && theirs.value.count() != own.count()) {
+          differing = {id, hint.reference, hint.how};
+          belief = {hint.trust, 0};
+        }
+      } else if (alignment->likeness >= limitOf(id, hint.reference)) {
+        if (agreeing && alignment->likeness <= agreement + 3) continue;
+        agreeing = {id, hint.reference, hint.how, alignment->axes, true};
+        agreement = alignment->likeness;
+      } else if (const std::pair tried{hint.trust, alignment->likeness}; tried > belief) {
+        differing = {id, hint.reference, hint.how, alignment->axes};
+        belief = tried;
+      }
+    }
+
+    const bool isDump = !request_.referenceFlow;
+    const bool isVouched = belief.first >= Hints::kVouched;
+    if (agreeing) {
+      take(*agreeing);
+    } else if (differing && isDump) {
+      take(*differing);
+    }
+    if (isDump || (!agreeing && node.code != Op::Quantize)) matchValues(id, own);
+    if (counterparts_[id] >= 0 || !differing || belongsLater(id, differing->reference)) return;
+    if (isVouched || !recoversLater(id)) take(*differing);
+  }
+
+  /// The free reference tensors that `own` is like, with the most alike first.
+  std::vector<std::pair<double, Match>> lookalikes(TensorId id, const Value& own) const {
+    std::vector<std::pair<double, Match>> found;
+    if (own.count() < kFewestTelling) return found;
+    // Raw data is counted in bytes.
+    for (const int64_t size : {1, 2, 4, 8}) {
+      const auto group = bySize_.find(own.count() * size);
+      if (group == bySize_.end()) continue;
+      for (const int32_t index : group->second) {
+        if (isTaken_[index] || (!request_.referenceFlow && hints_.isNamed(index))) continue;
+        const std::optional<Alignment> alignment = align(own, tensors_[index]);
+        if (!alignment || !alignment->isTelling || alignment->likeness < limitOf(id, index))
+          continue;
+        found.emplace_back(alignment->likeness,
+                           Match{id, index, MatchedBy::Values, alignment->axes, true});
+      }
+    }
+    std::ranges::stable_sort(found, std::greater(), &std::pair<double, Match>::first);
+    return found;
+  }
+
+  void matchValues(TensorId id, const Value& own) {
+    const std::vector<std::pair<double, Match>> found = lookalikes(id, own);
+    for (const auto& [likeness, match] : found) {
+      if (likeness < found[0].first - 1 || belongsLater(id, match.reference)) continue;
+      take(match);
+      if (request_.referenceFlow) return;
+    }
+  }
+
+  /// The nearest tensors that are computed from this one.
+  std::vector<TensorId> following(TensorId id) const {
+    std::vector<TensorId> found{id};
+    for (size_t i = 0; i < found.size(); ++i) {
+      for (const NodeId reader : flow_.topology().readers(found[i])) {
+        for (const TensorId output : flow_.graph().nodes[reader].outputs) {
+          if (found.size() <= kLookAhead && flow_.varies(output) && request_.plain[output] &&
+              std::ranges::count(found, output) == 0) {
+            found.push_back(output);
+          }
+        }
+      }
+    }
+    found.erase(found.begin());
+    return found;
+  }
+
+  /// As when the reference has fused what the model does in several operators.
+  bool belongsLater(TensorId id, int32_t index) const {
+    const std::optional<Alignment> here = align(request_.plain[id], tensors_[index]);
+    return std::ranges::any_of(following(id), [&](TensorId later) {
+      const std::optional<Alignment> there = align(request_.plain[later], tensors_[index]);
+      return there && there->isTelling && there->likeness >= limitOf(later, index) &&
+             (!here || there->likeness > here->likeness + 1);
+    });
+  }
+
+  /// As when both reach the same result by different steps. An activation proves nothing, since it
+  /// can flatten any error.
+  bool recoversLater(TensorId id) const {
+    std::vector<TensorId> flattened;
+    return std::ranges::any_of(following(id), [&](TensorId later) {
+      const Node& node = *flow_.producer(later);
+      if (node.code == Op::Softmax || node.code == Op::Logistic || node.code == Op::Tanh ||
+          std::ranges::count(flattened, node.input(0)) > 0) {
+        flattened.push_back(later);
+        return false;
+      }
+      const auto found = lookalikes(later, request_.plain[later]);
+      return !found.empty() && found[0].first >= kRecoveredDb;
+    });
+  }
+
+  const MatchRequest& request_;
+  const DataFlow& flow_;
+  const std::vector<ReferenceTensor>& tensors_;
+  Hints hints_;
+  std::map<int64_t, std::vector<int32_t>> bySize_;
+
+  std::vector<Match> matches_;
+  std::vector<int32_t> counterparts_;
+  std::vector<bool> isTaken_;
+  Trace guided_;
+};
+
+/// A wrong tensor resembles nothing in a dump without names. Its partner is the left-over tensor
+/// that, put in its place, makes the most later tensors match.
+std::vector<Match> matchByTrial(Matcher& matcher, std::vector<Match> matches) {
+  std::vector<Match> assumed;
+  for (int trials = 0; trials < kMostTrials;) {
+    std::vector<Match> guesses = matcher.guesses();
+    if (guesses.empty()) break;
+    guesses.resize(std::min<size_t>(guesses.size(), kMostTrials - trials));
+    std::vector<double> likenesses;
+    for (const Match& guess : guesses) likenesses.push_back(matcher.likenessOf(guess));
+
+    std::pair<size_t, double> bestScore{0, 0};
+    Match best = guesses[0];
+    for (size_t i = 0; i < guesses.size(); ++i, ++trials) {
+      std::vector<Match> tried = assumed;
+      tried.push_back(guesses[i]);
+      try {
+        const std::pair score{matcher.run(tried).size(), likenesses[i]};
+        if (score > bestScore) std::tie(bestScore, best) = std::pair(score, guesses[i]);
+      } catch (const Error&) {
+        // A wrong guess can put an index out of range.
+        continue;
+      }
+    }
+    if (bestScore.first <= matches.size()) break;
+    assumed.push_back(best);
+    matches = matcher.run(assumed);
+  }
+  return matches;
+}
+
+}  // namespace
+
+std::string_view nameOf(MatchedBy how) {
+  constexpr std::string_view kNames[] = {"origin", "name", "structure", "values", "shape"};
+  return kNames[static_cast<size_t>(how)];
+}
+
+Precision MatchRequest::precisionOf(TensorId tensor, int32_t index) const {
+  return std::max(flow.precision(tensor),
+                  referenceFlow ? referenceFlow->precision(index)
+                                : cs::precisionOf(reference.tensors[index].value.type()));
+}
+
+std::vector<Match> matchTensors(const MatchRequest& request) {
+  Matcher matcher(request);
+  std::vector<Match> matches = matcher.run({});
+  return request.referenceFlow ? matches : matchByTrial(matcher, std::move(matches));
+}
+
+}  // namespace cs

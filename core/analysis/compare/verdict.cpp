@@ -1,0 +1,179 @@
+#include "core/analysis/compare/verdict.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace cs {
+namespace {
+
+/// Two right integer kernels differ by at most this many steps.
+constexpr double kKernelSteps = 2.5;
+/// A handful of numbers can all lie near zero, so their SQNR says little.
+constexpr int64_t kFewestForSqnr = 8;
+constexpr double kGrossSteps = 16;
+constexpr int64_t kFewestInChannel = 16;
+constexpr double kRuinedChannelDb = 3;
+constexpr double kRuinedChannelSteps = 8;
+constexpr double kNotableClipping = 0.01;
+constexpr int64_t kFewLevels = 16;
+
+class Judge {
+ public:
+  Judge(const DataFlow& flow, const Comparison& comparison)
+      : flow_(flow), isMatched_(flow.graph().tensors.size()) {
+    for (const ComparedTensor& each : comparison.tensors) isMatched_[each.match.tensor] = true;
+  }
+
+  std::string faultOf(const ComparedTensor& compared) const {
+    const Node& node = flow_.graph().nodes[compared.node];
+    const TensorType& type = typeOf(compared.match.tensor);
+    const ErrorSums& error = compared.local.whole();
+    const double step = compared.local.step();
+    if (!compared.misfit.empty()) return compared.misfit;
+    if (error.nonFinite > 0) {
+      return fmt::format("NaN or infinity is on one side only, in {}",
+                         plural(error.nonFinite, "element"));
+    }
+    if (compared.isSameArithmetic && error.largest <= kKernelSteps * step) return {};
+    if (compared.isSameArithmetic && unchecked({compared.match.tensor}).empty()) {
+      return fmt::format(
+          "its result is up to {:.0f} steps from the reference's, where rounding "
+          "explains {:.0f}",
+          error.largest / step, std::floor(kKernelSteps));
+    }
+    // Rounding can flip an index or a comparison.
+    const bool isDiscrete = !isFloat(type.dtype) && !type.isQuantized();
+    if (isDiscrete && compared.precision != Precision::Float32) return {};
+
+    const double limit = noiseLimitDb(compared.precision);
+    if (error.sqnr() < limit && !isExcused(node, compared)) {
+      return fmt::format(
+          "its result has an SQNR of {:.1f} dB, where rounding leaves at least "
+          "{:.0f} dB{}",
+          error.sqnr(), limit, causeOf(compared));
+    }
+    const std::string part = erasedPart(node, compared);
+    return part.empty() ? ruinedChannel(compared.local) : part;
+  }
+
+  /// The operators before these tensors, back to the nearest matched ones. Ascending.
+  std::vector<NodeId> unchecked(std::vector<TensorId> open) const {
+    std::set<NodeId> found;
+    while (!open.empty()) {
+      const Node* node = flow_.producer(open.back());
+      open.pop_back();
+      if (!node) continue;
+      for (const TensorId input : flow_.dataInputs(*node)) {
+        const NodeId before = flow_.topology().producer(input);
+        if (!isMatched_[input] && before != kNoNode && found.insert(before).second)
+          open.push_back(input);
+      }
+    }
+    return {found.begin(), found.end()};
+  }
+
+ private:
+  const TensorType& typeOf(TensorId id) const { return flow_.graph().tensors[id].type; }
+
+  /// A low SQNR from steps that the operator did not choose, or from too few numbers.
+  bool isExcused(const Node& node, const ComparedTensor& compared) const {
+    const std::vector<TensorId> inputs = flow_.dataInputs(node);
+    const double inputStep =
+        !inputs.empty() && typeOf(inputs[0]).isQuantized() ? typeOf(inputs[0]).scale() : 0;
+    const double step = compared.local.step() > 0 ? compared.local.step()
+                        : inputStep > 0           ? inputStep
+                                                  : compared.referenceStep;
+    const ErrorSums& error = compared.local.whole();
+    if (error.count < kFewestForSqnr && error.largest <= kGrossSteps * step) return true;
+    const bool hasFixedScale =
+        node.code == Op::Softmax || node.code == Op::Logistic || node.code == Op::Tanh;
+    return (hasFixedScale || step == inputStep) && error.largest <= kKernelSteps * step;
+  }
+
+  static std::string causeOf(const ComparedTensor& compared) {
+    const TensorError& error = compared.local;
+    if (error.clippedShare() >= kNotableClipping) {
+      return fmt::format(", and {:.0f}% of the reference's values lie outside its quantized range",
+                         100 * error.clippedShare());
+    }
+    if (error.levels() > 0 && error.levels() < kFewLevels && error.whole().largest <= error.step())
+      return fmt::format(", as its scale is so coarse that it uses {}",
+                         plural(error.levels(), "level"));
+    return {};
+  }
+
+  std::string erasedPart(const Node& node, const ComparedTensor& compared) const {
+    for (size_t i = 0; i < compared.parts.size(); ++i) {
+      const ErrorSums& part = compared.parts[i];
+      if (part.count < kFewestForSqnr || part.sqnr() >= noiseLimitDb(compared.precision)) continue;
+      return fmt::format(
+          "its part from '{}' is left with an SQNR of {:.1f} dB under the shared step of {:.4g}, "
+          "although the whole result has {:.1f} dB",
+          tensorLabel(flow_.graph(), flow_.source(node.inputs[i])), part.sqnr(),
+          compared.local.step(), compared.local.whole().sqnr());
+    }
+    return {};
+  }
+
+  static std::string ruinedChannel(const TensorError& error) {
+    for (size_t i = 0; i < error.channels().size() && error.step() > 0; ++i) {
+      const ErrorSums& channel = error.channels()[i];
+      const double steps = channel.rootMeanSquare() / error.step();
+      if (channel.count >= kFewestInChannel && channel.sqnr() < kRuinedChannelDb &&
+          steps > kRuinedChannelSteps) {
+        return fmt::format(
+            "channel {} of its result is typically {:.0f} steps off, although the "
+            "whole has an SQNR of {:.1f} dB",
+            i, steps, error.whole().sqnr());
+      }
+    }
+    return {};
+  }
+
+  const DataFlow& flow_;
+  std::vector<bool> isMatched_;
+};
+
+std::string listOf(const std::vector<NodeId>& nodes) {
+  constexpr size_t kShown = 6;
+  std::vector<std::string> numbers;
+  for (size_t i = 0; i < std::min(nodes.size(), kShown); ++i)
+    numbers.push_back(std::to_string(nodes[i]));
+  return fmt::format(
+      "operator{} {}{}", nodes.size() > 1 ? "s" : "", join(numbers),
+      nodes.size() > kShown ? fmt::format(" and {} more", nodes.size() - kShown) : "");
+}
+
+}  // namespace
+
+void judge(const DataFlow& flow, Comparison& comparison) {
+  const Judge judge(flow, comparison);
+  for (ComparedTensor& compared : comparison.tensors) {
+    compared.fault = judge.faultOf(compared);
+    if (compared.fault.empty() || comparison.culprit) continue;
+    comparison.culprit = compared.node;
+    const std::vector<NodeId> others = judge.unchecked({compared.match.tensor});
+    comparison.verdict = fmt::format(
+        "The culprit is {}: given the reference's inputs, {}{}.",
+        nodeLabel(flow.model(), {0, compared.node}), compared.fault,
+        others.empty() ? ""
+                       : fmt::format("; the cause may also lie just before it, in the unmatched {}",
+                                     listOf(others)));
+  }
+  if (comparison.culprit) return;
+
+  std::vector<TensorId> outputs = flow.graph().outputs;
+  std::erase_if(outputs,
+                [&](TensorId id) { return std::ranges::count(comparison.unmatched, id) == 0; });
+  std::vector<NodeId> beyond = judge.unchecked(outputs);
+  for (const TensorId id : outputs) beyond.push_back(flow.topology().producer(id));
+  comparison.verdict = fmt::format(
+      "No culprit: in {}, no local error is beyond rounding noise{}.",
+      plural(std::ssize(comparison.tensors), "matched tensor"),
+      beyond.empty() ? "" : fmt::format(", but the reference does not cover {}", listOf(beyond)));
+}
+
+}  // namespace cs
