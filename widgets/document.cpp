@@ -134,6 +134,9 @@ void Document::receive(StatePtr state) {
   if (hasOtherModel || now->path != was->path || now->savedVersion != was->savedVersion)
     Q_EMIT historyChanged();
   if (now->revisions.inputs != was->revisions.inputs) Q_EMIT inputsChanged();
+  if (now->entry.graph != selection_.graph &&
+      (now->entry.graph != was->entry.graph || now->revisions.file != was->revisions.file))
+    select({now->entry.graph});
   if (now->options != was->options || now->historyBudget != was->historyBudget)
     Q_EMIT optionsChanged();
   if (hasOtherModel || now->breakpoints != was->breakpoints) Q_EMIT breakpointsChanged();

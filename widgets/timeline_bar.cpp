@@ -19,7 +19,7 @@ using Phase = RunStatus::Phase;
 /// "main: WHILE #4 › body, iteration 2: ADD #0", with each operator a link.
 QString describeStack(const ModelFacts& facts, const std::vector<CallStackEntry>& stack) {
   QStringList entries;
-  for (const auto& [node, role, iteration] : stack) {
+  for (const auto& [node, role, iteration, done] : stack) {
     QString entry = toHtml(role);
     if (role == "body" || role == "cond") entry += QString(", iteration %1").arg(iteration);
     if (!role.empty()) entry += ": ";
@@ -40,6 +40,7 @@ QString describeRun(const SessionState& state) {
   QString text = run.phase == Phase::Finished             ? "Finished"
                  : run.phase == Phase::Running            ? "Running "
                  : run.stop.reason == Stop::Reason::Error ? "Failed at "
+                 : run.stack.size() > 1                   ? "Paused in "
                                                           : "Paused before ";
   text += describeStack(*state.facts(), run.stack);
   if (run.stop.reason == Stop::Reason::Breakpoint)
@@ -158,10 +159,12 @@ void TimelineBar::refresh() {
   const RunStatus& run = document_.state().run;
   stack_->setText(describeRun(document_.state()));
   stack_->setToolTip("<p>" + stack_->text() + "</p>");
-  progress_->setText(
-      run.phase == Phase::Idle
-          ? ""
-          : QString("Step %L1 of %L2").arg(run.position).arg(run.timeline.size() + run.stepsAhead));
+  const bool isOpenEnded = run.stack.size() > 1 && run.position == run.timeline.size();
+  progress_->setText(run.phase == Phase::Idle ? ""
+                                              : QString("Step %L1 of %L2%3")
+                                                    .arg(run.position)
+                                                    .arg(run.timeline.size() + run.stepsAhead)
+                                                    .arg(isOpenEnded ? "+" : ""));
 }
 
 }  // namespace cs

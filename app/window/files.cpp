@@ -28,7 +28,12 @@ void remember(const QString& path) {
 
 int ask(QWidget& parent, const QString& title, const QString& text,
         QMessageBox::StandardButtons buttons, QMessageBox::StandardButton usual) {
+  constexpr int kMostShown = 1500;
   QMessageBox box(QMessageBox::Question, title, text, buttons, &parent);
+  if (text.size() > kMostShown) {
+    box.setText(text.left(kMostShown) + "\n\n… There is more in the details.");
+    box.setDetailedText(text);
+  }
   box.setTextFormat(Qt::PlainText);
   box.setDefaultButton(usual);
   return box.exec();
@@ -68,8 +73,8 @@ Files::Files(Document& document, QWidget& window, Banner& banner, QString resour
   connect(&watcher_, &QFileSystemWatcher::fileChanged, quiet, qOverload<>(&QTimer::start));
   connect(&watcher_, &QFileSystemWatcher::directoryChanged, quiet, qOverload<>(&QTimer::start));
   connect(quiet, &QTimer::timeout, this, &Files::noticeChange);
-  connect(&document, &Document::modelChanged, this, [this](const FactsPtr& previous) {
-    if (!previous) watch();
+  connect(&document, &Document::modelChanged, this, [this] {
+    if (document_.state().versions.size() == 1) adoptFile();
   });
 }
 
@@ -201,7 +206,7 @@ void Files::askAndRestore(const QString& path, const WorkspaceFile& file,
       !python.empty() &&
       ask(window_, "Open Workspace",
           "This workspace has Python code, which can do anything that you can:\n\n" +
-              toQt(join(python, "\n")).left(1500) + "\n\nRun it?",
+              toQt(join(python, "\n")) + "\n\nRun it?",
           QMessageBox::Yes | QMessageBox::No, QMessageBox::No) == QMessageBox::Yes;
   const auto failures = std::make_shared<std::vector<std::string>>();
   document_.post(
@@ -217,10 +222,12 @@ void Files::askAndRestore(const QString& path, const WorkspaceFile& file,
 }
 
 void Files::reload() {
-  settleEdits([this] {
-    watch();
-    document_.post([](Session& session) { session.reload(); }, "Reloading");
-  });
+  if (document_.state().isModified() && ask(window_, "Reload", "Discard your changes to the model?",
+                                            QMessageBox::Discard | QMessageBox::Cancel,
+                                            QMessageBox::Cancel) != QMessageBox::Discard) {
+    return;
+  }
+  document_.post([](Session& session) { session.reload(); }, "Reloading");
 }
 
 void Files::settleEdits(const std::function<void()>& proceed) {
@@ -246,7 +253,11 @@ void Files::save(bool asksWhere, const std::function<void()>& afterwards) {
                             folder() + "/" + file.completeBaseName() + "." + format, filters);
     if (target.isEmpty()) return;
   }
-  const auto write = [=, this](const std::vector<std::string>& notices) {
+  const auto write = [=, this](std::vector<std::string> notices) {
+    const QFileInfo old(target);
+    if (!asksWhere && target == watched_ && old.exists() && old.lastModified() != ownTime_)
+      notices.emplace_back(
+          "the file has changed on disk since it was opened, and would be overwritten");
     if (!notices.empty() &&
         ask(window_, "Save", listOf(notices) + "\n\nSave anyway?",
             QMessageBox::Save | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Save) {
@@ -261,7 +272,8 @@ void Files::save(bool asksWhere, const std::function<void()>& afterwards) {
         "Saving",
         [=, this] {
           if (!*isSaved) return;
-          watch();
+          adoptFile();
+          banner_.hide();
           remember(target);
           Q_EMIT document_.remarked("Saved " + target);
           if (afterwards) afterwards();
@@ -273,6 +285,11 @@ void Files::save(bool asksWhere, const std::function<void()>& afterwards) {
 }
 
 void Files::saveWorkspace() {
+  if (document_.state().isModified()) {
+    return banner_.tell(Banner::Tone::Notice,
+                        "A workspace refers to the model's file, so save the model first.", "Save",
+                        [this] { save(false, [this] { saveWorkspace(); }); });
+  }
   const QString target = askWhereToSave(
       window_, "Save Workspace",
       folder() + "/" + QFileInfo(path()).completeBaseName() + toQt(kWorkspaceExtension),
@@ -290,6 +307,11 @@ void Files::saveWorkspace() {
 void Files::attachHooks(const QString& path) {
   document_.post([script = path.toStdString()](Session& session) { session.attachHooks(script); },
                  "Loading the script");
+}
+
+void Files::adoptFile() {
+  watch();
+  ownTime_ = knownTime_;
 }
 
 void Files::watch() {

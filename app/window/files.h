@@ -45,6 +45,7 @@ class Files : public QObject {
   QString path() const;
   QString folder() const;
   void fillRecent(QMenu* menu);
+  void adoptFile();
   void watch();
   void noticeChange();
 
@@ -54,6 +55,8 @@ class Files : public QObject {
   QString resources_;
   QFileSystemWatcher watcher_;
   QString watched_;
+  /// Of the file as it was read or written, and as the user was last told.
+  QDateTime ownTime_;
   QDateTime knownTime_;
 };
 

@@ -134,7 +134,7 @@ void MainWindow::arrange() {
   dock(right_, Qt::RightDockWidgetArea);
   dock(drawers_, Qt::BottomDockWidgetArea);
   left_[0]->raise();
-  resizeDocks({left_[0], right_[0]}, {270, 350}, Qt::Horizontal);
+  resizeDocks({left_[0], right_[0]}, {296, 340}, Qt::Horizontal);
   resizeDocks({right_[0], right_[1]}, {300, 380}, Qt::Vertical);
 }
 

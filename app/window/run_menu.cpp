@@ -48,6 +48,17 @@ void addOptions(QMenu* menu, Actions& actions, Document& document) {
     setBudget(document, chosen);
   };
   actions.add(menu, "&History Budget…", {}, askForBudget, Actions::always);
+  const auto askForLimit = [&, menu] {
+    bool isAccepted = false;
+    const int limit = QInputDialog::getInt(
+        menu->parentWidget()->window(), "Step Limit",
+        "A run fails after this many operators.\nChanging it ends the run.",
+        static_cast<int>(std::min<int64_t>(document.state().options.stepLimit, INT32_MAX)), 1,
+        INT32_MAX, 1'000'000, &isAccepted);
+    if (isAccepted)
+      changeOptions(document, [limit](RunOptions& options) { options.stepLimit = limit; });
+  };
+  actions.add(menu, "Step Limit…", {}, askForLimit, Actions::always);
 }
 
 }  // namespace
@@ -79,11 +90,6 @@ void addRunActions(QMenu* menu, Actions& actions, Document& document,
           "Running");
     };
   };
-  const auto stepBack = [&] {
-    document.postForModel([](Session& session) {
-      session.resume({.kind = Goal::Kind::Position, .position = session.state().run.position - 1});
-    });
-  };
 
   actions.add(menu, "&Run", Qt::Key_F5, resume(Goal::Kind::End), isAtRest)
       ->setIcon(iconOf(Icon::Run));
@@ -101,7 +107,7 @@ void addRunActions(QMenu* menu, Actions& actions, Document& document,
               [=] { return is(Phase::Finished); });
   menu->addSeparator();
   actions
-      .add(menu, "Step &Back", Qt::Key_F7, stepBack,
+      .add(menu, "Step &Back", Qt::Key_F7, resume(Goal::Kind::StepBack),
            [&, isAtRest] { return isAtRest() && document.state().run.position > 0; })
       ->setIcon(iconOf(Icon::StepBack));
   actions.add(menu, "Step &Over", Qt::Key_F10, resume(Goal::Kind::StepOver), canGoOn)

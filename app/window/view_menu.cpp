@@ -112,9 +112,9 @@ void addExportAction(QMenu* menu, Actions& actions, Document& document, GraphPag
     job->start(
         [=, theme = Theme::of(page.palette())](const std::stop_token&) {
           exportDiagram(*diagram, marks, theme, path.toStdString());
-          return path;
+          return "Exported " + path;
         },
-        [&](const QString& written) { Q_EMIT document.remarked("Exported " + written); },
+        [&](const QString& remark) { Q_EMIT document.remarked(remark); },
         [&](const QString& message) { Q_EMIT document.failed(message); });
   });
 }

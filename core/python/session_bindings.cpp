@@ -75,7 +75,7 @@ void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeI
   if (kind == "out") goal.kind = Goal::Kind::StepOut;
   if (kind == "operator") goal.kind = Goal::Kind::Operator;
   if (kind == "back")
-    goal = {.kind = Goal::Kind::Position, .position = session->state().run.position - 1};
+    goal = {.kind = Goal::Kind::StepBack};
   session->resume(goal);
 }
 

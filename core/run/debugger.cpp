@@ -19,6 +19,12 @@ void Debugger::setBreakpoints(std::vector<ArmedBreakpoint> breakpoints) {
 }
 
 void Debugger::resume(const Goal& goal) {
+  if (goal.kind == Goal::Kind::StepBack) {
+    // On the way to a position, the run is anywhere before it.
+    const bool isSeeking = goal_ && goal_->kind == Goal::Kind::Position;
+    return resume({.kind = Goal::Kind::Position,
+                   .position = (isSeeking ? goal_->position : replay_.position()) - 1});
+  }
   goal_ = goal;
   if (goal.kind == Goal::Kind::Position) {
     goal_->position = std::max<int64_t>(goal.position, 0);
@@ -47,27 +53,29 @@ void Debugger::pause() {
 
 void Debugger::takeStep() {
   const int64_t step = replay_.position();
+  const bool isSeeking = goal_->kind == Goal::Kind::Position;
+  const bool countsHits = !isSeeking || step == replay_.timeline().size();
   std::optional<Stop> hit;
   completed_ = {};
   const auto pause = replay_.step([&](const OperatorEvent& event) {
     completed_ = event.node;
-    if (goal_->kind == Goal::Kind::Position) return;
+    if (!countsHits) return;
     for (ArmedBreakpoint& each : breakpoints_) {
       if (each.stopsAfter(event, program_.schedule(event.node.graph), step) && !hit)
         hit = {Stop::Reason::Breakpoint, describe(each.breakpoint(), event.model), event.node};
     }
   });
-  if (replay_.position() > step) stopsAtBreakpointBefore();
-  if (hit) stop(hit->reason, hit->message, hit->node);
+  if (replay_.position() > step && countsHits) stopsAtBreakpointBefore();
+  if (hit && !isSeeking) stop(hit->reason, hit->message, hit->node);
   if (pause) stop(Stop::Reason::Hook, pause->message, pause->node);
 }
 
 bool Debugger::stopsAtBreakpointBefore() {
   const Goal::Kind kind = goal_->kind;
-  if (kind == Goal::Kind::Position || replay_.interpreter().isFinished()) return false;
+  if (replay_.interpreter().isFinished()) return false;
   // Stepping is a wish to move, which a breakpoint on the first operator should not swallow.
-  const bool mayStop =
-      replay_.position() > resumedAt_ || kind == Goal::Kind::End || kind == Goal::Kind::Operator;
+  const bool mayStop = (replay_.position() > resumedAt_ && kind != Goal::Kind::Position) ||
+                       kind == Goal::Kind::End || kind == Goal::Kind::Operator;
   const NodeRef next = replay_.interpreter().current();
   for (ArmedBreakpoint& each : breakpoints_) {
     if (each.stopsBefore(program_.model(), next, replay_.position()) && mayStop && isRunning())
@@ -88,6 +96,7 @@ bool Debugger::hasReachedGoal() const {
     case Goal::Kind::StepOut: return depth < resumedDepth_;
     case Goal::Kind::Operator:
       return (hasMoved || !hasStopped_) && interpreter.current() == goal_->node;
+    case Goal::Kind::StepBack:
     case Goal::Kind::Position: return replay_.position() >= goal_->position;
   }
   return true;
@@ -137,8 +146,11 @@ RunStatus Debugger::status() const {
                         return timeline.hasRun({graph, node}, timeline.size());
                       });
   if (interpreter.isFinished()) return status;
-  for (const Frame& frame : interpreter.frames())
+  for (const Frame& frame : interpreter.frames()) {
     status.stack.push_back({interpreter.nodeOf(frame), frame.role, frame.iteration});
+    const auto first = program_.schedule(frame.graph).order.begin();
+    if (status.stack.size() > 1) status.stack.back().done.assign(first, first + frame.position);
+  }
   return status;
 }
 

@@ -123,7 +123,14 @@ void Replay::undoEdit() {
 
 std::vector<TensorRef> Replay::editedTensors() const {
   std::vector<TensorRef> tensors;
-  for (const Edit& edit : userEdits_) tensors.push_back(edit.version.tensor);
+  for (const Edit& edit : userEdits_) {
+    // Another edit may have changed the control flow, so that the run passed this one by.
+    const auto [position, tensor] = edit.version;
+    const bool wasMissed = position <= now_.position &&
+                           program_.schedule(tensor.graph).isComputed[tensor.tensor] &&
+                           history_.latest(tensor, position) != edit.version;
+    if (!wasMissed) tensors.push_back(tensor);
+  }
   return tensors;
 }
 

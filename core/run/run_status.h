@@ -8,7 +8,7 @@ namespace cs {
 
 /// Where a run should stop next, if no breakpoint comes first.
 struct Goal {
-  enum class Kind : uint8_t { End, StepInto, StepOver, StepOut, Operator, Position };
+  enum class Kind : uint8_t { End, StepInto, StepOver, StepOut, StepBack, Operator, Position };
 
   Kind kind = Kind::End;
   /// For Operator: it stops before it.
@@ -33,6 +33,8 @@ struct CallStackEntry {
   /// "body"; empty for the entry graph.
   std::string role;
   int64_t iteration;
+  /// Of a subgraph: the operators that have run in this call of it.
+  std::vector<NodeId> done{};
 };
 
 /// A run as the user sees it.

@@ -88,20 +88,6 @@ void Session::apply(PassResult result, std::string title, std::vector<std::strin
   changeModel(previous);
 }
 
-int64_t Session::applyPasses(const std::vector<std::string>& names) {
-  std::vector<const PassDef*> passes;
-  std::vector<std::string> flags;
-  for (const std::string& name : names) {
-    passes.push_back(&findPass(name));
-    flags.push_back("--" + name);
-  }
-  PassResult result = cs::applyPasses(facts().model(), passes, stop_);
-  for (const std::string& notice : result.notices) listener_.printed(notice + "\n", false);
-  const int64_t rewrites = result.rewrites;
-  if (rewrites > 0) apply(std::move(result), join(names), std::move(flags));
-  return rewrites;
-}
-
 void Session::goToVersion(int64_t version) {
   requireOutsideHook();
   require(version >= 0, "there is nothing to undo");
@@ -111,21 +97,35 @@ void Session::goToVersion(int64_t version) {
   changeModel(previous);
 }
 
+void Session::followMarks(const FactsPtr& previous) {
+  Correspondence correspondence(previous->model(), facts().model());
+  Version& current = state_.versions[state_.version];
+  const auto earlier = std::ranges::find(state_.versions, previous, &Version::facts);
+  const bool canReturn = earlier != state_.versions.end();
+  for (const Breakpoint& each :
+       std::exchange(state_.breakpoints, std::exchange(current.parkedBreakpoints, {}))) {
+    Breakpoint followed = each;
+    if (each.node) followed.node = correspondence.follow(*each.node);
+    if (each.node && !followed.node) {
+      if (canReturn) earlier->parkedBreakpoints.push_back(each);
+    } else if (std::ranges::count(state_.breakpoints, followed) == 0) {
+      state_.breakpoints.push_back(followed);
+    }
+  }
+  for (const TensorRef tensor :
+       std::exchange(state_.pinned, std::exchange(current.parkedPins, {}))) {
+    const std::optional<TensorRef> followed = correspondence.follow(tensor);
+    if (followed) state_.pinned.push_back(*followed);
+    if (!followed && canReturn) earlier->parkedPins.push_back(tensor);
+  }
+  selection_ = correspondence.follow(selection_);
+}
+
 void Session::changeModel(const FactsPtr& previous) {
   stop();
   program_.reset();
   const Model& model = facts().model();
-  Correspondence correspondence(previous->model(), model);
-  std::vector<Breakpoint> breakpoints;
-  for (Breakpoint each : state_.breakpoints) {
-    if (each.node && !(each.node = correspondence.follow(*each.node))) continue;
-    if (std::ranges::count(breakpoints, each) == 0) breakpoints.push_back(each);
-  }
-  state_.breakpoints = std::move(breakpoints);
-  for (const TensorRef tensor : std::exchange(state_.pinned, {})) {
-    if (const auto followed = correspondence.follow(tensor)) state_.pinned.push_back(*followed);
-  }
-  selection_ = correspondence.follow(selection_);
+  followMarks(previous);
   state_.metrics.clear();
   changedMetrics_.clear();
   ++state_.revisions.metrics;

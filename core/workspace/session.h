@@ -49,8 +49,6 @@ class Session {
   void save(const std::string& path);
   /// Becomes the newest version, after the current one.
   void apply(PassResult result, std::string title, std::vector<std::string> flags = {});
-  /// Returns the number of rewrites, and adds no version if there were none.
-  int64_t applyPasses(const std::vector<std::string>& names);
   void goToVersion(int64_t version);
 
   // What a run is given. Changing it ends the run.
@@ -89,7 +87,7 @@ class Session {
 
   // Scripts. Attaching one leaves the run where it is.
 
-  /// An empty path detaches. Each run gets a fresh instance, whose analysis ends with the run.
+  /// An empty path detaches. Each run gets a fresh instance, whose analysis ends if it finishes.
   void attachHooks(const std::string& path);
   /// These stay for every run, and their owner ends their analysis.
   void setHooks(std::shared_ptr<Hooks> hooks);
@@ -101,6 +99,7 @@ class Session {
 
  private:
   void requireOutsideHook() const;
+  void followMarks(const FactsPtr& previous);
   void changeModel(const FactsPtr& previous);
   InputState readInputs(InputRequest request, int64_t record) const;
   void useInputs(InputState inputs);

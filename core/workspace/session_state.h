@@ -19,6 +19,9 @@ struct Version {
   std::vector<std::string> flags{};
   /// From the version before, by subgraph.
   std::shared_ptr<const std::vector<EditLog>> logs{};
+  /// Those whose operator or tensor the next version lacks. They return with this one.
+  std::vector<Breakpoint> parkedBreakpoints{};
+  std::vector<TensorRef> parkedPins{};
 };
 
 /// What the next run is given.

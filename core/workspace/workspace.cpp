@@ -84,6 +84,7 @@ class Workspace::Worker {
 
   void perform(const Job& job, Session& session) {
     if (!job.title.empty()) gated(listener_.busy)(job.title);
+    std::optional<std::string> failure;
     try {
       const std::stop_callback interruption(session.stopToken(), [&] {
         if (session.scripting()) session.scripting()->interrupt();
@@ -94,9 +95,10 @@ class Workspace::Worker {
     } catch (const Cancelled&) {
       session.pause();
     } catch (const std::exception& error) {
-      gated(listener_.failed)(messageOf(error));
+      failure = messageOf(error);
     }
     gated(listener_.changed)(std::make_shared<SessionState>(session.state()));
+    if (failure) gated(listener_.failed)(*failure);
     if (!job.title.empty()) gated(listener_.busy)({});
     gated(job.afterwards)();
   }

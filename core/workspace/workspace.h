@@ -18,6 +18,7 @@ class Workspace {
   struct Listener {
     /// After each command, and several times a second during a run.
     std::function<void(StatePtr)> changed;
+    /// After the state that the command left.
     std::function<void(std::string message)> failed;
     /// With the title of a command as it starts, and an empty one as it ends.
     std::function<void(std::string title)> busy;

@@ -36,7 +36,7 @@ TEST_F(Debugging, StepsIntoOutOfAndBackThroughALoop) {
   press(Qt::Key_F10);
   EXPECT_EQ(selected(), (NodeRef{0, 0}));
   for (int steps = 0; steps < 7; ++steps) press(Qt::Key_F11);
-  EXPECT_EQ(textOf("stack"), "Paused before WHILE #1 › body, iteration 1: NEG #1");
+  EXPECT_EQ(textOf("stack"), "Paused in WHILE #1 › body, iteration 1: NEG #1");
   EXPECT_EQ(diagram().outline->graph(), 2);
   EXPECT_THAT(valueOf("doubled"), ElementsAre(12));
   press(Qt::Key_F7);
@@ -49,7 +49,7 @@ TEST_F(Debugging, StepsIntoOutOfAndBackThroughALoop) {
 
   auto& track = find<TimelineTrack>(window);
   click(track, {track.width() * 7 / 24, 10});
-  EXPECT_EQ(textOf("stack"), "Paused before WHILE #1 › body, iteration 0: NEG #1");
+  EXPECT_EQ(textOf("stack"), "Paused in WHILE #1 › body, iteration 0: NEG #1");
   press(Qt::Key_F5, Qt::ControlModifier | Qt::ShiftModifier);
   EXPECT_EQ(textOf("progress"), "Step 0 of 3");
   clickOperator(2);

@@ -82,6 +82,10 @@ TEST_F(Tour, EveryFailureNamesItsCauseAndLeavesTheWindowUsable) {
     EXPECT_THAT(textOf("banner"), HasSubstr(cause));
     EXPECT_EQ(state().path, good);
   }
+  window.files().open(toQt(good),
+                      [](Session& session) { session.setInputs({.sources = {"absent.npy"}}); });
+  settle(document);
+  EXPECT_THAT(textOf("banner"), HasSubstr("absent.npy"));
   answerWithButton(QMessageBox::Yes);
   drop(folder.write("Bad.py",
                     "class Bad:\n  def DefaultOpPost(self, *_): raise ValueError('no luck')\n"));
@@ -147,6 +151,10 @@ TEST_F(Tour, ReloadingAChangedFileKeepsTheViewAndTheSelection) {
   saveModel(changed, path);
   waitUntil([&] { return !textOf("banner").empty(); });
   EXPECT_EQ(textOf("banner"), "model.tflite has changed on disk.");
+  const std::string newer = contentOf(path);
+  answerWithButton(QMessageBox::Cancel);
+  press(Qt::Key_S, Qt::ControlModifier);
+  EXPECT_EQ(contentOf(path), newer);
   press(Qt::Key_R, Qt::ControlModifier);
   EXPECT_EQ(selected().node, 41);
   EXPECT_EQ(positionOf(41), before);

@@ -17,13 +17,19 @@ void addRunMarks(Marks& marks, const SessionState& state, int32_t graph) {
       marks.breakpoints[each.node->node] |= each.isEnabled;
   }
   if (run.phase == RunStatus::Phase::Idle) return;
+  const CallStackEntry* call = nullptr;
   for (const CallStackEntry& entry : run.stack) {
-    if (entry.node.graph == graph) marks.current = entry.node.node;
+    if (entry.node.graph == graph) call = &entry;
   }
+  if (call) marks.current = call->node.node;
   marks.hasFailed = run.stop.reason == Stop::Reason::Error;
   for (NodeId node = 0; node < std::ssize(state.facts()->graph(graph).nodes); ++node)
     marks.hasRun.push_back(node != marks.current &&
                            run.timeline.hasRun({graph, node}, run.position));
+  if (call && !call->role.empty()) {
+    marks.hasRun.assign(marks.hasRun.size(), false);
+    for (const NodeId node : call->done) marks.hasRun[node] = true;
+  }
   for (const TensorRef tensor : run.edited) {
     if (tensor.graph == graph) marks.edited.push_back(tensor.tensor);
   }

@@ -27,6 +27,8 @@ BreakpointsPanel::BreakpointsPanel(Document& document)
     addMenu_->addAction(
         title, this, [this, added = Breakpoint{.condition = condition}] { replace(added, added); });
   }
+  addMenu_->setEnabled(false);
+  connect(&document, &Document::modelChanged, addMenu_, [this] { addMenu_->setEnabled(true); });
   addMenu_->addSeparator();
   addMenu_->addAction("By &Type, Name or Condition…", this, [this] { edit({}); });
 

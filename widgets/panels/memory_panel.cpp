@@ -26,6 +26,7 @@ MemoryPanel::MemoryPanel(Document& document)
   summary_->setMinimumWidth(1);
   live_->setColumnCount(2);
   live_->setRootIsDecorated(false);
+  live_->setTextElideMode(Qt::ElideMiddle);
   live_->setFrameShape(QFrame::NoFrame);
   live_->setMinimumHeight(60);
   live_->header()->setStretchLastSection(false);

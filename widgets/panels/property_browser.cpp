@@ -13,6 +13,8 @@ PropertyBrowser::PropertyBrowser(Document& document) : document_(document) {
   setOpenLinks(false);
   setFrameShape(QFrame::NoFrame);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  // One that comes and goes would have each page laid out twice.
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
   QTextBrowser::document()->setDocumentMargin(8);
   connect(this, &QTextBrowser::anchorClicked, this,
           [this](const QUrl& url) { follow(url.toString()); });

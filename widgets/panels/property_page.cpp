@@ -51,8 +51,8 @@ void PropertyPage::addHeading(const QString& text) {
 
 void PropertyPage::addRow(std::string_view name, const QString& html) {
   addHeading({});
-  html_ += "<tr><td width='28%' style='padding-right:8px'>" + faint(toHtml(name)) + "</td><td>" +
-           html + "</td></tr>";
+  html_ += "<tr><td style='padding-right:10px; white-space:nowrap'>" + faint(toHtml(name)) +
+           "</td><td width='100%'>" + html + "</td></tr>";
 }
 
 void PropertyPage::addProperties(const QString& heading, const std::vector<Property>& properties) {

@@ -18,7 +18,7 @@ ModelPanel::ModelPanel(Document& document)
   auto* splitter = new QSplitter;
   splitter->addWidget(browser_);
   splitter->addWidget(table_);
-  splitter->setSizes({260, 740});
+  splitter->setSizes({250, 780});
   setContent(splitter);
   refreshOn(&document, &Document::modelChanged, &Document::metricsChanged);
 }

@@ -144,6 +144,10 @@ TEST_F(Debugging, BreakpointsGoByOperatorTypeNameAndHit) {
   seek(0);
   EXPECT_EQ(go().position, third);
 
+  session.restart();
+  seek(third - 1);
+  EXPECT_EQ(go().position, third);
+
   session.setBreakpoints({{.namePattern = "rest*d"}, {.operatorType = "NEG", .isEnabled = false}});
   EXPECT_EQ(go().current(), (NodeRef{2, 2}));
   EXPECT_EQ(session.state().run.stop.message, "Before any operator named rest*d");
@@ -210,6 +214,17 @@ TEST_F(Debugging, AnOperatorWithoutAKernelIsPassedBySupplyingItsOutputs) {
   edit("inverse", floats({2}, {1, 2}));
   EXPECT_EQ(go().phase, Phase::Finished);
   EXPECT_THAT(valueOf("large"), ElementsAre(70000, 140000));
+}
+
+TEST_F(Debugging, UndoBringsBackTheBreakpointOfARemovedOperator) {
+  open(makeFloatChain(), floats({2}, {4, 9}));
+  session.toggleBreakpoint({0, 3});
+  Model shorter = session.facts().model();
+  shorter.graphs[0].nodes.pop_back();
+  session.apply({shorter}, "Remove");
+  EXPECT_TRUE(session.state().breakpoints.empty());
+  session.goToVersion(0);
+  EXPECT_EQ(go().current(), (NodeRef{0, 3}));
 }
 
 class CountingHooks : public Hooks {
