@@ -144,7 +144,7 @@ TEST_F(Debugging, MemoryNamesThePeakAndAnOverlapIsAProblem) {
   addExecutionPlan(model, {{2, 2, 16}, {3, 3, 20}, {5, 5, 0}, {6, 6, 16}});
   open(std::make_shared<Model>(model), "planned.circle");
   click(find<QWidget>(window, "memory button"));
-  EXPECT_THAT(textOf("summary"), HasSubstr("Peak 16 B at operator 0 (SQRT)"));
+  EXPECT_THAT(textOf("peak"), HasSubstr("Peak 16 B at operator 0 (SQRT)"));
   EXPECT_EQ(in<QTreeWidget>("memory").topLevelItem(1)->text(0), "root");
   QTest::keyClicks(&in<QComboBox>("memory"), "Stored");
   EXPECT_EQ(in<QComboBox>("memory").currentText(), "Stored plan");

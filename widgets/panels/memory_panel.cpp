@@ -20,7 +20,7 @@ MemoryPanel::MemoryPanel(Document& document)
       chart_(new MemoryChart),
       live_(new QTreeWidget) {
   mode_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-  summary_->setObjectName("summary");
+  summary_->setObjectName("peak");
   summary_->setTextFormat(Qt::PlainText);
   summary_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   summary_->setMinimumWidth(1);
