@@ -2,6 +2,8 @@
 #include "app/commands/input_options.h"
 #include "app/commands/json.h"
 #include "core/analysis/compare/comparison.h"
+#include "core/analysis/compare/comparison_csv.h"
+#include "core/base/atomic_file.h"
 #include "core/base/text.h"
 #include "core/format/model_file.h"
 
@@ -89,6 +91,7 @@ class Compare : public Command {
     arguments.required("REFERENCE", reference_,
                        "A model, an .npz, or a folder of .npy or raw files");
     declareInputOptions(arguments, request_.inputs, record_);
+    arguments.optional("--csv", "F.csv", csv_, "Write the table of matched tensors");
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
@@ -97,6 +100,7 @@ class Compare : public Command {
     if (record_ >= 0) request_.record = record_;
     const Comparison comparison = compare(model, openReference(reference_), request_);
     printNotices(comparison.notices);
+    if (!csv_.empty()) writeFile(csv_, comparisonAsCsv(model->graphs[0], comparison));
     isJson_ ? printAsJson(model->graphs[0], comparison) : print(model->graphs[0], comparison);
     return comparison.culprit ? kFoundFault : 0;
   }
@@ -104,6 +108,7 @@ class Compare : public Command {
  private:
   CompareRequest request_{.label = {}};
   std::string reference_;
+  std::string csv_;
   int64_t record_ = -1;
   bool isJson_ = false;
 };

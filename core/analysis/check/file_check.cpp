@@ -35,7 +35,9 @@ class GraphCheck {
       if (!facts_.types(index_).facts(id).problem.empty()) continue;
       current_ = {index_, id};
       const Node& node = graph_.nodes[id];
-      if (!isLive[id]) report(ProblemKind::Dead, false, "no output depends on it");
+      // An invalid operator may have lost its link to the ones before it.
+      if (!isLive[id] && facts_.problems().empty())
+        report(ProblemKind::Dead, false, "no output depends on it");
       try {
         for (const TensorId tensor : node.inputs) checkTensor(tensor);
         for (const TensorId tensor : node.outputs) checkTensor(tensor);

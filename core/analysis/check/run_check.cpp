@@ -183,7 +183,7 @@ void RunCheck::finish(bool inputsVaried) {
     const Statistics range = statisticsOf(output).whole;
     if (inputsVaried) {
       reportOutput(i, "is the same for every record");
-    } else if (output.count() > 1 && range.min == range.max) {
+    } else if (output.count() > 1 && range.min == range.max && range.nans + range.infinities == 0) {
       reportOutput(i, fmt::format("is {:.6g} in every element", range.min));
     }
   }

@@ -95,8 +95,10 @@ std::vector<Match> findDumpedInputs(const Graph& graph, std::vector<Value>& inpu
       const std::optional<Alignment> alignment = align(inputs[i], dumped);
       if (!alignment) continue;
       if (nameKey(dumped.name) != key) {
-        if (alignment->isTelling && alignment->likeness >= noiseLimitDb(Precision::Float32))
-          matches.push_back({id, index, MatchedBy::Values, alignment->axes, true});
+        const double limit =
+            inputs[i].type().isQuantized() ? kSameInputDb : noiseLimitDb(Precision::Float32);
+        if (alignment->isTelling && alignment->likeness >= limit)
+          matches.push_back({id, index, MatchedBy::Values, alignment->axes});
         continue;
       }
       if (mayAdopt) {
@@ -108,7 +110,7 @@ std::vector<Match> findDumpedInputs(const Graph& graph, std::vector<Value>& inpu
       require(mayAdopt || alignment->likeness >= kSameInputDb,
               "it was made from another input: its '{}' differs from the one given",
               printable(dumped.name));
-      matches.push_back({id, index, MatchedBy::Name, alignment->axes, true});
+      matches.push_back({id, index, MatchedBy::Name, alignment->axes});
     }
   }
   return matches;

@@ -137,7 +137,7 @@ class Comparer {
     const auto isEvidence = [&](const Match& match) {
       const bool isNamed = match.how == MatchedBy::Name &&
                            typedLike(reference_.tensors[match.reference], plain[match.tensor]);
-      return (match.agrees || isNamed) && (!doesWork || isWork(match.tensor));
+      return (match.agreement > 0 || isNamed) && (!doesWork || isWork(match.tensor));
     };
     require(std::ranges::any_of(matches, isEvidence),
             "{}: it shares nothing with {}: no computed tensor matches by name or by values{}",

@@ -78,14 +78,17 @@ void Hints::matchOrigins() {
   for (int64_t i = 0; i < std::ssize(theirs.computed()); ++i) {
     for (const std::string& name : originNames(theirs, theirs.computed()[i])) lastDoing[name] = i;
   }
+  std::map<int64_t, TensorId> lastGiving;
   for (const TensorId id : request_.flow.computed()) {
     int64_t last = -1;
     for (const std::string& name : originNames(request_.flow, id)) {
       if (const auto found = lastDoing.find(name); found != lastDoing.end())
         last = std::max(last, found->second);
     }
-    if (last >= 0 && theirs.computed()[last] != byName_[id])
-      byOrigin_[id] = theirs.computed()[last];
+    if (last >= 0) lastGiving[last] = id;
+  }
+  for (const auto& [position, id] : lastGiving) {
+    if (theirs.computed()[position] != byName_[id]) byOrigin_[id] = theirs.computed()[position];
   }
 }
 

@@ -14,6 +14,7 @@ namespace {
 constexpr int64_t kFewestTelling = 4;
 /// How many tensors ahead a better partner or a recovery is looked for.
 constexpr size_t kLookAhead = 24;
+/// A wrong tensor, pooled or added to a right one, can pass the limit for noise, but hardly this.
 constexpr double kRecoveredDb = 25;
 constexpr int kMostTrials = 96;
 
@@ -60,7 +61,7 @@ class Matcher {
   /// cleared, with the earliest of both first.
   std::vector<Match> guesses() const {
     std::vector<bool> isCleared(counterparts_.size());
-    for (const Match& match : matches_) isCleared[match.tensor] = match.agrees;
+    for (const Match& match : matches_) isCleared[match.tensor] = match.agreement >= kRecoveredDb;
     for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
       if (!isCleared[*id]) continue;
       for (const TensorId input : flow_.dataInputs(*flow_.producer(*id)))
@@ -110,7 +111,6 @@ class Matcher {
   void match(TensorId id, const Value& own) {
     const Node& node = *flow_.producer(id);
     std::optional<Match> agreeing;
-    double agreement = 0;
     std::optional<Match> differing;
     std::pair<int, double> belief{1, -INFINITY};
     for (const Hints::Hint& hint : hints_.of(id, counterparts_)) {
@@ -125,9 +125,8 @@ class Matcher {
           belief = {hint.trust, 0};
         }
       } else if (alignment->likeness >= limitOf(id, hint.reference)) {
-        if (agreeing && alignment->likeness <= agreement + 3) continue;
-        agreeing = {id, hint.reference, hint.how, alignment->axes, true};
-        agreement = alignment->likeness;
+        if (agreeing && alignment->likeness <= agreeing->agreement + 3) continue;
+        agreeing = {id, hint.reference, hint.how, alignment->axes, alignment->likeness};
       } else if (const std::pair tried{hint.trust, alignment->likeness}; tried > belief) {
         differing = {id, hint.reference, hint.how, alignment->axes};
         belief = tried;
@@ -147,8 +146,8 @@ class Matcher {
   }
 
   /// The free reference tensors that `own` is like, with the most alike first.
-  std::vector<std::pair<double, Match>> lookalikes(TensorId id, const Value& own) const {
-    std::vector<std::pair<double, Match>> found;
+  std::vector<Match> lookalikes(TensorId id, const Value& own) const {
+    std::vector<Match> found;
     if (own.count() < kFewestTelling) return found;
     // Raw data is counted in bytes.
     for (const int64_t size : {1, 2, 4, 8}) {
@@ -159,18 +158,17 @@ class Matcher {
         const std::optional<Alignment> alignment = align(own, tensors_[index]);
         if (!alignment || !alignment->isTelling || alignment->likeness < limitOf(id, index))
           continue;
-        found.emplace_back(alignment->likeness,
-                           Match{id, index, MatchedBy::Values, alignment->axes, true});
+        found.push_back({id, index, MatchedBy::Values, alignment->axes, alignment->likeness});
       }
     }
-    std::ranges::stable_sort(found, std::greater(), &std::pair<double, Match>::first);
+    std::ranges::stable_sort(found, std::greater(), &Match::agreement);
     return found;
   }
 
   void matchValues(TensorId id, const Value& own) {
-    const std::vector<std::pair<double, Match>> found = lookalikes(id, own);
-    for (const auto& [likeness, match] : found) {
-      if (likeness < found[0].first - 1 || belongsLater(id, match.reference)) continue;
+    const std::vector<Match> found = lookalikes(id, own);
+    for (const Match& match : found) {
+      if (match.agreement < found[0].agreement - 1 || belongsLater(id, match.reference)) continue;
       take(match);
       if (request_.referenceFlow) return;
     }
@@ -215,7 +213,7 @@ class Matcher {
         return false;
       }
       const auto found = lookalikes(later, request_.plain[later]);
-      return !found.empty() && found[0].first >= kRecoveredDb;
+      return !found.empty() && found[0].agreement >= kRecoveredDb;
     });
   }
 
@@ -231,8 +229,14 @@ class Matcher {
   Trace guided_;
 };
 
+double totalAgreement(const std::vector<Match>& matches) {
+  double total = 0;
+  for (const Match& match : matches) total += match.agreement;
+  return total;
+}
+
 /// A wrong tensor resembles nothing in a dump without names. Its partner is the left-over tensor
-/// that, put in its place, makes the most later tensors match.
+/// that, put in its place, makes later tensors agree best.
 std::vector<Match> matchByTrial(Matcher& matcher, std::vector<Match> matches) {
   std::vector<Match> assumed;
   for (int trials = 0; trials < kMostTrials;) {
@@ -242,20 +246,20 @@ std::vector<Match> matchByTrial(Matcher& matcher, std::vector<Match> matches) {
     std::vector<double> likenesses;
     for (const Match& guess : guesses) likenesses.push_back(matcher.likenessOf(guess));
 
-    std::pair<size_t, double> bestScore{0, 0};
+    std::pair<double, double> bestScore{-1, 0};
     Match best = guesses[0];
     for (size_t i = 0; i < guesses.size(); ++i, ++trials) {
       std::vector<Match> tried = assumed;
       tried.push_back(guesses[i]);
       try {
-        const std::pair score{matcher.run(tried).size(), likenesses[i]};
+        const std::pair score{totalAgreement(matcher.run(tried)), likenesses[i]};
         if (score > bestScore) std::tie(bestScore, best) = std::pair(score, guesses[i]);
       } catch (const Error&) {
         // A wrong guess can put an index out of range.
         continue;
       }
     }
-    if (bestScore.first <= matches.size()) break;
+    if (bestScore.first < totalAgreement(matches)) break;
     assumed.push_back(best);
     matches = matcher.run(assumed);
   }

@@ -18,8 +18,8 @@ struct Match {
   MatchedBy how;
   /// As Alignment has them.
   Ints axes{};
-  /// Whether the values were alike when the pair was made.
-  bool agrees = false;
+  /// The SQNR when the pair was made, if the values were alike; else 0.
+  double agreement = 0;
 };
 
 /// One record, run by both sides.

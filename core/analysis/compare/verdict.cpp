@@ -14,6 +14,8 @@ constexpr double kKernelSteps = 2.5;
 /// A handful of numbers can all lie near zero, so their SQNR says little.
 constexpr int64_t kFewestForSqnr = 8;
 constexpr double kGrossSteps = 16;
+constexpr double kMostAllowanceDb = 6;
+constexpr double kRightOutputMarginDb = 15;
 constexpr int64_t kFewestInChannel = 16;
 constexpr double kRuinedChannelDb = 3;
 constexpr double kRuinedChannelSteps = 8;
@@ -38,7 +40,8 @@ class Judge {
                          plural(error.nonFinite, "element"));
     }
     if (compared.isSameArithmetic && error.largest <= kKernelSteps * step) return {};
-    if (compared.isSameArithmetic && unchecked({compared.match.tensor}).empty()) {
+    const size_t skipped = unchecked({compared.match.tensor}).size();
+    if (compared.isSameArithmetic && skipped == 0) {
       return fmt::format(
           "its result is up to {:.0f} steps from the reference's, where rounding "
           "explains {:.0f}",
@@ -48,7 +51,10 @@ class Judge {
     const bool isDiscrete = !isFloat(type.dtype) && !type.isQuantized();
     if (isDiscrete && compared.precision != Precision::Float32) return {};
 
-    const double limit = noiseLimitDb(compared.precision);
+    // The noise of unmatched operators before it adds to its own.
+    const double allowance =
+        std::min(10 * std::log10(static_cast<double>(skipped + 1)), kMostAllowanceDb);
+    const double limit = noiseLimitDb(compared.precision) - allowance;
     if (error.sqnr() < limit && !isExcused(node, compared)) {
       return fmt::format(
           "its result has an SQNR of {:.1f} dB, where rounding leaves at least "
@@ -147,6 +153,23 @@ std::string listOf(const std::vector<NodeId>& nodes) {
       nodes.size() > kShown ? fmt::format(" and {} more", nodes.size() - kShown) : "");
 }
 
+/// What else the reader of a verdict must know about the culprit.
+std::string caveatOf(const DataFlow& flow, const Comparison& comparison,
+                     const std::vector<NodeId>& unchecked) {
+  if (!unchecked.empty())
+    return "; the cause may also lie just before it, in the unmatched " + listOf(unchecked);
+  const auto isRight = [&](TensorId output) {
+    return std::ranges::any_of(comparison.tensors, [&](const ComparedTensor& each) {
+      const ErrorSums& error = each.accumulated.whole();
+      return each.match.tensor == output && each.node != comparison.culprit && error.count > 0 &&
+             error.sqnr() >= noiseLimitDb(each.precision) + kRightOutputMarginDb;
+    });
+  };
+  return std::ranges::all_of(flow.graph().outputs, isRight)
+             ? "; yet the outputs agree, so the two may only get there differently"
+             : "";
+}
+
 }  // namespace
 
 void judge(const DataFlow& flow, Comparison& comparison) {
@@ -156,12 +179,9 @@ void judge(const DataFlow& flow, Comparison& comparison) {
     if (compared.fault.empty() || comparison.culprit) continue;
     comparison.culprit = compared.node;
     const std::vector<NodeId> others = judge.unchecked({compared.match.tensor});
-    comparison.verdict = fmt::format(
-        "The culprit is {}: given the reference's inputs, {}{}.",
-        nodeLabel(flow.model(), {0, compared.node}), compared.fault,
-        others.empty() ? ""
-                       : fmt::format("; the cause may also lie just before it, in the unmatched {}",
-                                     listOf(others)));
+    comparison.verdict = fmt::format("The culprit is {}: given the reference's inputs, {}{}.",
+                                     nodeLabel(flow.model(), {0, compared.node}), compared.fault,
+                                     caveatOf(flow, comparison, others));
   }
   if (comparison.culprit) return;
 
@@ -170,10 +190,16 @@ void judge(const DataFlow& flow, Comparison& comparison) {
                 [&](TensorId id) { return std::ranges::count(comparison.unmatched, id) == 0; });
   std::vector<NodeId> beyond = judge.unchecked(outputs);
   for (const TensorId id : outputs) beyond.push_back(flow.topology().producer(id));
-  comparison.verdict = fmt::format(
-      "No culprit: in {}, no local error is beyond rounding noise{}.",
-      plural(std::ssize(comparison.tensors), "matched tensor"),
-      beyond.empty() ? "" : fmt::format(", but the reference does not cover {}", listOf(beyond)));
+  std::erase_if(beyond, [&](NodeId id) { return flow.graph().nodes[id].code == Op::Dequantize; });
+  std::vector<std::string> gaps;
+  if (!beyond.empty()) gaps.push_back("the reference does not cover " + listOf(beyond));
+  if (!comparison.unmatchedReference.empty())
+    gaps.push_back(fmt::format("nothing matches {} of the reference",
+                               plural(std::ssize(comparison.unmatchedReference), "tensor")));
+  comparison.verdict =
+      fmt::format("No culprit: in {}, no local error is beyond rounding noise{}{}.",
+                  plural(std::ssize(comparison.tensors), "matched tensor"),
+                  gaps.empty() ? "" : ", but ", join(gaps, ", and "));
 }
 
 }  // namespace cs

@@ -1,0 +1,225 @@
+// Faults of each kind, planted in generated networks.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "core/analysis/check/model_check.h"
+#include "core/analysis/compare/comparison.h"
+#include "core/analysis/compare/comparison_csv.h"
+#include "core/ir/convert.h"
+#include "tests/support/model_builder.h"
+#include "tests/support/run_model.h"
+
+namespace cs::test {
+namespace {
+
+constexpr int kLayers = 5;
+constexpr float kWeightScale = 0.4F / 127;
+constexpr float kStep = 0.01F;
+const Shape kImage{1, 6, 6, 6};
+
+enum class Plant : uint8_t { Nothing, Weights, Activation, Clipping, CoarseScale, BiasScale };
+
+/// A chain of convolutions, with a fault in layer `at`. An int8 one starts with a QUANTIZE.
+ModelPtr chain(bool isInt8, const std::string& prefix, Plant plant = Plant::Nothing, int at = -1) {
+  ModelBuilder b;
+  TensorId x = b.input(f32(kImage), prefix + "in");
+  if (isInt8) x = b.op(Op::Quantize, {x}, {}, quantized(DType::Int8, kImage, kStep), prefix + "q");
+  for (int layer = 0; layer < kLayers; ++layer) {
+    const Plant here = layer == at ? plant : Plant::Nothing;
+    const Value stored = noise(quantized(DType::Int8, {6, 1, 1, 6}, kWeightScale * 1.5F),
+                               here == Plant::Weights ? 99 : layer);
+    const float biasScale = b.graph().tensors[x].type.scale() * stored.type().scale();
+    const Value reals = floats({6}, {0.3F, 0.1F, 0.2F, 0.4F, 0.1F, 0.3F});
+    const Value bias = quantize(
+        reals, quantized(DType::Int32, {6}, biasScale * (here == Plant::BiasScale ? 4.0F : 1.0F)));
+    const float step = here == Plant::Clipping      ? kStep / 16
+                       : here == Plant::CoarseScale ? 2
+                                                    : kStep;
+    const Activation activation = here == Plant::Activation ? Activation::None : Activation::Relu;
+    x = b.op(
+        Op::Conv2D,
+        {x, b.constant(isInt8 ? stored : dequantize(stored)), b.constant(isInt8 ? bias : reals)},
+        Options::of(
+            Conv2DOptions{.strideW = 1, .strideH = 1, .fusedActivationFunction = activation}),
+        isInt8 ? quantized(DType::Int8, kImage, step, -128) : f32(kImage),
+        prefix + std::to_string(layer));
+  }
+  b.output(x);
+  return b.build();
+}
+
+Comparison against(const ModelPtr& model, const ModelPtr& reference) {
+  return compare(model, referenceTo(reference, "reference"), {});
+}
+
+/// What the model computes on the default input. Without names, also channels first.
+Reference dumpOf(const ModelPtr& model, bool keepsNames) {
+  Program program(model);
+  Interpreter interpreter(program);
+  const Trace trace =
+      traceRun(interpreter, InputSet(model, entryPoint(*model), {}).read(0).values, {});
+  Reference dump{"dump"};
+  for (const Node& node : model->graphs[0].nodes) {
+    const Value& value = trace[node.output()];
+    const Value plain({value.dtype(), value.shape()}, value.bytes());
+    ModelBuilder b;
+    b.output(b.op(Op::Transpose, {b.constant(plain), b.constant(list({0, 3, 1, 2}))}));
+    dump.tensors.push_back(
+        keepsNames ? ReferenceTensor{model->graphs[0].tensors[node.output()].name, plain}
+                   : ReferenceTensor{"", runModel(b.build(), {})[0]});
+  }
+  return dump;
+}
+
+TEST(Compare, BlamesThePlantedOperatorWhateverTheReference) {
+  const ModelPtr sound = chain(false, "a");
+  const std::pair<bool, Plant> faults[] = {{false, Plant::Weights},    {false, Plant::Activation},
+                                           {true, Plant::Weights},     {true, Plant::Clipping},
+                                           {true, Plant::CoarseScale}, {true, Plant::BiasScale}};
+  for (const auto& [isInt8, plant] : faults) {
+    for (int at = 0; at < kLayers; ++at) {
+      SCOPED_TRACE(testing::Message() << isInt8 << " " << static_cast<int>(plant) << " " << at);
+      const NodeId planted = at + isInt8;
+      EXPECT_EQ(against(chain(isInt8, "a", plant, at), sound).culprit, planted);
+      const ModelPtr renamed = chain(isInt8, "b", plant, at);
+      EXPECT_EQ(against(renamed, sound).culprit, planted);
+      EXPECT_EQ(compare(renamed, dumpOf(sound, false), {}).culprit, planted);
+    }
+  }
+}
+
+TEST(Compare, RoundingIsNoFault) {
+  const ModelPtr real = chain(false, "a");
+  const ModelPtr int8 = chain(true, "b");
+  for (const Comparison& result :
+       {against(int8, real), against(real, int8), compare(int8, dumpOf(real, false), {})}) {
+    EXPECT_EQ(result.culprit, std::nullopt) << result.verdict;
+    EXPECT_GE(result.tensors.size(), kLayers);
+  }
+}
+
+TEST(Compare, LocalErrorStaysWhereItArises) {
+  const Comparison result = against(chain(false, "a", Plant::Weights, 1), chain(false, "a"));
+  EXPECT_EQ(result.tensors[2].local.whole().largest, 0);
+  EXPECT_GT(result.tensors[2].accumulated.whole().largest, 0.1);
+}
+
+TEST(Compare, ADeviceMayBeOneStepOffButNotTen) {
+  const ModelPtr model = chain(true, "a");
+  for (const int steps : {1, 10}) {
+    Reference dump = dumpOf(model, true);
+    Value& value = dump.tensors[3].value = dump.tensors[3].value.clone();
+    value.writable<int8_t>()[7] = static_cast<int8_t>(value.as<int8_t>()[7] + steps);
+    EXPECT_EQ(compare(model, dump, {}).culprit, steps == 1 ? std::nullopt : std::optional(3));
+  }
+}
+
+/// Pixel coordinates beside scores.
+ModelPtr detector(bool isInt8) {
+  ModelBuilder b;
+  const TensorId x = b.input(f32({16, 4}), "x");
+  std::vector<TensorId> parts{b.op(Op::Mul, {x, b.constant(floats({}, {300}))}, {}, "boxes"),
+                              b.op(Op::Logistic, {x}, {}, "scores")};
+  const auto int8 = [](const Shape& shape, float scale) {
+    return quantized(DType::Int8, shape, scale);
+  };
+  if (isInt8) {
+    parts[1] = b.op(Op::Quantize, {parts[1]}, {}, int8({16, 4}, kStep));
+    for (TensorId& part : parts) part = b.op(Op::Quantize, {part}, {}, int8({16, 4}, 2.5F));
+  }
+  b.output(b.op(Op::Concatenation, parts, Options::of(ConcatenationOptions{.axis = 1}),
+                isInt8 ? int8({16, 8}, 2.5F) : f32({16, 8}), "=result"));
+  return b.build();
+}
+
+TEST(Compare, FindsScoresErasedInATensorThatLooksHealthy) {
+  const ModelPtr model = detector(true);
+  const Comparison result = against(model, detector(false));
+  EXPECT_EQ(result.culprit, 5);
+  EXPECT_GT(result.tensors.back().local.whole().sqnr(), 30);
+  EXPECT_GE(result.tensors.back().local.worstChannel(), 4);
+  EXPECT_NE(comparisonAsCsv(model->graphs[0], result).find(",\"'=result\","), std::string::npos);
+}
+
+TEST(Compare, AForeignReferenceIsNeverHealthy) {
+  const ModelPtr model = chain(true, "a");
+  const Reference foreign{"dump", nullptr, {{"other", noise(f32(kImage), 77)}}};
+  EXPECT_NE(errorOf([&] { compare(model, foreign, {}); }).find("shares nothing"),
+            std::string::npos);
+  EXPECT_NE(errorOf([&] { against(model, detector(false)); }).find("none of the model's fits"),
+            std::string::npos);
+}
+
+TEST(Compare, MetricsFollowTheirDefinitions) {
+  TensorError error;
+  const TensorType type = quantized(DType::Int8, {2, 2}, 0.5F);
+  error.add(fromIntegers(type, Ints{6, 8, 6, 127}), floats({2, 2}, {3, 3, 3, 66.5F}));
+  EXPECT_NEAR(error.whole().sqnr(), 10 * std::log10((27 + 66.5 * 66.5) / 10), 1e-9);
+  EXPECT_NEAR(error.whole().cosine(),
+              (30 + 63.5 * 66.5) / std::sqrt((34 + 63.5 * 63.5) * (27 + 66.5 * 66.5)), 1e-9);
+  EXPECT_EQ(error.whole().largest, 3);
+  EXPECT_EQ(error.whole().mean(), 1);
+  EXPECT_EQ(error.clippedShare(), 0.25);
+  EXPECT_EQ(error.levels(), 3);
+  EXPECT_EQ(error.worstChannel(), 1);
+}
+
+/// Each finding as "kind@operator", with "!" after a fault.
+std::string findings(const ModelPtr& model, const std::string& input = "const:0.5") {
+  std::string text;
+  for (const Problem& each : checkModel(ModelFacts(model), {.sources = {input}}).problems) {
+    text += std::string(nameOf(each.kind)) + "@" +
+            std::to_string(each.node.value_or(NodeRef{}).node) + (each.isFault ? "! " : " ");
+  }
+  return text;
+}
+
+/// x + offsets, and then each of `codes`.
+ModelPtr after(const std::vector<float>& offsets, const std::vector<Op>& codes) {
+  ModelBuilder b;
+  TensorId x = b.op(Op::Add, {b.input(f32({2})), b.constant(floats({2}, offsets))});
+  for (const Op code : codes) x = b.op(code, {x});
+  b.output(x);
+  return b.build();
+}
+
+TEST(Check, FindsWhereABadValueStarts) {
+  EXPECT_EQ(findings(after({1, 2}, {Op::Log})), "");
+  EXPECT_EQ(findings(after({1, -2}, {Op::Log, Op::Neg})), "nan@1! ");
+  EXPECT_EQ(findings(after({1, -2}, {Op::Log}), "random"), "nan@1 ");
+  EXPECT_EQ(findings(after({1, NAN}, {Op::Neg})), "nan@0! ");
+  EXPECT_EQ(findings(after({1, 100}, {Op::Exp, Op::Neg})), "inf@1! ");
+  EXPECT_EQ(findings(after({1, 300}, {Op::Square, Op::Neg})), "fp16@1! ");
+  EXPECT_EQ(findings(after({1, 1}, {})), "constant_output@0 ");
+  for (const float mask : {-INFINITY, -1e9F}) EXPECT_EQ(findings(after({0, mask}, {Op::Exp})), "");
+  EXPECT_EQ(findings(after({100, -INFINITY}, {Op::Exp})), "inf@1! ");
+  const CheckResult result =
+      checkModel(ModelFacts(after({1, -2}, {Op::Log})), {.sources = {"const:0.5"}});
+  EXPECT_NE(result.problems.at(0).message.find("= -1.5"), std::string::npos);
+}
+
+TEST(Check, FindsFaultsInTheFile) {
+  const auto edited = [](const ModelPtr& model, FunctionRef<void(Graph&)> edit) {
+    const auto copy = std::make_shared<Model>(*model);
+    edit(copy->graphs[0]);
+    return findings(copy);
+  };
+  const ModelPtr sound = after({1, 2}, {Op::Neg});
+  EXPECT_EQ(findings(chain(true, "a"), "random"), "");
+  EXPECT_EQ(findings(chain(true, "a", Plant::BiasScale, 2)), "bias_scale@3! ");
+  EXPECT_EQ(findings(chain(true, "a", Plant::Clipping, 4), "random"), "saturation@5 ");
+  EXPECT_EQ(findings(detector(true)), "concat_range@5 ");
+  EXPECT_EQ(edited(sound, [](Graph& g) { g.nodes[1].inputs = {99}; }), "invalid@1! ");
+  EXPECT_EQ(edited(sound, [](Graph& g) { g.outputs = g.nodes[0].outputs; }), "dead@1 ");
+  EXPECT_EQ(edited(sound, [](Graph& g) { g.tensors.back().type.shape = {3}; }), "shape@1 ");
+  EXPECT_EQ(edited(sound, [](Graph& g) { g.nodes[1].code = Op::Custom; }),
+            "no_kernel@1 run_failed@1 ");
+  EXPECT_TRUE(edited(chain(true, "a"), [](Graph& g) {
+                g.tensors.back().type.quantization = perTensorQuantization(0, 0);
+              }).starts_with("scale@5! "));
+}
+
+}  // namespace
+}  // namespace cs::test
