@@ -39,7 +39,9 @@ void Debugger::advance() {
   try {
     if (!hasStopped_ && replay_.position() == 0 && stopsAtBreakpointBefore()) return;
     if (!hasReachedGoal()) takeStep();
-    if (isRunning() && hasReachedGoal()) pause();
+    if (!isRunning() || !hasReachedGoal()) return;
+    if (goal_->kind != Goal::Kind::Operator || replay_.interpreter().isFinished()) return pause();
+    stop(Stop::Reason::Goal, {}, goal_->node);
   } catch (const std::exception& error) {
     stop(Stop::Reason::Error, messageOf(error), replay_.interpreter().current());
   }

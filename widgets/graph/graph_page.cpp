@@ -23,12 +23,15 @@ void addRunMarks(Marks& marks, const SessionState& state, int32_t graph) {
   }
   if (call) marks.current = call->node.node;
   marks.hasFailed = run.stop.reason == Stop::Reason::Error;
-  for (NodeId node = 0; node < std::ssize(state.facts()->graph(graph).nodes); ++node)
-    marks.hasRun.push_back(node != marks.current &&
-                           run.timeline.hasRun({graph, node}, run.position));
+  const auto count = std::ssize(state.facts()->graph(graph).nodes);
+  marks.hasRun.resize(count);
   if (call && !call->role.empty()) {
-    marks.hasRun.assign(marks.hasRun.size(), false);
     for (const NodeId node : call->done) marks.hasRun[node] = true;
+  } else {
+    for (NodeId node = 0; node < count; ++node) {
+      if (run.timeline.hasRun({graph, node}, run.position))
+        marks.hasRun[node] = node != marks.current;
+    }
   }
   for (const TensorRef tensor : run.edited) {
     if (tensor.graph == graph) marks.edited.push_back(tensor.tensor);
