@@ -32,7 +32,8 @@ def test_names_stay_text_in_svg(cli):
 def test_render_writes_pdf(cli):
     cli("render", MATMUL, "-o", "graph.pdf")
     content = (cli.folder / "graph.pdf").read_bytes()
-    assert content.startswith(b"%PDF") and b"/Count 1" in content
+    assert content.startswith(b"%PDF")
+    assert b"/Count 1" in content
 
 
 def test_a_screenshot_follows_the_run(cli):
