@@ -71,7 +71,8 @@ std::string describeOperands(const OperatorEvent& event, const Value& result, in
                                   range.max, range.infinities > 0 ? " and infinite" : ""));
     }
   }
-  return fmt::format("element {} is {}{}{}", formatShape(index), formatElement(result, position),
+  return fmt::format("element {} is {}{}{}", formatShape(index),
+                     std::isnan(realAt(result, position)) ? "NaN" : formatElement(result, position),
                      parts.empty() ? "" : ", with ", join(parts));
 }
 

@@ -61,7 +61,14 @@ class Comparer {
     withContext(reference_.label, [&] { runReference(inputs); });
     const Trace plain =
         withContext(request_.label, [&] { return traceRun(plainRun_, inputs, request_.stop); });
-    if (result_.records++ == 0) match(inputs, plain);
+    if (result_.records++ == 0) {
+      const Trace guided = match(inputs, plain);
+      // A sequence needs the guided run for its state.
+      if (!request_.inputs.isSequence) {
+        for (const TensorId id : flow_.computed()) measure(id, guided[id], plain[id]);
+        return;
+      }
+    }
     withContext(request_.label, [&] {
       traceRun(guidedRun_, inputs, request_.stop,
                [&](TensorId id, const Value& own) { return measure(id, own, plain[id]); });
@@ -97,13 +104,13 @@ class Comparer {
     }
   }
 
-  void match(const std::vector<Value>& inputs, const Trace& plain) {
+  /// Returns the guided run that matching took.
+  Trace match(const std::vector<Value>& inputs, const Trace& plain) {
     const MatchRequest matching{flow_,         program_,
                                 inputs,        plain,
                                 reference_,    referenceFlow_ ? &*referenceFlow_ : nullptr,
                                 inputMatches_, request_.stop};
-    const std::vector<Match> matches =
-        withContext(request_.label, [&] { return matchTensors(matching); });
+    auto [matches, guided] = withContext(request_.label, [&] { return matchTensors(matching); });
     requireCommonGround(matches, plain);
 
     rowsOf_.resize(plain.size());
@@ -128,6 +135,7 @@ class Comparer {
       if (!isUsed[i] && reference_.tensors[i].value)
         result_.unmatchedReference.push_back(referenceName(i));
     }
+    return std::move(guided);
   }
 
   /// A mere adapter of the input agrees with any reference, and a shape fits many.

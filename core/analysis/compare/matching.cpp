@@ -17,6 +17,16 @@ constexpr size_t kLookAhead = 24;
 /// A wrong tensor, pooled or added to a right one, can pass the limit for noise, but hardly this.
 constexpr double kRecoveredDb = 25;
 constexpr int kMostTrials = 96;
+/// Among more tensors of one size than this, those of another magnitude are not even sampled.
+constexpr size_t kCrowd = 256;
+
+/// The root of the sum of squares, which no layout changes. NaN unless the value is float.
+double magnitudeOf(const Value& value) {
+  if (!value || value.dtype() != DType::Float32) return NAN;
+  double sum = 0;
+  for (const double x : value.as<float>()) sum += x * x;
+  return std::sqrt(sum);
+}
 
 /// Matches during a run in which each matched tensor is replaced by its reference. Every operator
 /// then computes from right inputs, so tensors are recognised even after a fault.
@@ -30,10 +40,15 @@ class Matcher {
     for (int32_t i = 0; i < std::ssize(tensors_); ++i) {
       if (tensors_[i].value) bySize_[tensors_[i].value.count()].push_back(i);
     }
+    magnitudes_.resize(tensors_.size(), NAN);
+    for (const auto& [size, group] : bySize_) {
+      if (group.size() <= kCrowd) continue;
+      for (const int32_t i : group) magnitudes_[i] = magnitudeOf(tensors_[i].value);
+    }
   }
 
   /// `assumed` pairs are taken whatever their values.
-  std::vector<Match> run(const std::vector<Match>& assumed) {
+  Matching run(const std::vector<Match>& assumed) {
     matches_.clear();
     counterparts_.assign(request_.plain.size(), -1);
     isTaken_.assign(tensors_.size(), false);
@@ -54,7 +69,7 @@ class Matcher {
           return typed ? encodedAs(relaid(typed, own.shape(), matches_[first].axes), own.type())
                        : typed;
         });
-    return matches_;
+    return {matches_, guided_};
   }
 
   /// After a run: pairs of a left-over dumped tensor and a tensor of its shape that nothing has
@@ -149,11 +164,14 @@ class Matcher {
   std::vector<Match> lookalikes(TensorId id, const Value& own) const {
     std::vector<Match> found;
     if (own.count() < kFewestTelling) return found;
+    const double magnitude = magnitudeOf(own);
+    const double slack = 2 * magnitude * std::pow(10, -noiseLimitDb(flow_.precision(id)) / 20);
     // Raw data is counted in bytes.
     for (const int64_t size : {1, 2, 4, 8}) {
       const auto group = bySize_.find(own.count() * size);
       if (group == bySize_.end()) continue;
       for (const int32_t index : group->second) {
+        if (!request_.referenceFlow && std::abs(magnitudes_[index] - magnitude) > slack) continue;
         if (isTaken_[index] || (!request_.referenceFlow && hints_.isNamed(index))) continue;
         const std::optional<Alignment> alignment = align(own, tensors_[index]);
         if (!alignment || !alignment->isTelling || alignment->likeness < limitOf(id, index))
@@ -222,6 +240,7 @@ class Matcher {
   const std::vector<ReferenceTensor>& tensors_;
   Hints hints_;
   std::map<int64_t, std::vector<int32_t>> bySize_;
+  std::vector<double> magnitudes_;
 
   std::vector<Match> matches_;
   std::vector<int32_t> counterparts_;
@@ -237,7 +256,7 @@ double totalAgreement(const std::vector<Match>& matches) {
 
 /// A wrong tensor resembles nothing in a dump without names. Its partner is the left-over tensor
 /// that, put in its place, makes later tensors agree best.
-std::vector<Match> matchByTrial(Matcher& matcher, std::vector<Match> matches) {
+Matching matchByTrial(Matcher& matcher, Matching matching) {
   std::vector<Match> assumed;
   for (int trials = 0; trials < kMostTrials;) {
     std::vector<Match> guesses = matcher.guesses();
@@ -252,18 +271,18 @@ std::vector<Match> matchByTrial(Matcher& matcher, std::vector<Match> matches) {
       std::vector<Match> tried = assumed;
       tried.push_back(guesses[i]);
       try {
-        const std::pair score{totalAgreement(matcher.run(tried)), likenesses[i]};
+        const std::pair score{totalAgreement(matcher.run(tried).matches), likenesses[i]};
         if (score > bestScore) std::tie(bestScore, best) = std::pair(score, guesses[i]);
       } catch (const Error&) {
         // A wrong guess can put an index out of range.
         continue;
       }
     }
-    if (bestScore.first < totalAgreement(matches)) break;
+    if (bestScore.first < totalAgreement(matching.matches)) break;
     assumed.push_back(best);
-    matches = matcher.run(assumed);
+    matching = matcher.run(assumed);
   }
-  return matches;
+  return matching;
 }
 
 }  // namespace
@@ -279,10 +298,11 @@ Precision MatchRequest::precisionOf(TensorId tensor, int32_t index) const {
                                 : cs::precisionOf(reference.tensors[index].value.type()));
 }
 
-std::vector<Match> matchTensors(const MatchRequest& request) {
+Matching matchTensors(const MatchRequest& request) {
   Matcher matcher(request);
-  std::vector<Match> matches = matcher.run({});
-  return request.referenceFlow ? matches : matchByTrial(matcher, std::move(matches));
+  Matching matching = matcher.run({});
+  if (request.referenceFlow) return matching;
+  return matchByTrial(matcher, std::move(matching));
 }
 
 }  // namespace cs

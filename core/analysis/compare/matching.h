@@ -39,8 +39,14 @@ struct MatchRequest {
   Precision precisionOf(TensorId tensor, int32_t index) const;
 };
 
-/// The computed tensors that have a counterpart, in execution order. One that equals several
-/// tensors of a dump is listed with each.
-std::vector<Match> matchTensors(const MatchRequest& request);
+struct Matching {
+  /// The computed tensors that have a counterpart, in execution order. One that equals several
+  /// tensors of a dump is listed with each.
+  std::vector<Match> matches;
+  /// What each operator computed when those before it were replaced by their counterparts.
+  Trace guided;
+};
+
+Matching matchTensors(const MatchRequest& request);
 
 }  // namespace cs

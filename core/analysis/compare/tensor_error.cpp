@@ -1,6 +1,7 @@
 #include "core/analysis/compare/tensor_error.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/ir/convert.h"
 
@@ -14,6 +15,68 @@ constexpr int64_t kMostChannels = 1 << 16;
 
 double share(double sum, int64_t count) {
   return count == 0 ? 0 : sum / static_cast<double>(count);
+}
+
+constexpr size_t kLanes = 8;
+/// Sums this short keep their digits in float.
+constexpr size_t kRowsInBlock = 128;
+
+/// The sums of neighbouring columns, in a form that the compiler vectorises.
+struct LaneSums {
+  float signal[kLanes]{};
+  float noise[kLanes]{};
+  float product[kLanes]{};
+  float absolute[kLanes]{};
+  float largest[kLanes]{};
+
+  void add(const float* own, const float* reference) {
+    for (size_t i = 0; i < kLanes; ++i) {
+      const float error = std::abs(own[i] - reference[i]);
+      signal[i] += reference[i] * reference[i];
+      noise[i] += error * error;
+      product[i] += own[i] * reference[i];
+      absolute[i] += error;
+      largest[i] = error > largest[i] ? error : largest[i];
+    }
+  }
+
+  /// False where there may be a mask or NaN, or where squares leave float's range.
+  bool isReliable(size_t lane) const {
+    const float energy = signal[lane] + noise[lane];
+    return energy < kMask * kMask && (energy > 1e-16F || largest[lane] == 0);
+  }
+};
+
+/// Element i belongs to channel i % sums.size().
+void addByChannel(std::span<const float> own, std::span<const float> reference,
+                  std::span<ErrorSums> sums) {
+  const size_t width = std::lcm(sums.size(), kLanes);
+  const size_t wholeRows = own.size() / width * width;
+  for (size_t block = 0; block < wholeRows; block += kRowsInBlock * width) {
+    const size_t end = std::min(wholeRows, block + kRowsInBlock * width);
+    const auto rows = static_cast<int64_t>((end - block) / width);
+    for (size_t column = 0; column < width; column += kLanes) {
+      LaneSums lanes;
+      for (size_t at = block + column; at < end; at += width) lanes.add(&own[at], &reference[at]);
+      for (size_t i = 0; i < kLanes; ++i) {
+        ErrorSums& channel = sums[(column + i) % sums.size()];
+        if (lanes.isReliable(i)) {
+          channel += {rows,
+                      0,
+                      lanes.signal[i],
+                      lanes.noise[i],
+                      lanes.product[i],
+                      lanes.absolute[i],
+                      lanes.largest[i]};
+          continue;
+        }
+        for (size_t at = block + column + i; at < end; at += width)
+          channel.add(own[at], reference[at]);
+      }
+    }
+  }
+  for (size_t at = wholeRows; at < own.size(); ++at)
+    sums[at % sums.size()].add(own[at], reference[at]);
 }
 
 }  // namespace
@@ -71,9 +134,7 @@ void TensorError::add(const Value& own, const Value& reference) {
   const bool hasChannels = last > 1 && last < own.count() && last <= kMostChannels;
 
   std::vector<ErrorSums> sums(hasChannels ? last : 1);
-  for (size_t row = 0; row < ours.size(); row += sums.size()) {
-    for (size_t i = 0; i < sums.size(); ++i) sums[i].add(ours[row + i], theirs[row + i]);
-  }
+  addByChannel(ours, theirs, sums);
   if (whole_.count == 0 && hasChannels) channels_.resize(sums.size());
   if (channels_.size() != sums.size()) channels_.clear();
   for (size_t i = 0; i < channels_.size(); ++i) channels_[i] += sums[i];

@@ -17,15 +17,16 @@ namespace {
 constexpr int kLayers = 5;
 constexpr float kWeightScale = 0.4F / 127;
 constexpr float kStep = 0.01F;
-const Shape kImage{1, 6, 6, 6};
+
+Shape image() { return {1, 6, 6, 6}; }
 
 enum class Plant : uint8_t { Nothing, Weights, Activation, Clipping, CoarseScale, BiasScale };
 
 /// A chain of convolutions, with a fault in layer `at`. An int8 one starts with a QUANTIZE.
 ModelPtr chain(bool isInt8, const std::string& prefix, Plant plant = Plant::Nothing, int at = -1) {
   ModelBuilder b;
-  TensorId x = b.input(f32(kImage), prefix + "in");
-  if (isInt8) x = b.op(Op::Quantize, {x}, {}, quantized(DType::Int8, kImage, kStep), prefix + "q");
+  TensorId x = b.input(f32(image()), prefix + "in");
+  if (isInt8) x = b.op(Op::Quantize, {x}, {}, quantized(DType::Int8, image(), kStep), prefix + "q");
   for (int layer = 0; layer < kLayers; ++layer) {
     const Plant here = layer == at ? plant : Plant::Nothing;
     const Value stored = noise(quantized(DType::Int8, {6, 1, 1, 6}, kWeightScale * 1.5F),
@@ -43,7 +44,7 @@ ModelPtr chain(bool isInt8, const std::string& prefix, Plant plant = Plant::Noth
         {x, b.constant(isInt8 ? stored : dequantize(stored)), b.constant(isInt8 ? bias : reals)},
         Options::of(
             Conv2DOptions{.strideW = 1, .strideH = 1, .fusedActivationFunction = activation}),
-        isInt8 ? quantized(DType::Int8, kImage, step, -128) : f32(kImage),
+        isInt8 ? quantized(DType::Int8, image(), step, -128) : f32(image()),
         prefix + std::to_string(layer));
   }
   b.output(x);
@@ -145,7 +146,7 @@ TEST(Compare, FindsScoresErasedInATensorThatLooksHealthy) {
 
 TEST(Compare, AForeignReferenceIsNeverHealthy) {
   const ModelPtr model = chain(true, "a");
-  const Reference foreign{"dump", nullptr, {{"other", noise(f32(kImage), 77)}}};
+  const Reference foreign{"dump", nullptr, {{"other", noise(f32(image()), 77)}}};
   EXPECT_NE(errorOf([&] { compare(model, foreign, {}); }).find("shares nothing"),
             std::string::npos);
   EXPECT_NE(errorOf([&] { against(model, detector(false)); }).find("none of the model's fits"),
@@ -164,6 +165,20 @@ TEST(Compare, MetricsFollowTheirDefinitions) {
   EXPECT_EQ(error.clippedShare(), 0.25);
   EXPECT_EQ(error.levels(), 3);
   EXPECT_EQ(error.worstChannel(), 1);
+}
+
+TEST(Compare, LongTensorsKeepTheirChannelsApartAndMasksOut) {
+  std::vector<float> own(3003, 2);
+  std::vector<float> reference = own;
+  for (size_t i = 1; i < own.size(); i += 3) own[i] = 2.5F;
+  own[30] = reference[30] = -1e9F;
+  own[32] = NAN;
+  TensorError error;
+  error.add(floats({1001, 3}, own), floats({1001, 3}, reference));
+  EXPECT_EQ(error.channels().at(0).signal, 4000);
+  EXPECT_EQ(error.channels().at(1).noise, 1001 * 0.25);
+  EXPECT_EQ(error.channels().at(2).nonFinite, 1);
+  EXPECT_EQ(error.whole().count, 3001);
 }
 
 /// Each finding as "kind@operator", with "!" after a fault.
