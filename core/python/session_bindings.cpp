@@ -74,8 +74,7 @@ void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeI
   if (kind == "into") goal.kind = Goal::Kind::StepInto;
   if (kind == "out") goal.kind = Goal::Kind::StepOut;
   if (kind == "operator") goal.kind = Goal::Kind::Operator;
-  if (kind == "back")
-    goal = {.kind = Goal::Kind::StepBack};
+  if (kind == "back") goal = {.kind = Goal::Kind::StepBack};
   session->resume(goal);
 }
 
