@@ -10,6 +10,7 @@
 #include "core/ops/save_notices.h"
 #include "core/workspace/workspace_file.h"
 #include "widgets/banner.h"
+#include "widgets/save_dialog.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -46,18 +47,6 @@ QString listOf(const std::vector<std::string>& lines) {
 }
 
 }  // namespace
-
-QString askWhereToSave(QWidget& parent, const QString& title, const QString& suggestion,
-                       const QStringList& filters) {
-  QFileDialog dialog(&parent, title, suggestion, filters.join(";;"));
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  const auto useSuffixOf = [&](const QString& filter) {
-    dialog.setDefaultSuffix(filter.section("*.", 1).chopped(1));
-  };
-  useSuffixOf(filters[0]);
-  QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useSuffixOf);
-  return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
-}
 
 Files::Files(Document& document, QWidget& window, Banner& banner, QString resources)
     : QObject(&window),

@@ -17,6 +17,7 @@
 #include "core/python/scripting.h"
 #include "widgets/banner.h"
 #include "widgets/colour_box.h"
+#include "widgets/compare/compare_panel.h"
 #include "widgets/find_field.h"
 #include "widgets/graph/graph_page.h"
 #include "widgets/icons.h"
@@ -98,12 +99,14 @@ void MainWindow::addPanels() {
   breakpoints_ = new BreakpointsPanel(document_);
   tensor_ = new TensorPanel(document_);
   script_ = new ScriptPanel(document_);
+  compare_ = new ComparePanel(document_);
   passes_ = new PassesPanel(document_);
   left_ = {outline, new InputsPanel(document_), passes_, breakpoints_};
   right_ = {new InspectorPanel(document_), tensor_};
   drawers_ = {console,
               script_,
               new ProblemsPanel(document_),
+              compare_,
               new ModelPanel(document_),
               new ProfilePanel(document_),
               new MemoryPanel(document_)};
@@ -143,6 +146,8 @@ void MainWindow::addMenus() {
   QMenu* file = menuBar()->addMenu("&File");
   files_->addTo(file, actions);
   file->addSeparator();
+  actions.add(file, "&Compare with…", Qt::CTRL | Qt::Key_K,
+              [this] { compare_->chooseReference(); });
   addExportAction(file, actions, document_, *graph_);
   actions.add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); }, Actions::always);
 

@@ -9,6 +9,7 @@ namespace cs {
 class Actions;
 class Banner;
 class BreakpointsPanel;
+class ComparePanel;
 class EditActions;
 class Files;
 class FindField;
@@ -58,6 +59,7 @@ class MainWindow : public QMainWindow {
   BreakpointsPanel* breakpoints_ = nullptr;
   PassesPanel* passes_ = nullptr;
   TensorPanel* tensor_ = nullptr;
+  ComparePanel* compare_ = nullptr;
   ScriptPanel* script_ = nullptr;
   std::vector<Panel*> left_;
   std::vector<Panel*> right_;

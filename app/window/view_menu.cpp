@@ -2,10 +2,10 @@
 #include <QFileInfo>
 #include <QSettings>
 
-#include "app/window/files.h"
 #include "app/window/menus.h"
 #include "widgets/graph/export.h"
 #include "widgets/graph/graph_page.h"
+#include "widgets/save_dialog.h"
 #include "widgets/text.h"
 
 namespace cs {

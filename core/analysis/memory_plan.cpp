@@ -144,4 +144,10 @@ MemoryPlan planMemory(const ModelFacts& facts, int32_t graph, Order order,
   return plan;
 }
 
+std::vector<Finding> overlapsInStoredPlan(const ModelFacts& facts, const std::stop_token& stop) {
+  const bool hasCycle = facts.topology(0).order().size() != facts.graph(0).nodes.size();
+  if (hasCycle || !facts.model().findMetadata(kExecutionPlanTable)) return {};
+  return planMemory(facts, 0, Order::Stored, stop).overlaps;
+}
+
 }  // namespace cs

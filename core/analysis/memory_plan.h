@@ -41,4 +41,8 @@ struct MemoryPlan {
 MemoryPlan planMemory(const ModelFacts& facts, int32_t graph, Order order = Order::Stored,
                       const std::stop_token& stop = {});
 
+/// None if the model has no plan, or cannot be scheduled.
+std::vector<Finding> overlapsInStoredPlan(const ModelFacts& facts,
+                                          const std::stop_token& stop = {});
+
 }  // namespace cs

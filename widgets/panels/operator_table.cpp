@@ -15,6 +15,7 @@
 #include "core/base/scoped_value.h"
 #include "core/workspace/colourings.h"
 #include "widgets/document.h"
+#include "widgets/list_table.h"
 #include "widgets/theme.h"
 
 namespace cs {
@@ -44,21 +45,8 @@ OperatorTable::OperatorTable(Document& document, std::vector<std::string> scales
     : document_(document), scales_(std::move(scales)), table_(new QTableView), totals_(new QLabel) {
   table_->setModel(&model_);
   table_->setItemDelegate(new BarDelegate(table_));
-  table_->setFrameShape(QFrame::NoFrame);
-  table_->setSelectionBehavior(QAbstractItemView::SelectRows);
-  table_->setShowGrid(false);
-  table_->setWordWrap(false);
-  table_->setTextElideMode(Qt::ElideMiddle);
-  table_->setAlternatingRowColors(true);
-  table_->setTabKeyNavigation(false);
-  table_->verticalHeader()->hide();
-  table_->verticalHeader()->setMinimumSectionSize(1);
-  table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
+  styleAsList(*table_);
   QHeaderView* header = table_->horizontalHeader();
-  header->setHighlightSections(false);
-  header->setDefaultSectionSize(88);
-  header->setSortIndicator(OperatorTableModel::kIndex, Qt::AscendingOrder);
-  table_->setSortingEnabled(true);
   header->resizeSection(OperatorTableModel::kIndex, 56);
   header->resizeSection(OperatorTableModel::kOperator, 150);
   header->resizeSection(OperatorTableModel::kOutput, 140);

@@ -1,9 +1,11 @@
 #include "widgets/panels/problems_panel.h"
 
+#include <QGridLayout>
+#include <QLabel>
 #include <QListWidget>
+#include <QPushButton>
 
 #include "core/analysis/memory_plan.h"
-#include "core/format/one_tables.h"
 #include "widgets/document.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -11,60 +13,89 @@
 namespace cs {
 
 ProblemsPanel::ProblemsPanel(Document& document)
-    : Panel("problems", "Problems"), document_(document), list_(new QListWidget) {
+    : Panel("problems", "Problems"),
+      document_(document),
+      status_(new QLabel),
+      list_(new QListWidget) {
+  status_->setObjectName("checked");
+  status_->setTextFormat(Qt::PlainText);
+  status_->setWordWrap(true);
+  status_->setIndent(6);
   list_->setFrameShape(QFrame::NoFrame);
   list_->setIconSize({9, 9});
   list_->setWordWrap(true);
   list_->setSpacing(1);
-  setContent(list_);
-  connect(&document, &Document::modelChanged, this, &ProblemsPanel::check);
+  auto* run = new QPushButton("Check a Run");
+  run->setToolTip("Look for NaN, infinity, float16 overflow and saturation on the current inputs");
+  auto* content = new QWidget;
+  auto* layout = new QGridLayout(content);
+  layout->setContentsMargins(0, 2, 0, 0);
+  layout->setSpacing(4);
+  layout->addWidget(status_, 0, 0);
+  layout->addWidget(run, 0, 1);
+  layout->addWidget(list_, 1, 0, 1, 2);
+  layout->setColumnStretch(0, 1);
+  setContent(content);
+
+  connect(run, &QPushButton::clicked, this, [this] { check(true); });
+  // The full check reads every weight, so it waits until the panel is looked at.
+  connect(&document, &Document::modelChanged, this, [this] {
+    job_.cancel();
+    problems_.clear();
+    list_->clear();
+    showCount(document_.facts()->problems().size() + document_.facts()->warnings().size());
+    invalidate();
+  });
   connect(list_, &QListWidget::currentRowChanged, this, [this](int row) {
-    if (row >= 0 && row < std::ssize(nodes_) && nodes_[row])
-      document_.reveal(Selection::of(*nodes_[row]));
+    if (row >= 0 && row < std::ssize(problems_) && problems_[row].node)
+      document_.reveal(Selection::of(*problems_[row].node));
   });
 }
 
-void ProblemsPanel::check() {
-  const FactsPtr facts = document_.facts();
-  const auto show = [this, facts](std::vector<Finding> overlaps) {
-    overlaps_ = std::move(overlaps);
-    const size_t count = facts->problems().size() + facts->warnings().size() + overlaps_.size();
-    setWindowTitle(count == 0 ? "Problems" : QString("Problems (%L1)").arg(count));
-    invalidate();
-  };
-  job_.cancel();
-  nodes_.clear();
-  show({});
-  if (facts->model().findMetadata(kExecutionPlanTable))
-    job_.start(
-        [facts](const std::stop_token& stop) {
-          return planMemory(*facts, 0, Order::Stored, stop).overlaps;
-        },
-        show);
-}
-
 void ProblemsPanel::refresh() {
-  nodes_.clear();
-  list_->clear();
-  const FactsPtr facts = document_.facts();
-  if (!facts) return showHint("Open a model to have it checked");
-  const Theme& theme = Theme::of(palette());
-  add(facts->problems(), theme.error);
-  add(overlaps_, theme.error);
-  add(facts->warnings(), theme.current);
-  list_->count() == 0 ? showHint("The file has no problems") : showContent();
+  if (!document_.facts()) return showHint("Open a model to have it checked");
+  showContent();
+  check(false);
 }
 
-void ProblemsPanel::add(const std::vector<Finding>& findings, const QColor& colour) {
+void ProblemsPanel::check(bool runs) {
+  if (runs && document_.state().entry.graph != 0)
+    return status_->setText("Only the signature of subgraph 0 can be checked in a run.");
+  status_->setText("Checking…");
+  job_.start(
+      [facts = document_.facts(), inputs = document_.state().inputs.request,
+       runs](const std::stop_token& stop) {
+        std::vector<Problem> problems =
+            runs ? checkModel(*facts, inputs, {}, stop).problems : checkFile(*facts);
+        for (const Finding& overlap : overlapsInStoredPlan(*facts, stop))
+          problems.push_back({ProblemKind::Oddity, true, overlap.node, overlap.message});
+        return problems;
+      },
+      [this, runs](std::vector<Problem> problems) { list(std::move(problems), runs); },
+      [this](const QString& message) { status_->setText(message); });
+}
+
+void ProblemsPanel::list(std::vector<Problem> problems, bool hasRun) {
   constexpr size_t kMostListed = 1000;
-  const auto addRow = [&](const QString& text, std::optional<NodeRef> node) {
-    (new QListWidgetItem(text, list_))->setData(Qt::DecorationRole, colour);
-    nodes_.push_back(node);
-  };
-  for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kMostListed)))
-    addRow(toSentence(finding.message), finding.node);
-  if (findings.size() > kMostListed)
-    addRow(QString("And %L1 more").arg(findings.size() - kMostListed), {});
+  const int64_t faults = std::ranges::count(problems, true, &Problem::isFault);
+  status_->setText(toQt(
+      fmt::format("{} and {} in the file{}.{}", plural(faults, "fault"),
+                  plural(std::ssize(problems) - faults, "warning"), hasRun ? " and its run" : "",
+                  problems.size() > kMostListed ? " Only the first are listed." : "")));
+  showCount(problems.size());
+  problems_.clear();
+  list_->clear();
+  std::ranges::stable_sort(problems, std::greater(), &Problem::isFault);
+  problems_.assign(problems.begin(), problems.begin() + std::min(problems.size(), kMostListed));
+  const Theme& theme = Theme::of(palette());
+  for (const Problem& problem : problems_)
+    (new QListWidgetItem(toSentence(problem.message), list_))
+        ->setData(Qt::DecorationRole, problem.isFault ? theme.error : theme.current);
+  if (hasRun && faults > 0) list_->setCurrentRow(0);
+}
+
+void ProblemsPanel::showCount(size_t count) {
+  setWindowTitle(count == 0 ? "Problems" : QString("Problems (%L1)").arg(count));
 }
 
 }  // namespace cs

@@ -1,16 +1,17 @@
 #pragma once
 
-#include "core/analysis/model_facts.h"
+#include "core/analysis/check/model_check.h"
 #include "widgets/latest_job.h"
 #include "widgets/panel.h"
 
+class QLabel;
 class QListWidget;
 
 namespace cs {
 
 class Document;
 
-/// What makes the model invalid, and its oddities. Each links to its operator.
+/// What `check` finds in the file and, on request, in a run. Each problem links to its operator.
 class ProblemsPanel : public Panel {
   Q_OBJECT
 
@@ -19,14 +20,14 @@ class ProblemsPanel : public Panel {
 
  private:
   void refresh() override;
-  void check();
-  void add(const std::vector<Finding>& findings, const QColor& colour);
+  void check(bool runs);
+  void list(std::vector<Problem> problems, bool hasRun);
+  void showCount(size_t count);
 
   Document& document_;
+  QLabel* status_;
   QListWidget* list_;
-  std::vector<Finding> overlaps_;
-  /// By row.
-  std::vector<std::optional<NodeRef>> nodes_;
+  std::vector<Problem> problems_;
   LatestJob job_;
 };
 
