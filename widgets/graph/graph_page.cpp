@@ -27,6 +27,11 @@ void addRunMarks(Marks& marks, const SessionState& state, int32_t graph) {
   marks.hasRun.resize(count);
   if (call && !call->role.empty()) {
     for (const NodeId node : call->done) marks.hasRun[node] = true;
+  } else if (run.position < count) {
+    for (int64_t step = 0; step < run.position; ++step) {
+      const auto [ran, node] = run.timeline[step].node;
+      if (ran == graph && node != kNoNode) marks.hasRun[node] = node != marks.current;
+    }
   } else {
     for (NodeId node = 0; node < count; ++node) {
       if (run.timeline.hasRun({graph, node}, run.position))

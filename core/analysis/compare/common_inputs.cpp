@@ -35,16 +35,16 @@ Ints inverseOf(const Ints& axes) {
 
 }  // namespace
 
-std::vector<Match> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
-                              const Graph& reference) {
-  std::vector<Match> pairs;
+std::vector<TensorMatch> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
+                                    const Graph& reference) {
+  std::vector<TensorMatch> pairs;
   for (const TensorId id : reference.inputs) {
     require(reference.hasTensor(id), "its input tensor {} does not exist", id);
     pairs.push_back({kNoTensor, id, MatchedBy::Structure});
   }
   std::vector<bool> isTaken(inputs.size());
   for (const bool byName : {true, false}) {
-    for (Match& pair : pairs) {
+    for (TensorMatch& pair : pairs) {
       const Tensor& wanted = reference.tensors[pair.reference];
       for (size_t i = 0; i < inputs.size() && pair.tensor == kNoTensor; ++i) {
         if (isTaken[i] || (byName && graph.tensors[graph.inputs[i]].name != wanted.name)) continue;
@@ -66,9 +66,9 @@ std::vector<Match> pairInputs(const Graph& graph, const std::vector<Value>& inpu
 }
 
 std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
-                               const Graph& reference, const std::vector<Match>& pairs) {
+                               const Graph& reference, const std::vector<TensorMatch>& pairs) {
   std::vector<Value> shared;
-  for (const Match& pair : pairs) {
+  for (const TensorMatch& pair : pairs) {
     Value& own = inputs[std::ranges::find(graph.inputs, pair.tensor) - graph.inputs.begin()];
     const TensorType& wanted = reference.tensors[pair.reference].type;
     Value theirs = own;
@@ -84,9 +84,9 @@ std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
   return shared;
 }
 
-std::vector<Match> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
-                                    const Reference& dump, bool mayAdopt) {
-  std::vector<Match> matches;
+std::vector<TensorMatch> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
+                                          const Reference& dump, bool mayAdopt) {
+  std::vector<TensorMatch> matches;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const TensorId id = graph.inputs[i];
     const std::string key = nameKey(graph.tensors[id].name);

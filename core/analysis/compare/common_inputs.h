@@ -8,16 +8,16 @@ namespace cs {
 
 /// For each input of the reference model, in its order, the model's input that feeds it: by name,
 /// and else by position among those that fit. Throws if there is none.
-std::vector<Match> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
-                              const Graph& reference);
+std::vector<TensorMatch> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
+                                    const Graph& reference);
 
 /// The reference model's inputs. Where only they are quantized, `inputs` get the same rounding.
 std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
-                               const Graph& reference, const std::vector<Match>& pairs);
+                               const Graph& reference, const std::vector<TensorMatch>& pairs);
 
 /// The inputs that a dump holds, by name or by value. With `mayAdopt`, a named one replaces the
 /// given one; otherwise this throws if the two differ.
-std::vector<Match> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
-                                    const Reference& dump, bool mayAdopt);
+std::vector<TensorMatch> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
+                                          const Reference& dump, bool mayAdopt);
 
 }  // namespace cs

@@ -115,8 +115,8 @@ class Comparer {
 
     rowsOf_.resize(plain.size());
     std::vector<bool> isUsed(reference_.tensors.size());
-    for (const Match& match : inputMatches_) isUsed[match.reference] = true;
-    for (const Match& match : matches) {
+    for (const TensorMatch& match : inputMatches_) isUsed[match.reference] = true;
+    for (const TensorMatch& match : matches) {
       isUsed[match.reference] = true;
       rowsOf_[match.tensor].push_back(result_.tensors.size());
       const Value typed = typedLike(reference_.tensors[match.reference], plain[match.tensor]);
@@ -139,10 +139,10 @@ class Comparer {
   }
 
   /// A mere adapter of the input agrees with any reference, and a shape fits many.
-  void requireCommonGround(const std::vector<Match>& matches, const Trace& plain) const {
+  void requireCommonGround(const std::vector<TensorMatch>& matches, const Trace& plain) const {
     const auto isWork = [&](TensorId id) { return !flow_.topology().isInput(flow_.source(id)); };
     const bool doesWork = std::ranges::any_of(flow_.computed(), isWork);
-    const auto isEvidence = [&](const Match& match) {
+    const auto isEvidence = [&](const TensorMatch& match) {
       const bool isNamed = match.how == MatchedBy::Name &&
                            typedLike(reference_.tensors[match.reference], plain[match.tensor]);
       return (match.agreement > 0 || isNamed) && (!doesWork || isWork(match.tensor));
@@ -158,7 +158,7 @@ class Comparer {
     return name.empty() ? fmt::format("tensor {}", index) : name;
   }
 
-  bool isSameArithmetic(const Match& match, const TensorType& theirs) const {
+  bool isSameArithmetic(const TensorMatch& match, const TensorType& theirs) const {
     const Graph& graph = flow_.graph();
     if (!theirs.isQuantized() || !sameEncoding(theirs, graph.tensors[match.tensor].type))
       return false;
@@ -209,7 +209,7 @@ class Comparer {
   std::optional<DataFlow> referenceFlow_;
   std::optional<Program> referenceProgram_;
   std::optional<Interpreter> referenceRun_;
-  std::vector<Match> inputMatches_;
+  std::vector<TensorMatch> inputMatches_;
   /// By tensor: its places in the result.
   std::vector<std::vector<size_t>> rowsOf_;
   Comparison result_;

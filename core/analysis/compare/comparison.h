@@ -11,7 +11,7 @@
 namespace cs {
 
 struct ComparedTensor {
-  Match match;
+  TensorMatch match;
   /// The operator that computes it.
   NodeId node = kNoNode;
   std::string referenceName{};

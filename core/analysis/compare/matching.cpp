@@ -48,21 +48,21 @@ class Matcher {
   }
 
   /// `assumed` pairs are taken whatever their values.
-  Matching run(const std::vector<Match>& assumed) {
+  Matching run(const std::vector<TensorMatch>& assumed) {
     matches_.clear();
     counterparts_.assign(request_.plain.size(), -1);
     isTaken_.assign(tensors_.size(), false);
-    for (const Match& input : request_.inputMatches) {
+    for (const TensorMatch& input : request_.inputMatches) {
       counterparts_[input.tensor] = input.reference;
       isTaken_[input.reference] = true;
     }
-    for (const Match& match : assumed) isTaken_[match.reference] = true;
+    for (const TensorMatch& match : assumed) isTaken_[match.reference] = true;
     Interpreter interpreter(request_.program);
     guided_ =
         traceRun(interpreter, request_.inputs, request_.stop, [&](TensorId id, const Value& own) {
           if (!flow_.varies(id)) return Value();
           const size_t first = matches_.size();
-          const auto given = std::ranges::find(assumed, id, &Match::tensor);
+          const auto given = std::ranges::find(assumed, id, &TensorMatch::tensor);
           given == assumed.end() ? match(id, own) : take(*given);
           if (matches_.size() == first) return Value();
           const Value typed = typedLike(tensors_[matches_[first].reference], own);
@@ -74,15 +74,16 @@ class Matcher {
 
   /// After a run: pairs of a left-over dumped tensor and a tensor of its shape that nothing has
   /// cleared, with the earliest of both first.
-  std::vector<Match> guesses() const {
+  std::vector<TensorMatch> guesses() const {
     std::vector<bool> isCleared(counterparts_.size());
-    for (const Match& match : matches_) isCleared[match.tensor] = match.agreement >= kRecoveredDb;
+    for (const TensorMatch& match : matches_)
+      isCleared[match.tensor] = match.agreement >= kRecoveredDb;
     for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
       if (!isCleared[*id]) continue;
       for (const TensorId input : flow_.dataInputs(*flow_.producer(*id)))
         isCleared[input] = isCleared[input] || counterparts_[input] < 0;
     }
-    std::multimap<int, Match> ranked;
+    std::multimap<int, TensorMatch> ranked;
     int leftOver = 0;
     for (int32_t index = 0; index < std::ssize(tensors_) && leftOver < kMostTrials; ++index) {
       if (isTaken_[index]) continue;
@@ -91,16 +92,16 @@ class Matcher {
         if (isCleared[id] || counterparts_[id] >= 0 || rank > kMostTrials) continue;
         const std::optional<Alignment> alignment = align(guided_[id], tensors_[index]);
         if (alignment && hasShapeOf(guided_[id].shape(), alignment->axes, tensors_[index]))
-          ranked.emplace(rank++, Match{id, index, MatchedBy::Shape, alignment->axes});
+          ranked.emplace(rank++, TensorMatch{id, index, MatchedBy::Shape, alignment->axes});
       }
       leftOver += rank > leftOver;
     }
-    std::vector<Match> guesses;
+    std::vector<TensorMatch> guesses;
     for (const auto& [rank, guess] : ranked) guesses.push_back(guess);
     return guesses;
   }
 
-  double likenessOf(const Match& guess) const {
+  double likenessOf(const TensorMatch& guess) const {
     return align(guided_[guess.tensor], tensors_[guess.reference])->likeness;
   }
 
@@ -117,7 +118,7 @@ class Matcher {
     return noiseLimitDb(request_.precisionOf(id, index));
   }
 
-  void take(const Match& match) {
+  void take(const TensorMatch& match) {
     if (counterparts_[match.tensor] < 0) counterparts_[match.tensor] = match.reference;
     isTaken_[match.reference] = true;
     matches_.push_back(match);
@@ -125,8 +126,8 @@ class Matcher {
 
   void match(TensorId id, const Value& own) {
     const Node& node = *flow_.producer(id);
-    std::optional<Match> agreeing;
-    std::optional<Match> differing;
+    std::optional<TensorMatch> agreeing;
+    std::optional<TensorMatch> differing;
     std::pair<int, double> belief{1, -INFINITY};
     for (const Hints::Hint& hint : hints_.of(id, counterparts_)) {
       const ReferenceTensor& theirs = tensors_[hint.reference];
@@ -161,8 +162,8 @@ class Matcher {
   }
 
   /// The free reference tensors that `own` is like, with the most alike first.
-  std::vector<Match> lookalikes(TensorId id, const Value& own) const {
-    std::vector<Match> found;
+  std::vector<TensorMatch> lookalikes(TensorId id, const Value& own) const {
+    std::vector<TensorMatch> found;
     if (own.count() < kFewestTelling) return found;
     const double magnitude = magnitudeOf(own);
     const double slack = 2 * magnitude * std::pow(10, -noiseLimitDb(flow_.precision(id)) / 20);
@@ -179,13 +180,13 @@ class Matcher {
         found.push_back({id, index, MatchedBy::Values, alignment->axes, alignment->likeness});
       }
     }
-    std::ranges::stable_sort(found, std::greater(), &Match::agreement);
+    std::ranges::stable_sort(found, std::greater(), &TensorMatch::agreement);
     return found;
   }
 
   void matchValues(TensorId id, const Value& own) {
-    const std::vector<Match> found = lookalikes(id, own);
-    for (const Match& match : found) {
+    const std::vector<TensorMatch> found = lookalikes(id, own);
+    for (const TensorMatch& match : found) {
       if (match.agreement < found[0].agreement - 1 || belongsLater(id, match.reference)) continue;
       take(match);
       if (request_.referenceFlow) return;
@@ -242,33 +243,33 @@ class Matcher {
   std::map<int64_t, std::vector<int32_t>> bySize_;
   std::vector<double> magnitudes_;
 
-  std::vector<Match> matches_;
+  std::vector<TensorMatch> matches_;
   std::vector<int32_t> counterparts_;
   std::vector<bool> isTaken_;
   Trace guided_;
 };
 
-double totalAgreement(const std::vector<Match>& matches) {
+double totalAgreement(const std::vector<TensorMatch>& matches) {
   double total = 0;
-  for (const Match& match : matches) total += match.agreement;
+  for (const TensorMatch& match : matches) total += match.agreement;
   return total;
 }
 
 /// A wrong tensor resembles nothing in a dump without names. Its partner is the left-over tensor
 /// that, put in its place, makes later tensors agree best.
 Matching matchByTrial(Matcher& matcher, Matching matching) {
-  std::vector<Match> assumed;
+  std::vector<TensorMatch> assumed;
   for (int trials = 0; trials < kMostTrials;) {
-    std::vector<Match> guesses = matcher.guesses();
+    std::vector<TensorMatch> guesses = matcher.guesses();
     if (guesses.empty()) break;
     guesses.resize(std::min<size_t>(guesses.size(), kMostTrials - trials));
     std::vector<double> likenesses;
-    for (const Match& guess : guesses) likenesses.push_back(matcher.likenessOf(guess));
+    for (const TensorMatch& guess : guesses) likenesses.push_back(matcher.likenessOf(guess));
 
     std::pair<double, double> bestScore{-1, 0};
-    Match best = guesses[0];
+    TensorMatch best = guesses[0];
     for (size_t i = 0; i < guesses.size(); ++i, ++trials) {
-      std::vector<Match> tried = assumed;
+      std::vector<TensorMatch> tried = assumed;
       tried.push_back(guesses[i]);
       try {
         const std::pair score{totalAgreement(matcher.run(tried).matches), likenesses[i]};

@@ -11,7 +11,7 @@ namespace cs {
 enum class MatchedBy : uint8_t { Origin, Name, Structure, Values, Shape };
 std::string_view nameOf(MatchedBy how);
 
-struct Match {
+struct TensorMatch {
   TensorId tensor;
   /// An index into Reference::tensors.
   int32_t reference;
@@ -32,7 +32,7 @@ struct MatchRequest {
   /// Null for a dump.
   const DataFlow* referenceFlow;
   /// The model's inputs that the reference has too.
-  std::vector<Match> inputMatches;
+  std::vector<TensorMatch> inputMatches;
   std::stop_token stop;
 
   /// The coarser of the two sides'.
@@ -42,7 +42,7 @@ struct MatchRequest {
 struct Matching {
   /// The computed tensors that have a counterpart, in execution order. One that equals several
   /// tensors of a dump is listed with each.
-  std::vector<Match> matches;
+  std::vector<TensorMatch> matches;
   /// What each operator computed when those before it were replaced by their counterparts.
   Trace guided;
 };
