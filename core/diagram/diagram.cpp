@@ -283,6 +283,11 @@ Point Diagram::Wire::along(double share, Flow flow) const {
           std::lerp(bendStart.y, bendEnd.y, flow == Flow::Down ? forward : across)};
 }
 
+std::span<const Card> Diagram::cardsOf(const Item& item) const {
+  return std::span(outline->cards())
+      .subspan(item.card, item.group == 0 ? 1 : outline->groups()[item.group].size());
+}
+
 CardText Diagram::textOf(const Item& item) const {
   return item.group != 0 ? describeGroup(*outline, item.group)
                          : describeCard(*outline, item.card, style);

@@ -39,8 +39,8 @@ Pick pickInItem(const Diagram& diagram, const Diagram::Item& item, Point point) 
   return {Pick::Kind::Operator, card.id, card.id};
 }
 
-void addOperators(const Outline& outline, int32_t first, int32_t end, std::vector<NodeId>& nodes) {
-  for (const Card& card : std::span(outline.cards()).subspan(first, end - first)) {
+void addOperators(std::span<const Card> cards, std::vector<NodeId>& nodes) {
+  for (const Card& card : cards) {
     if (card.kind == Card::Kind::Operator) nodes.push_back(card.id);
   }
 }
@@ -74,18 +74,14 @@ std::vector<NodeId> operatorsIn(const Diagram& diagram, const Rect& region) {
   diagram.itemIndex.forEachIn(region, [&](int32_t item) { items.push_back(item); });
   std::ranges::sort(items);
   std::vector<NodeId> nodes;
-  for (const int32_t index : items) {
-    const Diagram::Item& item = diagram.items[index];
-    addOperators(*diagram.outline, item.card,
-                 item.group == 0 ? item.card + 1 : diagram.outline->groups()[item.group].end,
-                 nodes);
-  }
+  for (const int32_t item : items) addOperators(diagram.cardsOf(diagram.items[item]), nodes);
   return nodes;
 }
 
 std::vector<NodeId> operatorsOf(const Outline& outline, int32_t group) {
   std::vector<NodeId> nodes;
-  addOperators(outline, outline.groups()[group].first, outline.groups()[group].end, nodes);
+  const Group& range = outline.groups()[group];
+  addOperators(std::span(outline.cards()).subspan(range.first, range.size()), nodes);
   return nodes;
 }
 

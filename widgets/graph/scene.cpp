@@ -153,11 +153,8 @@ void Scene::paintRunMarks(QPainter& painter) const {
 
 bool Scene::anyOf(const Diagram::Item& item, const std::vector<bool>& flags) const {
   if (flags.empty() || isTerminal(item)) return false;
-  const int32_t end = item.group == 0 ? item.card + 1 : outline_.groups()[item.group].end;
-  for (int32_t card = item.card; card < end; ++card) {
-    if (isSet(flags, outline_.cards()[card].id)) return true;
-  }
-  return false;
+  return std::ranges::any_of(diagram_.cardsOf(item),
+                             [&](const Card& card) { return isSet(flags, card.id); });
 }
 
 bool Scene::isTerminal(const Diagram::Item& item) const {
@@ -174,11 +171,9 @@ bool Scene::isSelected(const Diagram::Item& item) const {
 }
 
 double Scene::valueOf(const Diagram::Item& item) const {
-  const int32_t end = item.group == 0 ? item.card + 1 : outline_.groups()[item.group].end;
   double largest = NAN;
-  for (int32_t card = item.card; card < end; ++card)
-    largest = std::fmax(largest,
-                        marks_.colouring->valueOf({outline_.graph(), outline_.cards()[card].id}));
+  for (const Card& card : diagram_.cardsOf(item))
+    largest = std::fmax(largest, marks_.colouring->valueOf({outline_.graph(), card.id}));
   return largest;
 }
 

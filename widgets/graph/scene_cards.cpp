@@ -40,9 +40,9 @@ void Scene::paintItem(QPainter& painter, const Diagram::Item& item) const {
     paintRing(painter, item, marks_.hasFailed ? theme_.error : theme_.current,
               isSelected(item) ? 5.5 : 2.5);
   if (isSelected(item)) paintRing(painter, item, theme_.accent, 2.5);
-  const int32_t end = item.group == 0 ? item.card + 1 : outline_.groups()[item.group].end;
-  for (int32_t card = item.card; card < end && !marks_.rings.empty() && !isTerminal(item); ++card) {
-    const auto ring = marks_.rings.find(outline_.cards()[card].id);
+  for (const Card& card : diagram_.cardsOf(item)) {
+    if (marks_.rings.empty() || isTerminal(item)) break;
+    const auto ring = marks_.rings.find(card.id);
     if (ring == marks_.rings.end()) continue;
     paintRing(painter, item, ring->second, isSelected(item) ? 5.5 : 2.5);
     break;
