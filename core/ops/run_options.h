@@ -17,12 +17,21 @@ enum class Order : uint8_t {
   DepthFirstLive,
 };
 
+/// How an integer operator scales its sums to the output.
+enum class Rounding : uint8_t {
+  /// As TFLite's reference kernels: after the product, and again after the shift.
+  Double,
+  /// As XNNPACK: once.
+  Single,
+};
+
 struct RunOptions {
   /// Whose runtime to follow where the two compute differently; by default the model's own.
   /// With integer weights and a float input, TFLite quantizes the input and ONE dequantizes the
   /// weights. Where an operator only moves data, TFLite ignores a change of scale and ONE applies
   /// it.
   std::optional<Format> conventions{};
+  Rounding rounding = Rounding::Double;
   int threads = 1;
   Order order = Order::Stored;
   /// A run that executes more operators than this fails, which ends an endless WHILE.
