@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/function_ref.h"
+
 namespace cs {
 
 /// Writes beside `path` and renames on commit, so the old file stays whole until the new one is.
@@ -14,18 +16,20 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
-  void write(std::string_view content);
-  int64_t size() const { return size_; }
+  void write(std::string_view content) { writeAt(size_, content); }
+  void writeAt(int64_t offset, std::string_view content);
   void commit();
 
  private:
   std::string target_;
   std::string temporary_;
   int descriptor_ = -1;
+  bool isNamed_ = false;
   int64_t size_ = 0;
 };
 
-/// Replaces the file atomically. Errors name it.
+/// Both replace the file atomically. Errors name it.
+void writeFile(const std::string& path, FunctionRef<void(AtomicFile&)> fill);
 void writeFile(const std::string& path, std::string_view content);
 
 }  // namespace cs

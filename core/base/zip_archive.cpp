@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 
 namespace cs {
 namespace {
@@ -44,16 +46,55 @@ std::optional<int64_t> findOrigin(const ByteSource& source) {
   return std::max<int64_t>(0, tailStart + at - directoryEnd);
 }
 
-int64_t unpackedSize(zip* archive, size_t index) {
+int64_t statedSize(zip* archive, size_t index) {
   zip_stat_t status{};
   zip_stat_index(archive, index, 0, &status);
   return static_cast<int64_t>(std::min<uint64_t>(status.size, limits::kUnpackedArchiveBytes + 1));
 }
 
-void writeArchive(const Source& target, const std::vector<ZipEntry>& entries, ZipError& error) {
+using Writer = FunctionRef<void(int64_t offset, std::string_view bytes)>;
+
+/// Where libzip writes a new archive. It goes back to complete each entry's header.
+struct Sink {
+  static zip_int64_t serve(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    Sink& sink = *static_cast<Sink*>(self);
+    const auto count = static_cast<int64_t>(length);
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
+      case ZIP_SOURCE_WRITE: return sink.take({static_cast<char*>(data), length}) ? count : -1;
+      case ZIP_SOURCE_TELL_WRITE: return sink.at;
+      case ZIP_SOURCE_SEEK_WRITE:
+        sink.at = zip_source_seek_compute_offset(sink.at, sink.size, data, length, nullptr);
+        return 0;
+      case ZIP_SOURCE_ERROR: return -1;
+      default: return 0;
+    }
+  }
+
+  bool take(std::string_view bytes) try {
+    write(at, bytes);
+    at += std::ssize(bytes);
+    size = std::max(size, at);
+    return true;
+  } catch (...) {
+    failure = std::current_exception();
+    return false;
+  }
+
+  Writer write;
+  int64_t at = 0;
+  int64_t size = 0;
+  std::exception_ptr failure{};
+};
+
+void writeArchive(const std::vector<ZipEntry>& entries, Writer write) {
   require(!entries.empty(), "there is nothing to write");
+  Sink sink{write};
+  ZipError error;
+  const Source target(zip_source_function_create(Sink::serve, &sink, &error), zip_source_free);
   Archive archive = openArchive(target, ZIP_CREATE | ZIP_TRUNCATE, error);
   const auto requireSuccess = [&](bool succeeded) {
+    if (sink.failure) std::rethrow_exception(sink.failure);
     if (!succeeded) fail("cannot be written: {}", zip_strerror(archive.get()));
   };
   for (const ZipEntry& entry : entries) {
@@ -71,8 +112,9 @@ void writeArchive(const Source& target, const std::vector<ZipEntry>& entries, Zi
     zip_source_keep(content.get());
     zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
   }
-  requireSuccess(zip_close(archive.get()) == 0);
-  std::ignore = archive.release();
+  const bool isClosed = zip_close(archive.get()) == 0;
+  if (isClosed) std::ignore = archive.release();
+  requireSuccess(isClosed);
 }
 
 }  // namespace
@@ -96,7 +138,7 @@ ZipReader::ZipReader(const ByteSource& source) : archive_(nullptr, zip_discard) 
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
     const char* name = zip_get_name(archive_.get(), i, ZIP_FL_ENC_RAW);
     names_.emplace_back(name ? name : "");
-    unpacked += unpackedSize(archive_.get(), i);
+    unpacked += statedSize(archive_.get(), i);
     require(unpacked <= limits::kUnpackedArchiveBytes,
             "the zip archive unpacks to more than the limit of {} GiB",
             limits::kUnpackedArchiveBytes >> 30);
@@ -106,13 +148,14 @@ ZipReader::ZipReader(const ByteSource& source) : archive_(nullptr, zip_discard) 
 Bytes ZipReader::read(size_t index) const {
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
       zip_fopen_index(archive_.get(), index, 0), zip_fclose);
-  if (!file) fail("{} cannot be unpacked: {}", names_[index], zip_strerror(archive_.get()));
-  const int64_t size = unpackedSize(archive_.get(), index);
+  if (!file)
+    fail("{} cannot be unpacked: {}", printable(names_[index]), zip_strerror(archive_.get()));
+  const int64_t size = statedSize(archive_.get(), index);
   std::shared_ptr<std::byte> data = allocateBytes(size);
   // Reading on to the end is what makes libzip compare the checksum.
   char beyond = 0;
   if (zip_fread(file.get(), data.get(), size) != size || zip_fread(file.get(), &beyond, 1) != 0) {
-    fail("{} is damaged: {}", names_[index], zip_file_strerror(file.get()));
+    fail("{} is damaged: {}", printable(names_[index]), zip_file_strerror(file.get()));
   }
   return {std::move(data), size};
 }
@@ -125,23 +168,17 @@ std::vector<NamedBytes> ZipReader::readAll() const {
 }
 
 void writeZipFile(const std::string& path, const std::vector<ZipEntry>& entries) {
-  ZipError error;
-  writeArchive({zip_source_file_create(path.c_str(), 0, -1, &error), zip_source_free}, entries,
-               error);
+  writeFile(path, [&](AtomicFile& file) {
+    writeArchive(entries, [&](int64_t at, std::string_view bytes) { file.writeAt(at, bytes); });
+  });
 }
 
 Bytes writeZipToMemory(const std::vector<ZipEntry>& entries) {
-  ZipError error;
-  const Source target(zip_source_buffer_create(nullptr, 0, 0, &error), zip_source_free);
-  writeArchive(target, entries, error);
-  zip_stat_t status{};
-  zip_source_stat(target.get(), &status);
-  std::shared_ptr<std::byte> data = allocateBytes(static_cast<int64_t>(status.size));
-  zip_source_open(target.get());
-  const zip_int64_t size = zip_source_read(target.get(), data.get(), status.size);
-  zip_source_close(target.get());
-  require(size >= 0, "the zip archive cannot be written");
-  return {std::move(data), size};
+  std::string archive;
+  writeArchive(entries, [&](int64_t at, std::string_view bytes) {
+    archive.replace(at, bytes.size(), bytes);
+  });
+  return Bytes::copyOf(archive);
 }
 
 }  // namespace cs

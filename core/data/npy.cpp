@@ -134,10 +134,12 @@ Value parseNpy(const Bytes& file) {
 
 std::vector<NamedValue> readNpz(const ByteSource& source) {
   std::vector<NamedValue> values;
-  for (auto& [name, content] : ZipReader(source).readAll()) {
+  const ZipReader archive(source);
+  for (size_t i = 0; i < archive.names().size(); ++i) {
+    std::string name = archive.names()[i];
     if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
     name.resize(name.size() - 4);
-    const Bytes& file = content;
+    const Bytes file = archive.read(i);
     values.push_back({name, withContext(printable(name), [&] { return parseNpy(file); })});
   }
   return values;
@@ -162,12 +164,10 @@ NumpyArray toNumpy(const Value& value) {
 }
 
 void writeNpy(const std::string& path, const Value& value) {
-  withContext(path, [&] {
+  writeFile(path, [&](AtomicFile& file) {
     const NumpyArray array = toNumpy(value);
-    AtomicFile file(path);
     file.write(headerOf(value.shape(), array.descriptor).text());
     file.write(array.data.text());
-    file.commit();
   });
 }
 
@@ -188,7 +188,7 @@ void writeNpz(const std::string& path, const std::vector<NamedValue>& values) {
     const NumpyArray array = toNumpy(value);
     entries.push_back({key + ".npy", {headerOf(value.shape(), array.descriptor), array.data}});
   }
-  withContext(path, [&] { writeZipFile(path, entries); });
+  writeZipFile(path, entries);
 }
 
 }  // namespace cs

@@ -9,10 +9,9 @@
 namespace cs {
 namespace {
 
-void writeTable(const std::string& path, const Value& value) {
+void writeTable(AtomicFile& file, const Value& value) {
   constexpr size_t kBufferBytes = 1 << 20;
   const int64_t columns = value.type().rank() > 1 ? value.type().dim(-1) : 1;
-  AtomicFile file(path);
   std::string text;
   for (int64_t i = 0, count = value.count(); i < count; ++i) {
     text += formatElement(value, i);
@@ -22,7 +21,6 @@ void writeTable(const std::string& path, const Value& value) {
     text.clear();
   }
   file.write(text);
-  file.commit();
 }
 
 }  // namespace
@@ -34,7 +32,7 @@ void exportValue(const std::string& path, const Value& value) {
   if (extension == ".bin" || extension == ".raw") return writeFile(path, value.bytes().text());
   require(extension == ".csv" || extension == ".txt", "{}: the name must end in .npy, .csv or .bin",
           path);
-  withContext(path, [&] { writeTable(path, value); });
+  writeFile(path, [&](AtomicFile& file) { writeTable(file, value); });
 }
 
 }  // namespace cs

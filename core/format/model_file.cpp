@@ -132,15 +132,13 @@ std::vector<std::string> bundledModels(const std::string& path) {
 }
 
 void saveModel(const Model& model, const std::string& path) {
-  withContext(path, [&] {
+  writeFile(path, [&](AtomicFile& file) {
     const Format format = formatOfPath(path);
     const std::vector<std::string> obstacles = inexpressibleIn(format, model);
     require(obstacles.empty(), "a .{} file cannot express:\n  {}", nameOf(format),
             join(obstacles, "\n  "));
     requireReadableData(model);
-    AtomicFile file(path);
     writeFlatModel(model, format, [&](std::string_view bytes) { file.write(bytes); });
-    file.commit();
   });
 }
 

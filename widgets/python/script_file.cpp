@@ -64,11 +64,7 @@ QString ScriptFile::read(const QString& path) {
 
 void ScriptFile::write(const QString& path, QString text) {
   if (contentOf(path).contains("\r\n")) text.replace("\n", "\r\n");
-  withContext(path.toStdString(), [&] {
-    AtomicFile file(path.toStdString());
-    file.write(text.toStdString());
-    file.commit();
-  });
+  writeFile(path.toStdString(), text.toStdString());
 }
 
 }  // namespace cs
