@@ -58,6 +58,10 @@ std::vector<Datum> arraysIn(const ByteSource& archive) {
   return data;
 }
 
+void requireVectorSize(int64_t size) {
+  require(size <= INT32_MAX, "text, images and raw data are limited to 2 GiB");
+}
+
 DataSetPtr single(Datum datum) {
   return std::make_shared<SingleRecord>(std::vector{std::move(datum)});
 }
@@ -73,7 +77,10 @@ DataSetPtr openDataSet(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) return openFolder(path);
   const ByteSource source = ByteSource::open(path);
-  switch (formatOf(source)) {
+  const DataFormat format = formatOf(source);
+  if (format == DataFormat::Image || format == DataFormat::Text || format == DataFormat::Raw)
+    requireVectorSize(source.size());
+  switch (format) {
     case DataFormat::Npy: return single({"", Datum::Form::Array, parseNpy(source.readAll())});
     case DataFormat::Npz: return std::make_shared<SingleRecord>(arraysIn(source));
     case DataFormat::Hdf5: return openHdf5Records(path);
@@ -85,7 +92,7 @@ DataSetPtr openDataSet(const std::string& path) {
 }
 
 Datum bytesDatum(std::string name, Datum::Form form, const Bytes& bytes) {
-  require(bytes.size() <= INT32_MAX, "text and raw data are limited to 2 GiB");
+  requireVectorSize(bytes.size());
   return {std::move(name), form, {{DType::Uint8, {bytes.size()}}, bytes}};
 }
 

@@ -65,13 +65,26 @@ DType elementType(hid_t type) {
   fail("its elements are not numbers");
 }
 
+/// HDF5 makes up the elements that were never written, however many the shape claims.
+void requireStored(hid_t array, const TensorType& type) {
+  constexpr int64_t kBestCompression = 4096;
+  constexpr int64_t kSmall = 64 << 20;
+  const int64_t claimed = type.count() * elementSize(type.dtype);
+  const hsize_t stored = H5Dget_storage_size(array);
+  require(std::cmp_less_equal((claimed - kSmall) / kBestCompression, stored),
+          "it claims to be {}, but only {} bytes of it were written", formatType(type), stored);
+}
+
 Value readArray(hid_t array) {
   const Handle stored(H5Dget_type(array), "it is not an array");
   const Handle space(H5Dget_space(array), kDamaged);
   require(H5Sget_simple_extent_type(space) != H5S_NULL, "it holds no data");
   std::vector<hsize_t> sizes(std::max(0, H5Sget_simple_extent_ndims(space)));
   H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
-  Value value = Value::allocate({elementType(stored), Shape(sizes.begin(), sizes.end())});
+  const TensorType type{elementType(stored), Shape(sizes.begin(), sizes.end())};
+  requireSaneType(type);
+  requireStored(array, type);
+  Value value = Value::allocate(type);
   const hid_t wanted = value.dtype() == DType::Float32   ? H5T_NATIVE_FLOAT
                        : value.dtype() == DType::Float64 ? H5T_NATIVE_DOUBLE
                                                          : stored;

@@ -6,11 +6,15 @@
 namespace cs {
 
 BufferReader::BufferReader(const fb::Table& model, const ByteSource& source) : source_(source) {
-  for (const fb::Table& buffer : model.tables(fb::Model::buffers, fb::Buffer::kInfo)) {
-    const Bytes data = buffer.bytes(fb::Buffer::data);
-    numbered_.push_back(data.empty()
-                            ? appended(buffer[fb::Buffer::offset], buffer[fb::Buffer::size])
-                            : std::make_shared<Buffer>(data));
+  // Entries that name the same bytes are one buffer, to be read and saved once.
+  std::map<std::tuple<const std::byte*, uint64_t, uint64_t>, BufferPtr> distinct;
+  for (const fb::Table& table : model.tables(fb::Model::buffers, fb::Buffer::kInfo)) {
+    const Bytes data = table.bytes(fb::Buffer::data);
+    const uint64_t offset = table[fb::Buffer::offset];
+    const uint64_t size = table[fb::Buffer::size];
+    BufferPtr& buffer = distinct[{data.data(), offset, size}];
+    if (!buffer) buffer = data.empty() ? appended(offset, size) : std::make_shared<Buffer>(data);
+    numbered_.push_back(buffer);
   }
   readExternalBuffers(model);
 }

@@ -41,9 +41,12 @@ std::vector<Reference> itemsOf(const Reference& list, size_t limit) {
   return items;
 }
 
+constexpr size_t kMaxLength = 400;
+
+std::string shortText(const char* text) { return printable({text, ::strnlen(text, kMaxLength)}); }
+
 /// Values can be shared and even contain themselves, so the length limit also ends the recursion.
 void appendText(const Reference& value, std::string& text) {
-  constexpr size_t kMaxLength = 400;
   if (value.IsBool()) {
     text += value.AsBool() ? "true" : "false";
   } else if (value.IsFloat()) {
@@ -51,8 +54,7 @@ void appendText(const Reference& value, std::string& text) {
   } else if (value.IsIntOrUint()) {
     text += value.IsInt() ? std::to_string(value.AsInt64()) : std::to_string(value.AsUInt64());
   } else if (value.IsString() || value.IsKey()) {
-    const std::string_view string = value.IsKey() ? value.AsKey() : value.AsString().c_str();
-    text += printable(string.substr(0, kMaxLength));
+    text += shortText(value.IsKey() ? value.AsKey() : value.AsString().c_str());
   } else if (value.IsBlob()) {
     text += plural(static_cast<int64_t>(value.AsBlob().size()), "byte");
   } else if (value.IsAnyVector()) {
@@ -64,7 +66,7 @@ void appendText(const Reference& value, std::string& text) {
         text += "…";
         break;
       }
-      if (value.IsMap()) text += printable(value.AsMap().Keys()[i].AsKey()) + ": ";
+      if (value.IsMap()) text += shortText(value.AsMap().Keys()[i].AsKey()) + ": ";
       appendText(items[i], text);
     }
     text += value.IsMap() ? "}" : "]";
@@ -112,7 +114,7 @@ std::vector<std::pair<std::string, std::string>> CustomOptions::entries() const 
   if (!isMap_) return entries;
   const flexbuffers::Map map = rootOf(bytes_).AsMap();
   for (size_t i = 0; i < map.size(); ++i) {
-    entries.emplace_back(printable(map.Keys()[i].AsKey()), "");
+    entries.emplace_back(shortText(map.Keys()[i].AsKey()), "");
     appendText(map.Values()[i], entries.back().second);
   }
   return entries;

@@ -3,6 +3,9 @@
 namespace cs::fb {
 namespace {
 
+/// About what a tensor or an operator takes in memory.
+constexpr int64_t kTableCost = 192;
+
 const uint8_t* start(const Bytes& buffer) {
   return reinterpret_cast<const uint8_t*>(buffer.data());
 }
@@ -12,7 +15,7 @@ const uint8_t* start(const Bytes& buffer) {
 Reader::Reader(Bytes buffer)
     : buffer_(std::move(buffer)),
       verifier_(start(buffer_), buffer_.size(), 64, UINT32_MAX),
-      allowance_(32 * buffer_.size() + (int64_t{64} << 20)) {}
+      allowance_(32 * buffer_.size() + (int64_t{128} << 20)) {}
 
 Table Reader::root(const TableInfo& info) {
   const Table none(*this, nullptr, info);
@@ -29,7 +32,7 @@ Table::Table(Reader& reader, const uint8_t* at, const TableInfo& info)
   if (!table_) return;
   verify(table_->VerifyTableStart(reader.verifier_) && reader.verifier_.EndTable());
   const int slotsEnd = flatbuffers::ReadScalar<flatbuffers::voffset_t>(table_->GetVTable());
-  reader.spend(64 + slotsEnd);
+  reader.spend(kTableCost + slotsEnd);
   for (int id = info.fieldCount; 4 + 2 * id < slotsEnd; ++id) {
     if (table_->CheckField(slotOf(id))) {
       reader.noteUnknown(fmt::format("field {} of {}", id, info.name));
@@ -49,6 +52,11 @@ std::vector<Table> Table::tables(Link field, const TableInfo& info) const {
     tables.push_back({*reader_, follow(start(offsets) + at), info});
   }
   return tables;
+}
+
+int64_t Table::count(Link field) const {
+  return vector(field.id, sizeof(flatbuffers::uoffset_t)).size() /
+         int64_t{sizeof(flatbuffers::uoffset_t)};
 }
 
 const uint8_t* Table::locate(int id, size_t size) const {

@@ -28,14 +28,15 @@ class Reader {
 
   Table root(const TableInfo& info);
 
+  /// Throws past an allowance that grows with the buffer. Tables can be shared, so a small file
+  /// could otherwise unfold into a huge model.
+  void spend(int64_t bytes);
+
   void noteUnknown(std::string what) { unknown_.insert(std::move(what)); }
   std::vector<std::string> unknown() const { return {unknown_.begin(), unknown_.end()}; }
 
  private:
   friend class Table;
-
-  /// Tables can be shared, so a small file could otherwise unfold into a huge model.
-  void spend(int64_t bytes);
 
   Bytes buffer_;
   flatbuffers::Verifier verifier_;
@@ -76,6 +77,8 @@ class Table {
   std::string text(Link field) const { return std::string(copiedVector(field.id, 1).text()); }
   Table table(Link field, const TableInfo& info) const;
   std::vector<Table> tables(Link field, const TableInfo& info) const;
+  /// Of those tables, without reading them.
+  int64_t count(Link field) const;
 
   Reader& reader() const { return *reader_; }
 

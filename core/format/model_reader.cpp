@@ -12,6 +12,16 @@
 namespace cs {
 namespace {
 
+int64_t descriptionSize(const Tensor& tensor) {
+  size_t size = tensor.name.size() + tensor.type.shape.size() + tensor.signature.size();
+  if (tensor.type.quantization) size += tensor.type.quantization->scales.size();
+  if (tensor.sparsity) {
+    for (const Sparsity::Level& level : tensor.sparsity->levels)
+      size += 1 + level.indices.values.size() / 8;
+  }
+  return static_cast<int64_t>(size);
+}
+
 class ModelReader {
  public:
   ModelReader(Bytes flatBuffer, const ByteSource& source, Format format, std::stop_token stop)
@@ -19,7 +29,8 @@ class ModelReader {
         root_(reader_.root(fb::Model::kInfo)),
         buffers_(root_, source),
         format_(format),
-        stop_(std::move(stop)) {}
+        stop_(std::move(stop)),
+        unclaimedBytes_(source.size()) {}
 
   Model read() {
     using M = fb::Model;
@@ -59,10 +70,10 @@ class ModelReader {
         table[isCircle() ? fb::CircleSubGraph::debugMetadataIndex : G::debugMetadataIndex];
     if (isCircle()) graph.dataFormat = table[fb::CircleSubGraph::deprecatedDataFormat];
 
-    const std::vector<fb::Table> operators = table.tables(G::operators, fb::Operator::kInfo);
-    operatorCount_ += std::ssize(operators);
+    operatorCount_ += table.count(G::operators);
     require(operatorCount_ <= limits::kOperators,
             "the model has more than the limit of {} operators", limits::kOperators);
+    const std::vector<fb::Table> operators = table.tables(G::operators, fb::Operator::kInfo);
     graph.nodes.reserve(operators.size());
     for (const fb::Table& op : operators) graph.nodes.push_back(readNode(op));
 
@@ -75,7 +86,20 @@ class ModelReader {
       graph.tensors.back().data = external != 0 ? buffers_.external(external)
                                                 : buffers_.numbered(tensor[fb::Tensor::buffer]);
     }
+    for (const Node& node : graph.nodes) {
+      payForUses(graph, node.inputs);
+      payForUses(graph, node.outputs);
+    }
+    payForUses(graph, graph.inputs);
+    payForUses(graph, graph.outputs);
     return graph;
+  }
+
+  /// Checks, messages and labels go over a tensor's description at each of its uses.
+  void payForUses(const Graph& graph, const std::vector<TensorId>& ids) {
+    for (const TensorId id : ids) {
+      if (graph.hasTensor(id)) reader_.spend(descriptionSize(graph.tensors[id]));
+    }
   }
 
   Node readNode(const fb::Table& table) {
@@ -92,6 +116,9 @@ class ModelReader {
               .debugMetadata = table[O::debugMetadataIndex]};
     if (const BufferPtr large = buffers_.appended(table[O::largeCustomOptionsOffset],
                                                   table[O::largeCustomOptionsSize])) {
+      // Up to the file's size, they may each be the operator's own.
+      unclaimedBytes_ -= large->size();
+      if (unclaimedBytes_ < 0) reader_.spend(large->size());
       node.customOptions =
           withContext("an operator's custom options", [&] { return large->content(); }).text();
     }
@@ -128,6 +155,7 @@ class ModelReader {
   BufferReader buffers_;
   Format format_;
   std::stop_token stop_;
+  int64_t unclaimedBytes_;
   std::vector<fb::Table> codes_;
   int64_t operatorCount_ = 0;
 };

@@ -50,7 +50,7 @@ class ModelWriter {
   ModelWriter(const Model& model, Format format, const BufferList& buffers, int64_t dataStart)
       : format_(format),
         buffers_(buffers),
-        builder_((dataStart != 0 ? 0 : buffers.totalSize()) + (1 << 20)) {
+        builder_((dataStart != 0 ? 0 : buffers.totalSize()) + (64 << 10)) {
     using M = fb::Model;
     // TFLite insists on 3, where Circle's writers often store 0.
     const uint32_t version = format == Format::Tflite && format != model.format ? 3 : model.version;

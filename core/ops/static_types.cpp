@@ -8,6 +8,9 @@
 namespace cs {
 namespace {
 
+/// Rules read shapes, axes and the like. Checking a model does not decode more than that.
+constexpr int64_t kLargestSteeringOperand = 1 << 16;
+
 /// Some writers store no shape, or [], where they do not know it.
 bool disagrees(const Tensor& declared, const TensorType& inferred) {
   const auto fits = [](int64_t stated, int64_t size) { return stated < 0 || stated == size; };
@@ -76,7 +79,9 @@ void StaticTypes::infer(const Node& node, const Topology& topology, NodeFacts& f
   const auto constantValue = [&](int index) {
     const TensorId id = node.inputs[index];
     const Tensor& tensor = graph_.tensors[id];
-    const bool isKnown = (tensor.data || types_[id].count() == 0) && !tensor.isVariable;
+    const int64_t count = types_[id].count();
+    const bool isKnown =
+        (tensor.data || count == 0) && !tensor.isVariable && count <= kLargestSteeringOperand;
     if (!isKnown || topology.isInput(id) || topology.producer(id) != kNoNode)
       throw UnknownUntilRun();
     return decodeConstant(graph_, id);

@@ -209,10 +209,14 @@ Value randomValue(const TensorType& type, uint64_t seed) {
       isInteger(type.dtype) &&
       (type.isQuantized() ? elementSize(type.dtype) <= 2 : elementSize(type.dtype) == 1);
   const IntegerRange range = usesWholeRange ? rangeOf(type.dtype) : IntegerRange{0, 1};
-  Ints integers(type.count());
-  for (int64_t& x : integers)
-    x = range.lowest + static_cast<int64_t>(random() % (range.highest - range.lowest + 1));
-  return fromIntegers(type, integers);
+  Value value = Value::allocate(type);
+  const int size = elementSize(type.dtype);
+  for (int64_t at = 0; at < value.bytes().size(); at += size) {
+    const int64_t x =
+        range.lowest + static_cast<int64_t>(random() % (range.highest - range.lowest + 1));
+    std::memcpy(value.writableBytes() + at, &x, size);
+  }
+  return value;
 }
 
 Value constantValue(const TensorType& type, const std::string& text) {

@@ -6,6 +6,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/byte_source.h"
 #include "core/base/function_ref.h"
+#include "core/ir/convert.h"
 
 namespace cs {
 namespace {
@@ -17,6 +18,7 @@ constexpr std::string_view kFormat = "circlescope-workspace";
 constexpr int kVersion = 1;
 constexpr int64_t kLargestFile = 16 << 20;
 constexpr int kDeepestNesting = 32;
+constexpr int kMostKeys = 100;
 /// In the order of Breakpoint::Condition.
 constexpr std::array<std::string_view, 7> kConditions = {
     "before", "after", "nan", "infinity", "beyond-float16", "saturated", "python"};
@@ -28,12 +30,19 @@ std::string withPath(const std::string& text, FunctionRef<std::string(const std:
   return source.text();
 }
 
+/// The library's own conversion is undefined for a number such as 1e99.
+template <class T>
+T wholeNumber(const Json& number) {
+  return static_cast<T>(saturate(number.get<double>(), rangeOf(dtypeOf<T>())));
+}
+
 Json placeToJson(int32_t graph, int32_t index, std::string_view name) {
   return {{"subgraph", graph}, {"index", index}, {"name", name}};
 }
 
 WorkspaceFile::Place placeFromJson(const Json& json) {
-  return {json.value("subgraph", 0), json.at("index").get<int32_t>(), json.value("name", "")};
+  return {wholeNumber<int32_t>(json.value("subgraph", Json(0))),
+          wholeNumber<int32_t>(json.at("index")), json.value("name", "")};
 }
 
 Json toJson(const Breakpoint& breakpoint, const Model& model) {
@@ -63,15 +72,27 @@ WorkspaceFile::SavedBreakpoint breakpointFromJson(const Json& json) {
        .condition = static_cast<Breakpoint::Condition>(condition - kConditions.begin()),
        .share = json.value("share", Breakpoint().share),
        .expression = json.value("expression", ""),
-       .firstHit = std::max<int64_t>(json.value("first_hit", int64_t{1}), 1),
+       .firstHit = std::max<int64_t>(wholeNumber<int64_t>(json.value("first_hit", Json(1))), 1),
        .isEnabled = json.value("enabled", true)},
       json.contains("operator") ? std::optional(placeFromJson(json.at("operator"))) : std::nullopt};
+}
+
+/// The library copies recursively, and looks for keys one by one. This pass keeps no values.
+void requireModestStructure(std::string_view text) {
+  std::array<int, kDeepestNesting + 2> keysAtDepth{};
+  std::ignore = Json::parse(text, [&](int depth, Json::parse_event_t event, Json&) {
+    require(depth <= kDeepestNesting, "it is nested too deeply to be a workspace");
+    if (event == Json::parse_event_t::object_start) keysAtDepth[depth + 1] = 0;
+    if (event == Json::parse_event_t::key)
+      require(++keysAtDepth[depth] <= kMostKeys, "it has too many keys to be a workspace");
+    return false;
+  });
 }
 
 WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   require(json.is_object() && json.value("format", "") == kFormat,
           "it is not a Circlescope workspace");
-  const auto version = json.at("version").get<int64_t>();
+  const auto version = wholeNumber<int64_t>(json.at("version"));
   require(version <= kVersion, "it has format version {}, and this Circlescope reads up to {}",
           version, kVersion);
   const auto absolute = [&](const std::string& path) {
@@ -86,7 +107,7 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   file.inputs.image = {inputs.value("resize", ""), inputs.value("channels", ""),
                        inputs.value("mean", ""), inputs.value("deviation", "")};
   file.inputs.isSequence = inputs.value("sequence", false);
-  file.record = inputs.value("record", int64_t{0});
+  file.record = wholeNumber<int64_t>(inputs.value("record", Json(0)));
   for (const Json& each : json.value("breakpoints", Json::array()))
     file.breakpoints.push_back(breakpointFromJson(each));
   for (const Json& each : json.value("pinned", Json::array()))
@@ -101,12 +122,10 @@ WorkspaceFile readWorkspaceFile(const std::string& path) {
   return withContext(path, [&] {
     const ByteSource source = ByteSource::open(path);
     require(source.size() <= kLargestFile, "it is too large to be a workspace");
-    const auto limitNesting = [](int depth, Json::parse_event_t, Json&) {
-      require(depth <= kDeepestNesting, "it is nested too deeply to be a workspace");
-      return true;
-    };
+    const Bytes content = source.readAll();
     try {
-      return fromJson(Json::parse(source.readAll().text(), limitNesting),
+      requireModestStructure(content.text());
+      return fromJson(Json::parse(content.text()),
                       fs::weakly_canonical(fs::absolute(path).parent_path()));
     } catch (const Json::exception& error) {
       const std::string_view reason = error.what();

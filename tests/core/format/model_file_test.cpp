@@ -9,12 +9,12 @@
 #include "core/base/zip_archive.h"
 #include "core/format/fields.gen.h"
 #include "core/format/flat_writer.h"
-#include "core/format/model_writer.h"
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
 #include "core/ir/constant.h"
 #include "core/ops/save_notices.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/model_bytes.h"
 #include "tests/support/run_model.h"
 #include "tests/support/temp_folder.h"
 
@@ -35,13 +35,6 @@ Model holding(float number) {
 }
 
 double numberIn(const Model& model) { return numbersOf(decodeConstant(model.graphs[0], 0))[0]; }
-
-std::string bytesOf(const Model& model, int64_t inlineDataLimit = kInlineDataLimit) {
-  std::string file;
-  writeFlatModel(
-      model, model.format, [&](std::string_view part) { file += part; }, inlineDataLimit);
-  return file;
-}
 
 /// A file with one float32 scalar, for what our writer never writes. `finish` adds to the tables of
 /// the tensor and the model.

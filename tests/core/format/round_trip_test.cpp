@@ -2,10 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/format/model_reader.h"
-#include "core/format/model_writer.h"
 #include "core/ir/buffer.h"
 #include "core/ir/options.gen.h"
 #include "tests/core/property.h"
+#include "tests/support/model_bytes.h"
 
 namespace cs::test {
 namespace {
@@ -153,10 +153,7 @@ bool sameSignature(const Signature& a, const Signature& b) {
 }
 
 Bytes written(const Model& model, int64_t inlineDataLimit) {
-  std::string file;
-  writeFlatModel(
-      model, model.format, [&](std::string_view part) { file += part; }, inlineDataLimit);
-  return Bytes::copyOf(file);
+  return Bytes::copyOf(bytesOf(model, inlineDataLimit));
 }
 
 TEST(RoundTrip, KeepsEverythingWithBuffersAligned) {

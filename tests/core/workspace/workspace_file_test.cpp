@@ -89,6 +89,11 @@ TEST_F(WorkspaceFiles, SayWhatIsWrongWithThem) {
   EXPECT_THAT(errorFor(R"({"format": "circlescope-workspace", "version": 1, "model": 3})"),
               HasSubstr("must be string"));
   EXPECT_THAT(errorFor(std::string(100'000, '[')), HasSubstr("nested too deeply"));
+  std::string keys = "{";
+  for (int i = 0; i < 100'000; ++i) keys += fmt::format(R"("{}": 0, )", i);
+  EXPECT_THAT(errorFor(keys), HasSubstr("too many keys"));
+  EXPECT_THAT(errorFor(R"({"format": "circlescope-workspace", "version": 1e99})"),
+              HasSubstr("reads up to 1"));
 }
 
 }  // namespace
