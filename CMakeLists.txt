@@ -4,7 +4,6 @@ project(Circlescope VERSION 0.1.0 LANGUAGES CXX)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-option(CIRCLESCOPE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 
 include(cmake/Toolchain.cmake)

@@ -9,11 +9,18 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Contraction would make the last bit of a result depend on the instruction set.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 
+# docs/fuzzing.md describes these two.
+set(CIRCLESCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+option(CIRCLESCOPE_FUZZ "Link the targets in tests/fuzz to libFuzzer, which needs Clang" OFF)
+
 if(CIRCLESCOPE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=${CIRCLESCOPE_SANITIZE} -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=${CIRCLESCOPE_SANITIZE})
+endif()
+if(CIRCLESCOPE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_program(CCACHE ccache)

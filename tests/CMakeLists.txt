@@ -17,6 +17,7 @@ add_test(NAME core COMMAND core_tests)
 
 add_subdirectory(window)
 add_subdirectory(cli)
+add_subdirectory(fuzz)
 
 find_package(benchmark REQUIRED)
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
