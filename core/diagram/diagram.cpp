@@ -41,9 +41,14 @@ struct Container {
   /// Where each tensor crosses its border.
   std::map<TensorId, double> pins{};
   /// As its parent sees it.
-  Box box{};
+  Box outer{};
   double titleWidth = 0;
   Point origin{};
+
+  bool isItem(int32_t box) const {
+    const int32_t child = box - entryCount;
+    return child >= 0 && child < std::ssize(children) && children[child].isItem;
+  }
 };
 
 class Drawer {
@@ -128,7 +133,7 @@ class Drawer {
   }
 
   Box boxOf(Container::Child child) {
-    if (!child.isItem) return containers_[child.index].box;
+    if (!child.isItem) return containers_[child.index].outer;
     Diagram::Item& item = diagram_.items[child.index];
     const Size size = diagram_.textOf(item).size(style_);
     item.rect = turned(Rect{0, 0, size.width, size.height});
@@ -184,14 +189,25 @@ class Drawer {
     if (container.group != 0) frame(container, firstExit < boxes.size());
   }
 
+  Rect boundsWithLabels(const Container& container) const {
+    Rect bounds = container.layout.bounds;
+    for (const Anchor& anchor : container.layout.anchors) {
+      const Link& link = container.links[anchor.link];
+      if (!container.isItem(link.from)) continue;
+      const Diagram::Label label{turned(anchor.at), anchor.side, link.net};
+      bounds = bounds.united(turned(diagram_.rectOf(label, describeEdge(outline_, link.net))));
+    }
+    return bounds;
+  }
+
   void frame(Container& container, bool hasExits) {
     const Group& group = outline_.groups()[container.group];
-    const Rect& inside = container.layout.bounds;
+    const Rect inside = boundsWithLabels(container);
     const double before = container.entryCount > 0
                               ? 0
                               : kFramePadding + (isSideways() ? 0 : Diagram::kFrameTitleHeight);
     container.origin.y = before;
-    Box& box = container.box;
+    Box& box = container.outer;
     box = {kFramePadding - inside.x, inside.right() + kFramePadding,
            before + inside.bottom() + (hasExits ? 0 : kFramePadding),
            static_cast<double>(group.size())};
@@ -223,17 +239,12 @@ class Drawer {
       } else {
         Container& inner = containers_[index];
         inner.origin = {at.x, at.y + inner.origin.y};
-        const Box& box = inner.box;
+        const Box& box = inner.outer;
         diagram_.frames.push_back(
             {turned(Rect{at.x - box.left, at.y, box.left + box.right, box.height}), inner.group,
              inner.titleWidth});
       }
     }
-    const auto isItem = [&](int32_t box) {
-      const int32_t place = box - container.entryCount;
-      return place >= 0 && place < std::ssize(container.children) &&
-             container.children[place].isItem;
-    };
     for (const Hop& hop : layout.hops) {
       const Link& link = container.links[hop.link];
       const bool leavesEntry = link.from < container.entryCount &&
@@ -242,11 +253,11 @@ class Drawer {
       diagram_.wires.push_back({at(hop.from.x, leavesEntry ? 0 : hop.from.y),
                                 at(hop.from.x, hop.bendTop), at(hop.to.x, hop.bendBottom),
                                 at(hop.to.x, hop.to.y), link.net,
-                                hop.endsAtBox && isItem(link.to)});
+                                hop.endsAtBox && container.isItem(link.to)});
     }
     for (const Anchor& anchor : layout.anchors) {
       const Link& link = container.links[anchor.link];
-      if (isItem(link.from))
+      if (container.isItem(link.from))
         diagram_.labels.push_back({turned(placed(anchor.at)), anchor.side, link.net});
     }
     container.links = {};
@@ -286,6 +297,15 @@ Point Diagram::Wire::along(double share, Flow flow) const {
 std::span<const Card> Diagram::cardsOf(const Item& item) const {
   return std::span(outline->cards())
       .subspan(item.card, item.group == 0 ? 1 : outline->groups()[item.group].size());
+}
+
+Rect Diagram::rectOf(const Label& label, std::string_view text) const {
+  constexpr double kHeight = 14;
+  const double width = style.rowFont.of(text) * 10 / 11 + 4;
+  Rect rect{label.at.x - width / 2, label.at.y - kHeight / 2, width, kHeight};
+  if (style.flow == Flow::Down) rect.x += label.side * (width / 2 + 4);
+  if (style.flow == Flow::Right) rect.y += label.side * (kHeight / 2 + 2);
+  return rect;
 }
 
 CardText Diagram::textOf(const Item& item) const {

@@ -62,6 +62,8 @@ struct Diagram {
   const Item& itemOf(NodeId node) const { return items[itemOfCard[outline->cardOf(node)]]; }
   /// Its own card, or all those of a folded group.
   std::span<const Card> cardsOf(const Item& item) const;
+  /// The room that `text` takes there, in a font a little smaller than that of the rows.
+  Rect rectOf(const Label& label, std::string_view text) const;
   CardText textOf(const Item& item) const;
   /// The frame's or the folded box's; absent if an outer group is folded.
   std::optional<Rect> rectOfGroup(int32_t group) const;

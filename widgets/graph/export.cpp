@@ -22,13 +22,8 @@ struct Picture {
   /// Labels hang out beside their wires.
   Rect extent() const {
     Rect all = diagram.bounds;
-    for (const Diagram::Label& label : diagram.labels) {
-      if (diagram.style.flow == Flow::Right ||
-          (label.at.x - all.x > 220 && all.right() - label.at.x > 220))
-        continue;
-      const double width = diagram.style.rowFont.of(describeEdge(*diagram.outline, label.tensor));
-      all = all.united({label.at.x + (label.side - 1) * width / 2, label.at.y, width, 0});
-    }
+    for (const Diagram::Label& label : diagram.labels)
+      all = all.united(diagram.rectOf(label, describeEdge(*diagram.outline, label.tensor)));
     return all.grown(20);
   }
 

@@ -95,20 +95,16 @@ void Scene::paintWires(QPainter& painter) const {
 
 void Scene::paintLabels(QPainter& painter) const {
   constexpr double kLongestLabel = 220;
-  constexpr double kHeight = 14;
   QFont font = rowFont_;
   font.setPixelSize(10);
   painter.setFont(font);
-  const bool isDown = diagram_.style.flow == Flow::Down;
   std::vector<QRectF> taken;
   diagram_.labelIndex.forEachIn(region_.grown(kLongestLabel), [&](int32_t index) {
     const Diagram::Label& label = diagram_.labels[index];
     const WireLook look = lookOf(label.tensor);
     const std::string text =
         describeEdge(outline_, label.tensor) + (look == WireLook::Edited ? " edited" : "");
-    QRectF rect(0, 0, diagram_.style.rowFont.of(text) * 10 / 11 + 4, kHeight);
-    rect.moveCenter(local(label.at) + label.side * (isDown ? QPointF(rect.width() / 2 + 4, 0)
-                                                           : QPointF(0, kHeight / 2 + 2)));
+    const QRectF rect = local(diagram_.rectOf(label, text));
     // Labels come in order along the flow, so only the last few can be in the way.
     const std::span recent = std::span(taken).last(std::min<size_t>(taken.size(), 16));
     if (look == WireLook::Faded ||

@@ -36,7 +36,8 @@ ModelPtr pickGraph() {
     if (pick(0, 3) == 0) node.inputs.push_back(b.constant(ramp({2, 2})));
     for (int64_t outputs = pickFrom({1, 1, 1, 1, 3}); outputs > 0; --outputs)
       node.outputs.push_back(
-          tensors.emplace_back(b.tensor(f32({1}), fmt::format("{}n{}", folder, tensors.size()))));
+          tensors.emplace_back(b.tensor(f32(pickFrom({Shape{1}, Shape{1, 224, 224, 96}})),
+                                        fmt::format("{}n{}", folder, tensors.size()))));
     b.add(node);
   }
   if (pick(0, 9) == 0 && !b.graph().nodes.empty())
@@ -73,6 +74,17 @@ void requireNoOverlap(const Diagram& diagram) {
                              frame.rect.contains({item.rect.right(), item.rect.bottom()})
                        : !frame.rect.meets(item.rect),
               "a frame holds other nodes than its group");
+    }
+  }
+}
+
+void requireLabelsClearOfFrames(const Diagram& diagram) {
+  for (const Diagram::Label& label : diagram.labels) {
+    const Rect rect = diagram.rectOf(label, describeEdge(*diagram.outline, label.tensor)).grown(2);
+    for (const Diagram::Frame& frame : diagram.frames) {
+      require(!frame.rect.meets(rect) || (frame.rect.contains({rect.x, rect.y}) &&
+                                          frame.rect.contains({rect.right(), rect.bottom()})),
+              "a label touches a frame");
     }
   }
 }
@@ -120,6 +132,7 @@ TEST(Layout, HasNoOverlapsNoEdgeThroughANodeAndNoChance) {
                              .rowFont = {}};
     const DiagramPtr diagram = drawDiagram(outline, folding, style);
     requireNoOverlap(*diagram);
+    requireLabelsClearOfFrames(*diagram);
     requireConnected(*diagram);
     const DiagramPtr again = drawDiagram(outlineOf(model), folding, style);
     const auto points = [&](const Diagram::Wire& wire) { return pointsAlong(wire, style.flow); };
