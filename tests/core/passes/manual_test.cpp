@@ -14,8 +14,14 @@ namespace {
 
 constexpr std::string_view kHeading = "\n## The catalogue\n";
 
+std::string asCell(std::string_view text) {
+  std::string cell;
+  for (const char c : text) cell += c == '|' ? std::string("\\|") : std::string(1, c);
+  return cell;
+}
+
 std::string rowOf(const PassDef& pass) {
-  std::string text = fmt::format("{}.", pass.summary);
+  std::string text = fmt::format("{}.", asCell(pass.summary));
   if (pass.isFloatOnly) text += " Float32 only.";
   if (pass.changesValues) text += " **Changes values.**";
   if (!pass.circleOnly.empty()) text += " Circle only.";
@@ -36,10 +42,9 @@ std::string catalogue() {
     text += rowOf(pass);
     for (const PassParameter& parameter : pass.parameters) {
       if (!listed.insert(parameter.name).second) continue;
-      std::string option =
+      const std::string option =
           fmt::format("--{}{}{}", parameter.name, parameter.placeholder.empty() ? "" : " ",
-                      parameter.placeholder);
-      if (const size_t bar = option.find('|'); bar != std::string::npos) option.insert(bar, "\\");
+                      asCell(parameter.placeholder));
       parameters += fmt::format("| `{}` | {} | {} | {} |\n", option, pass.family, parameter.summary,
                                 parameter.fallback);
     }
