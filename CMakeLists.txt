@@ -13,6 +13,9 @@ add_subdirectory(core)
 add_subdirectory(widgets)
 add_subdirectory(app)
 
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

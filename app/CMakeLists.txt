@@ -4,7 +4,10 @@ add_folder_library(cs_commands commands cs_window CLI11::CLI11 nlohmann_json::nl
 add_executable(circlescope main.cpp)
 target_link_libraries(circlescope cs_commands)
 target_compile_definitions(cs_commands PRIVATE CIRCLESCOPE_VERSION="${PROJECT_VERSION}")
-set_target_properties(circlescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# The program looks for its examples beside itself.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources ${PROJECT_BINARY_DIR}/resources SYMBOLIC)
+# The program finds its resources at ../share/circlescope, so the build folder is laid out as an
+# installation is.
+set_target_properties(circlescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources ${PROJECT_BINARY_DIR}/share/circlescope SYMBOLIC)
+file(CREATE_LINK bin/circlescope ${PROJECT_BINARY_DIR}/circlescope SYMBOLIC)

@@ -1,4 +1,5 @@
 #include "app/commands/commands.h"
+#include "app/commands/progress.h"
 #include "core/base/error.h"
 #include "core/format/model_file.h"
 #include "core/python/hooks.h"
@@ -18,14 +19,16 @@ void say(const std::string& line) {
 class Analyze : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.required("--input_model", path_, "The model");
-    arguments.required("--analysis", script_, "The script with the hooks");
+    arguments.example("analyze --input_model model.circle --analysis Ranges.py");
+    arguments.required("--input_model", "MODEL", path_, "The model");
+    arguments.required("--analysis", "F.py", script_, "The script with the hooks");
     arguments.optional("--input_data", "F.h5", data_,
                        "Records to run; without any, one of seeded random values");
     arguments.optional("--analysis_args", "TEXT", arguments_, "What StartAnalysis gets");
   }
 
   int run() override {
+    Progress progress("Analyzing", Progress::Style::Lines);
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
     InputRequest request;
     if (!data_.empty()) request.sources = {data_};
@@ -41,6 +44,7 @@ class Analyze : public Command {
       if (index == 0) printNotices(record.notices);
       if (!data_.empty()) say(fmt::format("Running {}'th data", index));
       withContext(path_, [&] { interpreter.run(0, record.values); });
+      progress.advance(index + 1, inputs.size());
     }
     say(data_.empty() ? "Finished executing a random input"
                       : fmt::format("Finished executing {}'th data", inputs.size()));

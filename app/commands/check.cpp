@@ -32,6 +32,7 @@ void print(const CheckResult& result) {
 class Check : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("check model.tflite --input cat.jpg");
     arguments.required("MODEL", path_, "The model");
     declareInputOptions(arguments, inputs_, record_);
     arguments.flag("--json", isJson_, "Print JSON");

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include "app/commands/help.h"
 
 namespace CLI {
 class App;
@@ -11,13 +12,20 @@ class App;
 
 namespace cs {
 
-/// Declares one command's arguments. It keeps CLI11's heavy header in one file. A name without
-/// dashes is a positional argument.
+/// Declares one command's arguments, and writes its help. It keeps CLI11's heavy header in one
+/// file. A name without dashes is a positional argument.
 class Arguments {
  public:
-  explicit Arguments(CLI::App& app) : app_(app) {}
+  Arguments(CLI::App& app, HelpPage page) : app_(app), page_(std::move(page)) {}
+
+  /// The heading of the options that follow; by default "Options".
+  void section(std::string heading = "Options") { heading_ = std::move(heading); }
+  /// A command line, without the program's name.
+  void example(std::string words) { page_.examples.push_back(std::move(words)); }
 
   void required(const std::string& name, std::string& value, const std::string& help);
+  void required(const std::string& name, const std::string& placeholder, std::string& value,
+                const std::string& help);
   void optional(const std::string& name, const std::string& placeholder, std::string& value,
                 const std::string& help);
   void repeatable(const std::string& name, const std::string& placeholder,
@@ -29,8 +37,17 @@ class Arguments {
   void index(const std::string& name, int64_t& value, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
 
+  /// Once all are declared.
+  void finish() &&;
+
  private:
+  void describe(const std::string& name, const std::string& placeholder, const std::string& help);
+
   CLI::App& app_;
+  HelpPage page_;
+  std::string heading_ = "Options";
+  /// The required arguments, as the usage line has them.
+  std::string synopsis_;
 };
 
 class Command {

@@ -87,6 +87,8 @@ void print(const Graph& graph, const Comparison& comparison) {
 class Compare : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("compare int8.tflite float.tflite --input cat.jpg");
+    arguments.example("compare model.circle tensors.npz --input in.npy");
     arguments.required("MODEL", request_.label, "The model under suspicion");
     arguments.required("REFERENCE", reference_,
                        "A model, an .npz, or a folder of .npy or raw files");

@@ -8,6 +8,7 @@ namespace {
 class Convert : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("convert model.tflite model.circle");
     arguments.required("IN", in_, "The model");
     arguments.required("OUT", out_, "Where to write it; .circle or .tflite picks the format");
   }

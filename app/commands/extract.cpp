@@ -12,10 +12,13 @@ namespace {
 class Extract : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("extract model.tflite --from 3 --to 7 -o part.tflite");
     arguments.required("MODEL", path_, "The model");
-    arguments.required("--from", from_, "The first operator: its index, or the name of its output");
-    arguments.required("--to", to_, "The last operator, whose results become the outputs");
-    arguments.required("-o,--output", out_,
+    arguments.required("--from", "OPERATOR", from_,
+                       "The first operator: its index, or the name of its output");
+    arguments.required("--to", "OPERATOR", to_,
+                       "The last operator, whose results become the outputs");
+    arguments.required("-o,--output", "OUT", out_,
                        "Where to write the model; its input values go beside it");
     declareInputOptions(arguments, inputs_, record_);
   }

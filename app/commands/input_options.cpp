@@ -3,8 +3,10 @@
 namespace cs {
 
 void declareInputOptions(Arguments& arguments, InputRequest& request, int64_t& record) {
+  arguments.section("Inputs");
   arguments.repeatable("--input", "[NAME=]SOURCE", request.sources,
-                       "A file, a folder, random[:SEED] or const:VALUE; without any, random");
+                       "A tensor file, an image, a folder, random[:SEED] or const:VALUE; repeat it "
+                       "for several inputs (default random)");
   arguments.index("--record", record, "Take this record of a data set, counted from 0");
   arguments.flag("--sequence", request.isSequence,
                  "Run once per entry of the inputs' first axis, keeping the state");
@@ -15,6 +17,7 @@ void declareInputOptions(Arguments& arguments, InputRequest& request, int64_t& r
   arguments.optional("--mean", "M[,M,M]", request.image.mean,
                      "Subtracted from an image's pixels, which run from 0 to 255");
   arguments.optional("--std", "S[,S,S]", request.image.deviation, "What they are then divided by");
+  arguments.section();
 }
 
 }  // namespace cs

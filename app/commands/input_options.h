@@ -5,7 +5,8 @@
 
 namespace cs {
 
-/// The options of every command that runs a model. `record` changes only if one is asked for.
+/// The options of every command that runs a model. They get a section of the help, and `record`
+/// changes only if one is asked for.
 void declareInputOptions(Arguments& arguments, InputRequest& request, int64_t& record);
 
 }  // namespace cs

@@ -2,6 +2,7 @@
 
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
+#include "app/commands/progress.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/dialect.h"
@@ -17,6 +18,8 @@ namespace {
 class Optimize : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("optimize --simplify --verify in.tflite out.tflite");
+    arguments.example("optimize --O1 --convert_nchw_to_nhwc in.circle out.circle");
     arguments.required("IN", in_, "The model");
     arguments.required("OUT", out_,
                        "Where to write the result; .circle or .tflite picks the format");
@@ -25,7 +28,6 @@ class Optimize : public Command {
     arguments.flag("--O1", request_.isO1, "The passes of ONE's level O1");
     arguments.flag("--verify", verifies_,
                    "Run both versions, and if they differ name the pass instead of writing");
-    declareInputOptions(arguments, inputs_, record_);
     arguments.flag("--bare", request_.isBare,
                    "Leave out the passes that circle2circle runs unasked");
     arguments.flag("--exp_disable_sep_transposeconv_actfunc", request_.keepsTconvActivations,
@@ -35,16 +37,19 @@ class Optimize : public Command {
     arguments.flag("--mute_warnings", isMuted_, "Print no notes");
     arguments.flag("--disable_validation", isIgnored_,
                    "Has no effect: a rewrite that would fail validation is never made");
+    declareInputOptions(arguments, inputs_, record_);
     for (const PassDef& pass : allPasses()) declare(arguments, pass);
   }
 
   int run() override {
     std::vector<std::string> notices = readOptions();
     request_.settings.target = withContext(out_, [&] { return formatOfPath(out_); });
+    Progress progress("Applying passes");
     const ModelPtr model = std::make_shared<Model>(loadModel(in_));
     PassResult result = withContext(in_, [&] { return optimize(*model, request_); });
     std::vector<Verdict> verdicts;
     if (verifies_) {
+      progress.begin("Verifying");
       const std::vector<VerificationInputs> entries = verificationInputs(model);
       verdicts =
           withContext(in_, [&] { return requireValuesKept(model, request_, result, entries); });
@@ -52,6 +57,7 @@ class Optimize : public Command {
     if (writesOrigins_) writeOrigins(result.model);
     std::ranges::copy(result.notices, std::back_inserter(notices));
     std::ranges::copy(saveNotices(result.model, out_), std::back_inserter(notices));
+    progress.finish();
     if (!isMuted_) printNotices(notices);
     saveModel(result.model, out_);
     fmt::print("{}\n", plural(result.rewrites, "rewrite"));
@@ -67,6 +73,7 @@ class Optimize : public Command {
   };
 
   void declare(Arguments& arguments, const PassDef& pass) {
+    arguments.section(fmt::format("Passes ({})", lowerCase(pass.family)));
     const auto option = [&](const PassParameter& parameter) {
       const auto [entry, isNew] = given_.try_emplace(parameter.name);
       if (!isNew) return;
@@ -133,7 +140,8 @@ class Optimize : public Command {
 }  // namespace
 
 Subcommand optimizeCommand() {
-  return {"optimize", "Apply passes, under circle2circle's names", std::make_unique<Optimize>()};
+  return {"optimize", "Simplify a model or apply passes, with circle2circle's flags",
+          std::make_unique<Optimize>()};
 }
 
 }  // namespace cs

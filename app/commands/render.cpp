@@ -2,6 +2,7 @@
 #include <QLoggingCategory>
 
 #include "app/commands/commands.h"
+#include "app/commands/qt_arguments.h"
 #include "core/base/error.h"
 #include "core/format/model_file.h"
 #include "widgets/graph/export.h"
@@ -12,15 +13,18 @@ namespace {
 class Render : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("render model.tflite -o graph.svg --direction right");
     arguments.required("MODEL", path_, "The model");
-    arguments.required("-o,--output", output_, "The picture: F.png, F.svg or F.pdf");
-    arguments.choice("--direction", direction_, {"down", "right"}, "Where the data flows");
-    arguments.choice("--theme", theme_, {"light", "dark"}, "The colours");
+    arguments.required("-o,--output", "OUT", output_,
+                       "The picture; .png, .svg or .pdf picks the format");
+    arguments.choice("--direction", direction_, {"down", "right"},
+                     "Where the data flows (default down)");
+    arguments.choice("--theme", theme_, {"light", "dark"}, "The colours (default light)");
     arguments.choice("--groups", groups_, {"folded", "unfolded"},
-                     "By default, a large graph is folded");
+                     "How groups of operators are drawn (default folded in a large graph)");
     arguments.flag("--names", showsNames_, "Show the operators' names");
     arguments.flag("--options", showsOptions_, "Show the operators' options");
-    arguments.positive("--subgraph", graph_, INT32_MAX, "Draw this subgraph instead of subgraph 0");
+    arguments.index("--subgraph", graph_, "Draw this subgraph (default 0)");
   }
 
   int run() override {
@@ -29,10 +33,8 @@ class Render : public Command {
     // Fonts need an application, but no display.
     qputenv("QT_QPA_PLATFORM", "offscreen");
     QLoggingCategory::setFilterRules("*.warning=false");
-    int count = 1;
-    std::string name = "circlescope";
-    char* words = name.data();
-    const QGuiApplication application(count, &words);
+    QtArguments words;
+    const QGuiApplication application(words.count, &words.first);
 
     DiagramStyle style = makeDiagramStyle();
     style.flow = direction_ == "right" ? Flow::Right : Flow::Down;

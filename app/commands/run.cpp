@@ -1,6 +1,7 @@
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
 #include "app/commands/json.h"
+#include "app/commands/progress.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/model_file.h"
@@ -23,14 +24,15 @@ std::string firstElements(const Value& value) {
 class Run : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("run model.tflite --input cat.jpg --output out.npz");
+    arguments.example("run model.tflite --repeat 20 --threads 2");
     arguments.required("MODEL", path_, "The model");
-    declareInputOptions(arguments, inputs_, record_);
     arguments.optional("--signature", "KEY", signature_,
                        "Run this signature instead of subgraph 0");
     arguments.optional("--output", "F.npz", output_, "Write the outputs");
     arguments.optional("--dump", "F.npz", dump_,
                        "Write every computed tensor, also if the run stops early");
-    arguments.optional("--hooks", "F.py", hooks_, "Attach a script in dalgona's convention");
+    arguments.optional("--hooks", "F.py", hooks_, "Attach a Python script's hooks");
     arguments.choice(
         "--conventions", conventions_, {"tflite", "circle"},
         "Where TFLite and ONE compute differently, follow this one instead of the model's format");
@@ -43,15 +45,19 @@ class Run : public Command {
         "--max-steps", request_.options.stepLimit, INT64_MAX,
         fmt::format("Fail after this many operators (default {})", limits::kDefaultSteps));
     arguments.flag("--json", isJson_, "Print JSON");
+    declareInputOptions(arguments, inputs_, record_);
   }
 
   int run() override {
+    Progress progress("Running",
+                      hooks_.empty() ? Progress::Style::InPlace : Progress::Style::Lines);
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
     request_.entry = withContext(path_, [&] { return entryPoint(*model, signature_); });
     const InputSet inputs(model, request_.entry, inputs_);
     const std::unique_ptr<Hooks> hooks =
         hooks_.empty() ? nullptr : loadHooks(hooks_, {}, isJson_ ? printToStderr : OutputSink());
     if (record_ >= 0) request_.record = record_;
+    request_.progress = progress.reporter();
     request_.hooks = hooks.get();
     request_.keepsEveryTensor = !dump_.empty();
     request_.options.threads = static_cast<int>(threads_);
@@ -60,6 +66,7 @@ class Run : public Command {
       request_.options.conventions = conventions_ == "circle" ? Format::Circle : Format::Tflite;
 
     const BatchResult result = runBatch(model, inputs, request_);
+    progress.finish();
     printNotices(result.notices);
     if (!result.computed.empty()) writeNpz(dump_, result.computed);
     require(result.failure.empty(), "{}: {}", path_, result.failure);
@@ -123,6 +130,8 @@ class Run : public Command {
 
 }  // namespace
 
-Subcommand runCommand() { return {"run", "Run a model", std::make_unique<Run>()}; }
+Subcommand runCommand() {
+  return {"run", "Run a model, and print or save its tensors", std::make_unique<Run>()};
+}
 
 }  // namespace cs

@@ -1,5 +1,6 @@
 #include <QApplication>
 #include <QBuffer>
+#include <QDir>
 #include <QLoggingCategory>
 #include <QScreen>
 #include <QThreadPool>
@@ -7,6 +8,7 @@
 
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
+#include "app/commands/qt_arguments.h"
 #include "app/window/files.h"
 #include "app/window/main_window.h"
 #include "core/base/atomic_file.h"
@@ -32,15 +34,18 @@ void waitUntilSettled(const Document& document) {
 class Window : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("model.tflite --input cat.jpg --run-to 12");
+    arguments.example("compare int8.tflite float.tflite --input cat.jpg");
     arguments.optional("MODEL", "", path_,
                        "The model or workspace to open; without one, an example");
-    declareInputOptions(arguments, inputs_, record_);
-    arguments.optional("--hooks", "F.py", hooks_, "Attach a script in dalgona's convention");
+    arguments.section("Options of the window");
+    arguments.optional("--hooks", "F.py", hooks_, "Attach a Python script's hooks");
     arguments.optional("--run-to", "OPERATOR", runTo_,
                        "Pause before this operator: an index, or the name of its output");
     arguments.flag("--unfold", unfolds_, "Open every group of the graph");
     arguments.optional("--screenshot", "F.png", screenshot_,
                        "Save a picture of the window, and exit");
+    declareInputOptions(arguments, inputs_, record_);
   }
 
   int run() override {
@@ -52,10 +57,9 @@ class Window : public Command {
     if (!hasDisplay) qputenv("QT_QPA_PLATFORM", "offscreen");
     // Qt's remarks would bury the one message of a failure.
     if (!screenshot_.empty()) QLoggingCategory::setFilterRules("*.warning=false");
-    int count = 1;
-    std::string name = "circlescope";
-    char* words = name.data();
-    const QApplication application(count, &words);
+    QtArguments words;
+    const QApplication application(words.count, &words.first);
+    QApplication::setDesktopFileName("circlescope");
     QApplication::setOrganizationName("circlescope");
     QApplication::setApplicationVersion(CIRCLESCOPE_VERSION);
     const int status = runWindow();
@@ -65,7 +69,8 @@ class Window : public Command {
 
  private:
   int runWindow() const {
-    MainWindow window(QApplication::applicationDirPath() + "/resources");
+    MainWindow window(
+        QDir::cleanPath(QApplication::applicationDirPath() + "/../share/circlescope"));
     QString failure;
     QObject::connect(&window.document(), &Document::failed, &window, [&](const QString& message) {
       if (failure.isEmpty()) failure = message;

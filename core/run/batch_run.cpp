@@ -60,6 +60,7 @@ class Batch {
       milliseconds += millisecondsOf(
           [&] { record.name.empty() ? run() : withContext(printable(record.name), run); });
       if (result) result->records.push_back({record.name, named(outputs)});
+      if (request_.progress) request_.progress(++runs_, (end - first) * (1 + request_.repeats));
     }
     return milliseconds;
   }
@@ -91,6 +92,7 @@ class Batch {
   Program program_;
   InputRecord loaded_;
   int64_t loadedIndex_ = -1;
+  int64_t runs_ = 0;
   std::set<std::string> noticed_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/ops/run_options.h"
 #include "core/run/inputs.h"
 #include "core/run/observer.h"
@@ -17,6 +19,8 @@ struct BatchRequest {
   Hooks* hooks = nullptr;
   /// Afterwards, time this many more passes over the records, keeping every tensor.
   int64_t repeats = 0;
+  /// Called after each run of a record, with how many are done and how many there are.
+  std::function<void(int64_t, int64_t)> progress{};
 };
 
 struct RecordResult {

@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from examples import MATMUL, ROOT
+from examples import BINARY, MATMUL
 
 
 class Program:
@@ -14,10 +14,9 @@ class Program:
         self.folder = folder
 
     def __call__(self, *arguments, status=0):
-        binary = os.environ.get("CIRCLESCOPE", ROOT / "build/circlescope")
         hidden = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "PYTHONUNBUFFERED"}
         done = subprocess.run(
-            [binary, *map(str, arguments)],
+            [BINARY, *map(str, arguments)],
             cwd=self.folder,
             env={name: value for name, value in os.environ.items() if name not in hidden},
             capture_output=True,

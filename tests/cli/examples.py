@@ -1,10 +1,12 @@
 """The bundled examples, and what make_examples.py says about them."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("CIRCLESCOPE", ROOT / "build/circlescope")).resolve()
 EXAMPLES = ROOT / "resources/examples"
 F32 = EXAMPLES / "digits_f32.tflite"
 INT8 = EXAMPLES / "digits_int8.tflite"

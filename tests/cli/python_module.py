@@ -1,12 +1,10 @@
 """The `circlescope` module that was built beside the program."""
 
 import importlib
-import os
 import sys
-from pathlib import Path
 
-from examples import ROOT
+from examples import BINARY
 
-SITE = Path(os.environ.get("CIRCLESCOPE", ROOT / "build/circlescope")).resolve().parent / "python"
+SITE = BINARY.parents[1] / "python"
 sys.path.insert(0, str(SITE))
 cs = importlib.import_module("circlescope")

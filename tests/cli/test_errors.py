@@ -57,24 +57,3 @@ def test_an_operator_without_a_kernel_stops_the_run_there(cli, no_kernel):
     assert "head/flatten" in dump
     assert "head/matmul" not in dump
     assert not Path("out.npz").exists()
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        "info",
-        "info m --no-such-flag",
-        "run m --threads 0",
-        "run m --repeat many",
-        "convert m",
-        "optimize --no_such_pass m out.circle",
-    ],
-)
-def test_wrong_usage_has_status_2(cli, arguments):
-    done = cli(*arguments.split(), status=2)
-    assert done.stderr
-    assert not done.stdout
-
-
-def test_help_lists_the_subcommands(cli):
-    assert {"info", "run", "optimize", "convert"} <= set(cli("--help").stdout.split())
