@@ -6,12 +6,13 @@
 namespace cs {
 namespace {
 
-Json toJson(const std::vector<OperandSummary>& operands) {
+Json toJson(const Graph& graph, const std::vector<OperandSummary>& operands) {
   Json list = Json::array();
   for (const OperandSummary& operand : operands) {
     Json entry{{"role", operand.role}, {"tensor", operand.tensor}, {"source", operand.source}};
     if (operand.tensor != kNoTensor) {
-      entry.update({{"name", operand.name},
+      const std::string& stored = graph.tensors[operand.tensor].name;
+      entry.update({{"name", stored.empty() ? operand.name : stored},
                     {"type", nameOf(operand.type.dtype)},
                     {"shape", operand.type.shape}});
     }
@@ -52,8 +53,8 @@ Json nodesAsJson(const ModelFacts& facts) {
                        {"operator", summary.title},
                        {"state", summary.problem.empty() ? "complete" : "invalid"},
                        {"problem", summary.problem.empty() ? Json() : Json(summary.problem)},
-                       {"inputs", toJson(summary.inputs)},
-                       {"outputs", toJson(summary.outputs)},
+                       {"inputs", toJson(facts.graph(graph), summary.inputs)},
+                       {"outputs", toJson(facts.graph(graph), summary.outputs)},
                        {"options", toJson(summary.options)},
                        {"origins", summary.origins},
                        {"macs", summary.cost.macs}});
@@ -65,12 +66,18 @@ Json nodesAsJson(const ModelFacts& facts) {
 Json modelAsJson(const ModelFacts& facts) {
   const ModelSummary summary = summarizeModel(facts);
   const Model& model = facts.model();
-  Json json{{"format", nameOf(model.format)},      {"description", model.description},
-            {"subgraphs", model.graphs.size()},    {"inputs", toJson(summary.inputs)},
-            {"outputs", toJson(summary.outputs)},  {"signatures", Json::array()},
-            {"metadata", Json::array()},           {"packed_files", Json::array()},
-            {"operators", facts.operatorCounts()}, {"parameters", summary.cost.parameters},
-            {"macs", summary.cost.macs},           {"problems", toJson(facts.problems())},
+  Json json{{"format", nameOf(model.format)},
+            {"description", model.description},
+            {"subgraphs", model.graphs.size()},
+            {"inputs", toJson(model.graphs[0], summary.inputs)},
+            {"outputs", toJson(model.graphs[0], summary.outputs)},
+            {"signatures", Json::array()},
+            {"metadata", Json::array()},
+            {"packed_files", Json::array()},
+            {"operators", facts.operatorCounts()},
+            {"parameters", summary.cost.parameters},
+            {"macs", summary.cost.macs},
+            {"problems", toJson(facts.problems())},
             {"warnings", toJson(facts.warnings())}};
   for (const Signature& signature : model.signatures) json["signatures"].push_back(signature.key);
   for (const Metadata& entry : model.metadata) json["metadata"].push_back(entry.name);
@@ -90,6 +97,7 @@ void printNodes(const ModelFacts& facts) {
 class Info : public Command {
  public:
   void declare(Arguments& arguments) override {
+    arguments.example("info model.tflite --nodes");
     arguments.required("MODEL", path_, "The model");
     arguments.flag("--nodes", listsNodes_, "Add a summary of every operator");
     arguments.flag("--json", isJson_, "Print JSON");

@@ -20,8 +20,13 @@ std::string withUnit(int64_t count, double step, std::span<const std::string_vie
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const unsigned char c : text) {
-    if (c < 0x20 || c == 0x7f) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    // The controls from U+0080 to U+009F take two bytes, of which the second is their number.
+    const std::string_view pair = text.substr(at, 2);
+    const bool isUpperControl = pair >= "\xc2\x80" && pair <= "\xc2\x9f";
+    if (isUpperControl) ++at;
+    const unsigned char c = text[at];
+    if (c < 0x20 || c == 0x7f || isUpperControl) {
       result += fmt::format("\\x{:02x}", c);
     } else {
       result += static_cast<char>(c);

@@ -35,12 +35,12 @@ class PrintRanges:
         fused_act: str,
     ) -> None:
         height, width = filter["data"].shape[1:3]
-        print(f"{name}: {describe(output)} (Conv2D {height}x{width}, activation {fused_act})")
+        print(f"{name!r}: {describe(output)} (Conv2D {height}x{width}, activation {fused_act})")
 
     def AddPost(self, name: str, x: Tensor, y: Tensor, output: Tensor, fused_act: str) -> None:
-        print(f"{name}: {describe(output)} (Add of {describe(x)} and {describe(y)})")
+        print(f"{name!r}: {describe(output)} (Add of {describe(x)} and {describe(y)})")
 
     def DefaultOpPost(
         self, name: str, opcode: str, inputs: list[Tensor], outputs: list[Tensor]
     ) -> None:
-        print(f"{name}: {', '.join(describe(output) for output in outputs)} ({opcode})")
+        print(f"{name!r}: {', '.join(describe(output) for output in outputs)} ({opcode})")

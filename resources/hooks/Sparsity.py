@@ -15,7 +15,7 @@ def measure(op: cs.RunningOperator) -> None:
         return
     zeros = percent_of_zeros(op.output)
     op.publish("zeros in output (%)", zeros)
-    print(f"{op.name}: {zeros:.1f}% zeros")
+    print(f"{op.name!r}: {zeros:.1f}% zeros")
     weights = op.operands.get("filter") or op.operands.get("weights")
     if weights:
         op.publish("zeros in weights (%)", percent_of_zeros(weights))

@@ -95,9 +95,9 @@ def test_writing_into_data_does_not_change_the_run(cli):
 def test_the_bundled_script_prints_every_range(cli):
     script = ROOT / "resources/hooks/PrintRanges.py"
     lines = cli("run", INT8, "--input", SAMPLES[7], "--hooks", script).stdout.splitlines()[:-1]
-    assert sorted(line.partition(":")[0] for line in lines) == sorted(LAYERS)
+    assert sorted(line.split("'")[1] for line in lines) == sorted(LAYERS)
     highest = (int(EXPECTED["int8"][7].max()) + 128) / 256
-    assert lines[-1] == f"probabilities: 0 to {highest:.4g} (Softmax)"
+    assert lines[-1] == f"'probabilities': 0 to {highest:.4g} (Softmax)"
 
 
 def test_what_a_script_prints_stays_out_of_json(cli):
@@ -265,6 +265,6 @@ def test_the_sparsity_and_dump_templates_agree_with_a_dump(cli):
     cli(*run, ROOT / "resources/hooks/DumpTensors.py")
     tensors = cli.arrays("all.npz")
     for name, line, file in zip(LAYERS, lines, sorted(Path("tensors/0").iterdir()), strict=False):
-        assert line == f"{name}: {100 * np.mean(tensors[name] == 0):.1f}% zeros"
+        assert line == f"'{name}': {100 * np.mean(tensors[name] == 0):.1f}% zeros"
         np.testing.assert_array_equal(np.load(file), tensors[name])
     assert file.name == "00012_probabilities.npy"
