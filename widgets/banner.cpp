@@ -1,22 +1,19 @@
 #include "widgets/banner.h"
 
 #include <QBoxLayout>
-#include <QLabel>
 #include <QPainter>
 #include <QPushButton>
 #include <QToolButton>
 
 #include "widgets/icons.h"
+#include "widgets/parts.h"
 #include "widgets/theme.h"
 
 namespace cs {
 
-Banner::Banner() : message_(new QLabel), button_(new QPushButton) {
-  message_->setObjectName("banner");
-  message_->setTextFormat(Qt::PlainText);
+Banner::Banner() : message_(plainLabel("banner")), button_(new QPushButton) {
   message_->setWordWrap(true);
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  message_->setMinimumWidth(1);
   auto* close = new QToolButton;
   close->setIcon(iconOf(Icon::Close));
   close->setAutoRaise(true);

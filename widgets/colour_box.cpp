@@ -8,8 +8,9 @@ namespace cs {
 using Source = ColouringChoice::Source;
 
 ColourBox::ColourBox(Document& document) : document_(document) {
-  setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+  setSizeAdjustPolicy(AdjustToContents);
   setMinimumContentsLength(10);
+  setMaximumWidth(200);
   setFocusPolicy(Qt::TabFocus);
   connect(&document, &Document::modelChanged, this, [this] { follow(Source::Model); });
   connect(&document, &Document::valuesChanged, this, [this] { follow(Source::Run); });
@@ -28,7 +29,11 @@ void ColourBox::follow(Source changed) {
     const QSignalBlocker blocker(this);
     clear();
     for (const ColouringChoice& choice : choices_) addItem(toQt(printable(choice.name)));
-    setCurrentIndex(std::max(findText(wanted_), 0));
+    const auto published = std::ranges::find(choices_, Source::Script, &ColouringChoice::source);
+    const int usual =
+        published == choices_.end() ? 0 : static_cast<int>(published - choices_.begin());
+    const int wanted = findText(wanted_);
+    setCurrentIndex(wanted < 0 ? usual : wanted);
   }
   if (!isListed || choices_[currentIndex()].source == changed) make();
 }

@@ -9,7 +9,8 @@ namespace cs {
 
 class Document;
 
-/// "Colour by": lists what the document offers, and keeps the chosen colouring up to date.
+/// "Colour by": lists what the document offers, and keeps the chosen colouring up to date. Until
+/// the user chooses, a published number comes before the categories.
 class ColourBox : public QComboBox {
   Q_OBJECT
 

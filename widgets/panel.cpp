@@ -1,20 +1,15 @@
 #include "widgets/panel.h"
 
 #include <QEvent>
-#include <QLabel>
 #include <QStackedWidget>
+
+#include "widgets/parts.h"
 
 namespace cs {
 
 Panel::Panel(const QString& id, const QString& title)
-    : QDockWidget(title), pages_(new QStackedWidget), hint_(new QLabel) {
+    : QDockWidget(title), pages_(new QStackedWidget), hint_(hintLabel("hint")) {
   setObjectName(id);
-  hint_->setObjectName("hint");
-  hint_->setTextFormat(Qt::PlainText);
-  hint_->setAlignment(Qt::AlignCenter);
-  hint_->setWordWrap(true);
-  hint_->setMargin(12);
-  hint_->setForegroundRole(QPalette::PlaceholderText);
   hint_->setBackgroundRole(QPalette::Base);
   hint_->setAutoFillBackground(true);
   pages_->addWidget(hint_);

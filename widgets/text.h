@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 #include <algorithm>
 #include <string>
 
@@ -22,6 +22,13 @@ inline QString toSentence(std::string_view text) {
   const bool isWord = std::ranges::all_of(first, [](QChar c) { return c.isLower(); });
   if (isWord && !sentence.isEmpty()) sentence[0] = sentence[0].toUpper();
   return sentence;
+}
+
+/// Each on a line of its own.
+inline QString toSentences(const std::vector<std::string>& messages) {
+  QStringList lines;
+  for (const std::string& message : messages) lines << toSentence(printable(message));
+  return lines.join('\n');
 }
 
 }  // namespace cs

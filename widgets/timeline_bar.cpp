@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "widgets/document.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -16,6 +17,11 @@ namespace {
 
 using Phase = RunStatus::Phase;
 
+QString nodeLink(const ModelFacts& facts, NodeRef node) {
+  return linkTo(
+      node, toHtml(fmt::format("{} #{}", printable(operatorName(facts.node(node))), node.node)));
+}
+
 /// "main: WHILE #4 › body, iteration 2: ADD #0", with each operator a link.
 QString describeStack(const ModelFacts& facts, const std::vector<CallStackEntry>& stack) {
   QStringList entries;
@@ -23,12 +29,7 @@ QString describeStack(const ModelFacts& facts, const std::vector<CallStackEntry>
     QString entry = toHtml(role);
     if (role == "body" || role == "cond") entry += QString(", iteration %1").arg(iteration);
     if (!role.empty()) entry += ": ";
-    if (node.node != kNoNode) {
-      entry +=
-          QString("<a href='%1:%2' style='text-decoration:none'>").arg(node.graph).arg(node.node) +
-          toHtml(fmt::format("{} #{}", printable(operatorName(facts.node(node))), node.node)) +
-          "</a>";
-    }
+    if (node.node != kNoNode) entry += nodeLink(facts, node);
     entries.append(entry);
   }
   return entries.join(" › ");
@@ -43,10 +44,12 @@ QString describeRun(const SessionState& state) {
                  : run.stack.size() > 1                   ? "Paused in "
                                                           : "Paused before ";
   text += describeStack(*state.facts(), run.stack);
-  if (run.stop.reason == Stop::Reason::Breakpoint)
-    text += " · Breakpoint: " + toHtml(run.stop.message);
-  if (run.stop.reason == Stop::Reason::Hook) text += " · Hook: " + toHtml(run.stop.message);
-  return text;
+  const bool isBreakpoint = run.stop.reason == Stop::Reason::Breakpoint;
+  if (!isBreakpoint && run.stop.reason != Stop::Reason::Hook) return text;
+  text += isBreakpoint ? " · Breakpoint" : " · Hook";
+  if (run.stop.node.node != kNoNode && run.stop.node != run.current())
+    text += " after " + nodeLink(*state.facts(), run.stop.node);
+  return text + ": " + toHtml(run.stop.message);
 }
 
 }  // namespace
@@ -130,7 +133,7 @@ bool TimelineTrack::event(QEvent* event) {
     tip = fmt::format("Step {}: {}{}", index + 1, nodeLabel(document_.facts()->model(), step.node),
                       step.depth > 0 ? fmt::format(", iteration {}", step.iteration) : "");
   }
-  QToolTip::showText(help->globalPos(), "<p style='white-space:pre'>" + toHtml(tip) + "</p>", this);
+  QToolTip::showText(help->globalPos(), toToolTip(toQt(tip)), this);
   return true;
 }
 
@@ -149,10 +152,8 @@ TimelineBar::TimelineBar(Document& document)
   layout->addWidget(new TimelineTrack(document), 1, 0, 1, 2);
   layout->setColumnStretch(0, 1);
   connect(&document, &Document::runChanged, this, &TimelineBar::refresh);
-  connect(stack_, &QLabel::linkActivated, this, [this](const QString& link) {
-    document_.reveal(
-        Selection::of(NodeRef{link.section(':', 0, 0).toInt(), link.section(':', 1).toInt()}));
-  });
+  connect(stack_, &QLabel::linkActivated, this,
+          [this](const QString& link) { document_.reveal(Selection::of(linkedNode(link))); });
 }
 
 void TimelineBar::refresh() {

@@ -1,10 +1,8 @@
 #include "app/window/main_window.h"
 
-#include <QBoxLayout>
 #include <QCloseEvent>
 #include <QCoreApplication>
 #include <QFileInfo>
-#include <QLabel>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
@@ -13,6 +11,7 @@
 
 #include "app/window/files.h"
 #include "app/window/menus.h"
+#include "app/window/model_saver.h"
 #include "app/window/status_bar.h"
 #include "core/python/scripting.h"
 #include "widgets/banner.h"
@@ -28,6 +27,7 @@
 #include "widgets/panels/outline_panel.h"
 #include "widgets/panels/problems_panel.h"
 #include "widgets/panels/table_panels.h"
+#include "widgets/parts.h"
 #include "widgets/passes/edit_actions.h"
 #include "widgets/passes/passes_panel.h"
 #include "widgets/python/console_panel.h"
@@ -45,13 +45,15 @@ MainWindow::MainWindow(const QString& resources)
       banner_(new Banner),
       graph_(new GraphPage(document_)),
       find_(new FindField(document_)),
-      files_(new Files(document_, *this, *banner_, resources)) {
+      saver_(new ModelSaver(document_, *this, *banner_, resources)),
+      files_(new Files(document_, *this, *banner_, *saver_, resources)) {
   setWindowTitle("Circlescope");
   setWindowIcon(iconOf(Icon::Application));
   setAcceptDrops(true);
   resize(1366, 768);
   addCentre();
   addPanels();
+  connectDrawers();
   addMenus();
   addTools();
   setStatusBar(new StatusBar(document_, drawers_));
@@ -63,7 +65,11 @@ MainWindow::MainWindow(const QString& resources)
                    "[*] – Circlescope");
     setWindowModified(document_.state().isModified());
   });
-  connect(&document_, &Document::modelChanged, banner_, &QWidget::hide);
+  connect(&document_, &Document::modelChanged, this, [this] {
+    banner_->hide();
+    // Ctrl+Z is now for the model, and a search field would keep it.
+    if (qobject_cast<QLineEdit*>(focusWidget())) graph_->setFocus();
+  });
   connect(&document_, &Document::runChanged, this, &MainWindow::followRun);
   connect(&document_, &Document::failed, this, [this](const QString& message) {
     showsRunError_ = false;
@@ -84,9 +90,7 @@ MainWindow::~MainWindow() {
 
 void MainWindow::addCentre() {
   auto* centre = new QWidget;
-  auto* layout = new QVBoxLayout(centre);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
+  QVBoxLayout* layout = columnIn(centre);
   layout->addWidget(banner_);
   layout->addWidget(graph_, 1);
   layout->addWidget(new TimelineBar(document_));
@@ -101,7 +105,8 @@ void MainWindow::addPanels() {
   script_ = new ScriptPanel(document_);
   compare_ = new ComparePanel(document_);
   passes_ = new PassesPanel(document_);
-  left_ = {outline, new InputsPanel(document_), passes_, breakpoints_};
+  auto* inputs = new InputsPanel(document_);
+  left_ = {outline, inputs, passes_, breakpoints_};
   right_ = {new InspectorPanel(document_), tensor_};
   drawers_ = {console,
               script_,
@@ -112,7 +117,15 @@ void MainWindow::addPanels() {
               new MemoryPanel(document_)};
   connect(outline, &OutlinePanel::groupChosen, &graph_->view(), &GraphView::revealGroup);
   connect(console, &ConsolePanel::sourceRequested, script_, &ScriptPanel::showSource);
+  connect(graph_, &GraphPage::inputsRequested, inputs, &Panel::reveal);
+}
+
+void MainWindow::connectDrawers() {
   for (Panel* drawer : drawers_) {
+    // Qt would hand the keys to whichever field comes next.
+    connect(drawer, &QDockWidget::visibilityChanged, graph_, [this] {
+      if (std::ranges::all_of(drawers_, &QWidget::isHidden)) graph_->setFocus();
+    });
     connect(drawer, &Panel::revealed, this, [this, drawer] {
       for (Panel* other : drawers_) {
         const bool sharesBottom = !other->isFloating() && !drawer->isFloating() &&
@@ -144,7 +157,10 @@ void MainWindow::arrange() {
 void MainWindow::addMenus() {
   Actions& actions = *actions_;
   QMenu* file = menuBar()->addMenu("&File");
-  files_->addTo(file, actions);
+  addOpenActions(file, actions, *files_);
+  addSaveActions(file, actions, *saver_);
+  file->addSeparator();
+  addHookActions(file, actions, document_, *files_, *script_);
   file->addSeparator();
   actions.add(file, "&Compare with…", Qt::CTRL | Qt::Key_K,
               [this] { compare_->chooseReference(); });
@@ -260,7 +276,7 @@ void MainWindow::restoreArrangement() {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (!mayClose_ && script_->settleEdits()) {
-    files_->settleEdits([this] {
+    saver_->settleEdits([this] {
       mayClose_ = true;
       // Saving ends after this event has been refused.
       QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection);

@@ -14,6 +14,7 @@ class EditActions;
 class Files;
 class FindField;
 class GraphPage;
+class ModelSaver;
 class Panel;
 class PassesPanel;
 class ScriptPanel;
@@ -43,6 +44,7 @@ class MainWindow : public QMainWindow {
  private:
   void addCentre();
   void addPanels();
+  void connectDrawers();
   void addMenus();
   void addTools();
   void arrange();
@@ -55,6 +57,7 @@ class MainWindow : public QMainWindow {
   Banner* banner_;
   GraphPage* graph_;
   FindField* find_;
+  ModelSaver* saver_;
   Files* files_;
   BreakpointsPanel* breakpoints_ = nullptr;
   PassesPanel* passes_ = nullptr;

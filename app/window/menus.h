@@ -2,19 +2,26 @@
 
 #include "app/window/actions.h"
 
-// Each fills one menu of the main window.
+// Each fills a menu of the main window, or a part of one.
 
 namespace cs {
 
 class BreakpointsPanel;
+class Files;
 class GraphPage;
+class ModelSaver;
+class ScriptPanel;
 
+void addOpenActions(QMenu* menu, Actions& actions, Files& files);
+void addSaveActions(QMenu* menu, Actions& actions, ModelSaver& saver);
+void addHookActions(QMenu* menu, Actions& actions, Document& document, Files& files,
+                    ScriptPanel& script);
+void addExportAction(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addEditActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addViewActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addGoActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addRunActions(QMenu* menu, Actions& actions, Document& document,
                    BreakpointsPanel& breakpoints);
-void addExportAction(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 
 /// Keeps a plain key such as Space for the graph, so that other widgets have it too.
 void confineToGraph(QAction* action, GraphPage& page);

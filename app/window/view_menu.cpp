@@ -1,12 +1,8 @@
 #include <QActionGroup>
-#include <QFileInfo>
 #include <QSettings>
 
 #include "app/window/menus.h"
-#include "widgets/graph/export.h"
 #include "widgets/graph/graph_page.h"
-#include "widgets/save_dialog.h"
-#include "widgets/text.h"
 
 namespace cs {
 namespace {
@@ -95,28 +91,6 @@ void addViewActions(QMenu* menu, Actions& actions, Document& document, GraphPage
   addSetting(menu, actions, "Show &Minimap", "showMinimap", true,
              [&](bool isOn) { view.setMinimapShown(isOn); });
   addThemes(menu->addMenu("&Theme"), actions);
-}
-
-void addExportAction(QMenu* menu, Actions& actions, Document& document, GraphPage& page) {
-  const auto job = std::make_shared<LatestJob>();
-  actions.add(menu, "&Export Picture…", Qt::CTRL | Qt::Key_E, [&, job] {
-    const QString path = askWhereToSave(
-        page, "Export Picture", QFileInfo(toQt(document.state().path)).completeBaseName() + ".png",
-        {"PNG image (*.png)", "SVG drawing (*.svg)", "PDF document (*.pdf)"});
-    const DiagramPtr diagram = page.view().source().diagram();
-    if (path.isEmpty() || !diagram) return;
-    Marks marks;
-    marks.colouring = page.view().marks().colouring;
-    marks.isLit = page.view().marks().isLit;
-    Q_EMIT document.remarked("Exporting…");
-    job->start(
-        [=, theme = Theme::of(page.palette())](const std::stop_token&) {
-          exportDiagram(*diagram, marks, theme, path.toStdString());
-          return "Exported " + path;
-        },
-        [&](const QString& remark) { Q_EMIT document.remarked(remark); },
-        [&](const QString& message) { Q_EMIT document.failed(message); });
-  });
 }
 
 }  // namespace cs

@@ -63,12 +63,15 @@ std::string section(std::string_view title, const std::vector<Finding>& findings
 
 }  // namespace
 
-ModelSummary summarizeModel(const ModelFacts& facts) {
+ModelSummary summarizeModel(const ModelFacts& facts, int32_t graph) {
   const Model& model = facts.model();
   ModelSummary summary;
   summary.cost = facts.totalCost();
   int64_t operators = 0;
-  for (const Graph& graph : model.graphs) operators += std::ssize(graph.nodes);
+  for (const auto& [name, count] : facts.operatorCounts()) {
+    summary.operators.push_back({printable(name), std::to_string(count)});
+    operators += count;
+  }
   summary.general = {{"format", model.format == Format::Circle ? "Circle" : "TFLite"},
                      {"subgraphs", std::to_string(model.graphs.size())},
                      {"operators", std::to_string(operators)},
@@ -77,13 +80,13 @@ ModelSummary summarizeModel(const ModelFacts& facts) {
   if (!model.description.empty())
     summary.general.insert(summary.general.begin() + 1,
                            {"description", printable(model.description)});
-  for (const TensorId id : model.graphs[0].inputs) {
+  for (const TensorId id : model.graphs[graph].inputs) {
     summary.inputs.push_back(
-        summarizeTensor(facts, {0, id}, fmt::format("input {}", summary.inputs.size())));
+        summarizeTensor(facts, {graph, id}, fmt::format("input {}", summary.inputs.size())));
   }
-  for (const TensorId id : model.graphs[0].outputs) {
+  for (const TensorId id : model.graphs[graph].outputs) {
     summary.outputs.push_back(
-        summarizeTensor(facts, {0, id}, fmt::format("output {}", summary.outputs.size())));
+        summarizeTensor(facts, {graph, id}, fmt::format("output {}", summary.outputs.size())));
   }
   for (const Signature& signature : model.signatures)
     summary.signatures.push_back({printable(signature.key), describeSignature(model, signature)});
@@ -96,13 +99,10 @@ ModelSummary summarizeModel(const ModelFacts& facts) {
 
 std::string formatModelSummary(const ModelFacts& facts) {
   const ModelSummary summary = summarizeModel(facts);
-  std::vector<Property> operators;
-  for (const auto& [name, count] : facts.operatorCounts())
-    operators.push_back({printable(name), std::to_string(count)});
   return section("Model", summary.general).substr(1) + section("Inputs", summary.inputs) +
          section("Outputs", summary.outputs) + section("Signatures", summary.signatures) +
          section("Metadata", summary.metadata) + section("Packed files", summary.packedFiles) +
-         section("Operators", operators) + section("Problems", facts.problems()) +
+         section("Operators", summary.operators) + section("Problems", facts.problems()) +
          section("Warnings", facts.warnings());
 }
 

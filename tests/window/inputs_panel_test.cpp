@@ -122,7 +122,7 @@ TEST_F(InputsPanelTest, ASignatureBringsItsOwnInputs) {
   b.output(b.input(f32({5})));
   b.model().signatures = {{"prefill", 0}, {"decode", 1}};
   open(b.build());
-  press(part("signature"), Qt::Key_Down);
+  perform(document, [](Session& session) { session.setSignature("decode"); });
   chooseKind(0, 1);
   EXPECT_THAT(fed(0), ElementsAre(0, 0, 0, 0, 0));
 }

@@ -3,7 +3,6 @@
 
 #include <QAbstractItemView>
 #include <QApplication>
-#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMainWindow>
@@ -285,13 +284,11 @@ TEST_F(PythonPanels, EachTemplateAttachesUnderAnyName) {
   const QList<QAction*> templates = find<QMenu>(script_, "templates").actions();
   ASSERT_EQ(templates.size(), 5);
   for (qsizetype i = 0; i < templates.size(); ++i) {
-    const std::string path = folder_ / ("Mine" + std::to_string(i));
-    QTimer::singleShot(0, [&] {
-      auto& name = find<QLineEdit>(find<QFileDialog>(script_), "fileNameEdit");
-      name.setText(QString::fromStdString(path));
-      QTest::keyClick(&name, Qt::Key_Return);
-    });
+    const std::string path = folder_ / ("내 script " + std::to_string(i));
     templates[i]->trigger();
+    auto& name = find<QLineEdit>(*QApplication::activeModalWidget(), "fileNameEdit");
+    name.setText(QString::fromStdString(path));
+    QTest::keyClick(&name, Qt::Key_Return);
     settle(document_);
     EXPECT_EQ(document_.state().hooksPath, path + ".py");
   }

@@ -1,7 +1,6 @@
 #include "widgets/compare/compare_panel.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
@@ -11,9 +10,8 @@
 #include "core/analysis/compare/comparison_csv.h"
 #include "core/base/atomic_file.h"
 #include "widgets/document.h"
-#include "widgets/inputs/data_dialogs.h"
+#include "widgets/file_dialogs.h"
 #include "widgets/list_table.h"
-#include "widgets/save_dialog.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -68,8 +66,8 @@ ComparePanel::ComparePanel(Document& document)
 
   connect(file, &QPushButton::clicked, this, &ComparePanel::chooseReference);
   connect(folder, &QPushButton::clicked, this, [this] {
-    askForDataFolder(this, "Folder of Reference Tensors",
-                     [this](const std::string& path) { start(path); });
+    askForFolder(*this, "Folder of Reference Tensors",
+                 [this](const QString& path) { start(path.toStdString()); });
   });
   connect(again_, &QPushButton::clicked, this, [this] { start(std::string(reference_)); });
   connect(cancel_, &QPushButton::clicked, this, [this] { forget(kInvitation); });
@@ -103,10 +101,8 @@ QTableView* ComparePanel::makeTable() {
 }
 
 void ComparePanel::chooseReference() {
-  const QString path = QFileDialog::getOpenFileName(
-      this, "Reference", QFileInfo(toQt(document_.state().path)).path(),
-      "Models and tensors (*.circle *.tflite *.npz *.npy);;All files (*)");
-  if (!path.isEmpty()) start(path.toStdString());
+  askWhatToOpen(*window(), "Reference", "Models and tensors (*.circle *.tflite *.npz *.npy)",
+                [this](const QString& path) { start(path.toStdString()); });
 }
 
 void ComparePanel::start(const std::string& reference) {
@@ -154,12 +150,12 @@ void ComparePanel::forget(const QString& reason) {
 void ComparePanel::exportCsv() {
   const FactsPtr facts = document_.facts();
   const ComparisonPtr comparison = model_.comparison();
-  const QString path =
-      askWhereToSave(*this, "Export Comparison", "comparison.csv", {"CSV table (*.csv)"});
-  if (path.isEmpty()) return;
-  document_.post([=](Session&) {
-    writeFile(path.toStdString(), comparisonAsCsv(facts->graph(0), *comparison));
-  });
+  askWhereToSave(*this, "Export Comparison", "comparison.csv", {"CSV table (*.csv)"},
+                 [=, this](const QString& path) {
+                   document_.post([=](Session&) {
+                     writeFile(path.toStdString(), comparisonAsCsv(facts->graph(0), *comparison));
+                   });
+                 });
 }
 
 }  // namespace cs

@@ -1,10 +1,9 @@
 #include "widgets/graph/graph_page.h"
 
-#include <QBoxLayout>
-#include <QComboBox>
-#include <QLabel>
-
 #include "core/analysis/navigation.h"
+#include "widgets/inputs/input_bar.h"
+#include "widgets/parts.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -46,24 +45,16 @@ void addRunMarks(Marks& marks, const SessionState& state, int32_t graph) {
 }  // namespace
 
 GraphPage::GraphPage(Document& document)
-    : document_(document),
-      view_(new GraphView),
-      breadcrumbs_(new QLabel),
-      signatures_(new QComboBox) {
+    : document_(document), view_(new GraphView), breadcrumbs_(new QLabel) {
   breadcrumbs_->setObjectName("breadcrumbs");
   breadcrumbs_->setTextFormat(Qt::RichText);
   breadcrumbs_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  signatures_->setObjectName("signatures");
-  signatures_->setToolTip("The signature to show and run");
-  signatures_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-  signatures_->hide();
+  auto* inputs = new InputBar(document);
   auto* bar = new QHBoxLayout;
-  bar->setContentsMargins(8, 4, 4, 4);
+  bar->setContentsMargins(8, 4, 8, 4);
   bar->addWidget(breadcrumbs_, 1);
-  bar->addWidget(signatures_);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
+  bar->addWidget(inputs);
+  QVBoxLayout* layout = columnIn(this);
   layout->addLayout(bar);
   layout->addWidget(view_, 1);
   setFocusProxy(view_);
@@ -75,10 +66,10 @@ GraphPage::GraphPage(Document& document)
   });
   connect(&document, &Document::selectionChanged, this, [this] { showSelectedGraph(false); });
   connect(&document, &Document::revealRequested, this, &GraphPage::revealSelection);
-  connect(&document, &Document::inputsChanged, this, &GraphPage::updateSignatures);
+  connect(inputs, &InputBar::clicked, this, &GraphPage::inputsRequested);
   for (const auto change :
        {&Document::highlightChanged, &Document::runChanged, &Document::breakpointsChanged})
-    connect(&document, change, this, &GraphPage::updateMarks);
+    connect(&document, change, this, &GraphPage::invalidateMarks);
   connect(&view_->source(), &DiagramSource::failed, &document, &Document::failed);
   connect(view_, &GraphView::diagramChanged, this, [this] {
     updateMarks();
@@ -96,13 +87,8 @@ GraphPage::GraphPage(Document& document)
     Q_EMIT menuRequested(position);
   });
   connect(breadcrumbs_, &QLabel::linkActivated, this, [this](const QString& link) {
-    const NodeRef caller{link.section(':', 0, 0).toInt(), link.section(':', 1).toInt()};
+    const NodeRef caller = linkedNode(link);
     document_.reveal(caller.node == kNoNode ? Selection{caller.graph} : Selection::of(caller));
-  });
-  connect(signatures_, &QComboBox::activated, this, [this](int index) {
-    const Signature& signature = document_.facts()->model().signatures[index];
-    if (document_.facts()->model().hasGraph(signature.graph)) document_.select({signature.graph});
-    document_.postForModel([key = signature.key](Session& session) { session.setSignature(key); });
   });
 }
 
@@ -112,17 +98,23 @@ bool GraphPage::isCurrent() const {
 
 void GraphPage::setColouring(ColouringPtr colouring) {
   colouring_ = std::move(colouring);
-  updateMarks();
+  invalidateMarks();
 }
 
 void GraphPage::showSelectedGraph(bool isAnotherModel) {
   if (!document_.facts()) return;
   view_->source().show(document_.facts(), document_.selection().graph, isAnotherModel);
   updateBreadcrumbs();
-  updateMarks();
+  invalidateMarks();
+}
+
+void GraphPage::invalidateMarks() {
+  if (!std::exchange(areMarksStale_, true))
+    QMetaObject::invokeMethod(this, &GraphPage::updateMarks, Qt::QueuedConnection);
 }
 
 void GraphPage::updateMarks() {
+  areMarksStale_ = false;
   if (!isCurrent()) return;
   const Selection& selection = document_.selection();
   const size_t count = document_.facts()->graph(selection.graph).nodes.size();
@@ -146,10 +138,7 @@ void GraphPage::updateBreadcrumbs() {
   if (std::exchange(crumbledGraph_, graph) == graph) return;
   const Model& model = document_.facts()->model();
   const auto link = [&](NodeRef target) {
-    return QString("<a href='%1:%2' style='text-decoration:none'>")
-               .arg(target.graph)
-               .arg(target.node) +
-           toHtml(graphLabel(model, target.graph)) + "</a> &nbsp;›&nbsp; ";
+    return linkTo(target, toHtml(graphLabel(model, target.graph))) + " &nbsp;›&nbsp; ";
   };
   const std::vector<NodeRef> callers = callersOf(model, graph);
   QString text = callers.empty() && graph != 0 ? link({0, kNoNode}) : QString();
@@ -158,21 +147,10 @@ void GraphPage::updateBreadcrumbs() {
     const std::vector<SubgraphCall> calls = subgraphsOf(caller);
     const auto call = std::ranges::find(
         calls, i + 1 < callers.size() ? callers[i + 1].graph : graph, &SubgraphCall::graph);
-    text += link(callers[i]) +
-            toHtml(fmt::format("{} #{} {}: ", operatorName(caller), callers[i].node, call->role));
+    text += link(callers[i]) + toHtml(fmt::format("{} #{} {}: ", printable(operatorName(caller)),
+                                                  callers[i].node, call->role));
   }
   breadcrumbs_->setText(text + "<b>" + toHtml(graphLabel(model, graph)) + "</b>");
-}
-
-void GraphPage::updateSignatures() {
-  const SessionState& state = document_.state();
-  signatures_->clear();
-  for (const Signature& signature : document_.facts()->model().signatures) {
-    signatures_->addItem(toQt(printable(signature.key)));
-    if (state.signature.empty() ? signature.graph == 0 : signature.key == state.signature)
-      signatures_->setCurrentIndex(signatures_->count() - 1);
-  }
-  signatures_->setVisible(signatures_->count() > 1);
 }
 
 void GraphPage::revealSelection() {

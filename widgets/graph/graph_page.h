@@ -5,7 +5,6 @@
 #include "widgets/document.h"
 #include "widgets/graph/graph_view.h"
 
-class QComboBox;
 class QLabel;
 
 namespace cs {
@@ -24,13 +23,15 @@ class GraphPage : public QWidget {
  Q_SIGNALS:
   /// After what is under the pointer has been selected.
   void menuRequested(const QPoint& globalPosition);
+  void inputsRequested();
 
  private:
   bool isCurrent() const;
   void showSelectedGraph(bool isAnotherModel);
+  /// One step of a run changes several things, and the marks are made once for all.
+  void invalidateMarks();
   void updateMarks();
   void updateBreadcrumbs();
-  void updateSignatures();
   void revealSelection();
   void select(const Pick& pick, Qt::KeyboardModifiers modifiers);
   void enter(const Pick& pick);
@@ -38,8 +39,8 @@ class GraphPage : public QWidget {
   Document& document_;
   GraphView* view_;
   QLabel* breadcrumbs_;
-  QComboBox* signatures_;
   ColouringPtr colouring_;
+  bool areMarksStale_ = false;
   bool isRevealPending_ = false;
   int32_t crumbledGraph_ = -1;
 };

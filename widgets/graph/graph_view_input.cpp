@@ -5,6 +5,7 @@
 
 #include "core/analysis/node_summary.h"
 #include "widgets/graph/graph_view.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -31,8 +32,8 @@ std::string tipFor(const Outline& outline, const Pick& pick) {
 QString asToolTip(const std::string& text, const QFontMetrics& metrics) {
   constexpr int kMostLines = 24;
   QStringList lines = toQt(text).split('\n', Qt::SkipEmptyParts).mid(0, kMostLines);
-  for (QString& line : lines) line = metrics.elidedText(line, Qt::ElideMiddle, 640).toHtmlEscaped();
-  return lines.isEmpty() ? QString() : "<p style='white-space:pre'>" + lines.join('\n') + "</p>";
+  for (QString& line : lines) line = metrics.elidedText(line, Qt::ElideMiddle, 640);
+  return toToolTip(lines.join('\n'));
 }
 
 }  // namespace

@@ -3,11 +3,12 @@
 #include <QComboBox>
 #include <QFileInfo>
 #include <QGridLayout>
-#include <QLabel>
 #include <QLineEdit>
 #include <QToolButton>
 
-#include "widgets/inputs/data_dialogs.h"
+#include "widgets/file_dialogs.h"
+#include "widgets/parts.h"
+#include "widgets/rich_text.h"
 #include "widgets/tensor/glance.h"
 #include "widgets/text.h"
 
@@ -18,9 +19,9 @@ using Kind = InputSource::Kind;
 
 enum Choice : uint8_t { kRandom, kConstant, kFile, kFolder };
 
-QLabel* plainLabel(const QString& text, QPalette::ColorRole colour) {
-  auto* label = new QLabel(text);
-  label->setTextFormat(Qt::PlainText);
+QLabel* lineOf(const char* name, const QString& text, QPalette::ColorRole colour) {
+  QLabel* label = plainLabel(name);
+  label->setText(text);
   label->setForegroundRole(colour);
   label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   return label;
@@ -31,15 +32,14 @@ QLabel* plainLabel(const QString& text, QPalette::ColorRole colour) {
 InputRow::InputRow(QString name, const QString& type)
     : name_(std::move(name)),
       preview_(new QToolButton),
-      title_(plainLabel(name_, QPalette::WindowText)),
-      range_(plainLabel({}, QPalette::PlaceholderText)),
+      title_(lineOf("name", name_, QPalette::WindowText)),
+      range_(lineOf("range", {}, QPalette::PlaceholderText)),
       kind_(new QComboBox),
       argument_(new QLineEdit) {
   QFont bold = font();
   bold.setBold(true);
   title_->setFont(bold);
-  title_->setToolTip("<qt>" + name_.toHtmlEscaped());
-  range_->setObjectName("range");
+  title_->setToolTip(toToolTip(name_));
   preview_->setObjectName("preview");
   preview_->setAutoRaise(true);
   preview_->setIconSize({kPreviewSize, kPreviewSize});
@@ -54,7 +54,7 @@ InputRow::InputRow(QString name, const QString& type)
   grid->setHorizontalSpacing(6);
   grid->setVerticalSpacing(2);
   grid->addWidget(title_, 0, 0, 1, 2);
-  grid->addWidget(plainLabel(type, QPalette::PlaceholderText), 1, 0, 1, 2);
+  grid->addWidget(lineOf("type", type, QPalette::PlaceholderText), 1, 0, 1, 2);
   grid->addWidget(range_, 2, 0, 1, 2);
   grid->addWidget(preview_, 0, 2, 3, 1);
   grid->addWidget(kind_, 3, 0);
@@ -80,7 +80,7 @@ void InputRow::setSource(InputSource source) {
                                                        : kFile);
   argument_->setText(argument);
   argument_->setPlaceholderText(source_.kind == Kind::Random ? tr("seed 0") : "");
-  argument_->setToolTip(isPath ? "<qt>" + argument.toHtmlEscaped() : "");
+  argument_->setToolTip(isPath ? toToolTip(argument) : "");
 }
 
 void InputRow::setGlance(const Glance& glance) {
@@ -97,8 +97,10 @@ void InputRow::choose(int choice) {
   }
   // Until the dialog is accepted, nothing has changed.
   setSource(source_);
-  const auto take = [this](const std::string& path) { change({"", Kind::Path, path}); };
-  (choice == kFile ? askForDataFile : askForDataFolder)(this, tr("Data for %1").arg(name_), take);
+  const QString title = tr("Data for %1").arg(name_);
+  const auto take = [this](const QString& path) { change({"", Kind::Path, path.toStdString()}); };
+  choice == kFile ? askWhatToOpen(*this, title, kTensorFiles, take)
+                  : askForFolder(*this, title, take);
 }
 
 void InputRow::change(InputSource source) {

@@ -1,8 +1,6 @@
 #include "widgets/inputs/inputs_panel.h"
 
 #include <QCheckBox>
-#include <QComboBox>
-#include <QLabel>
 #include <QScrollArea>
 #include <QSpinBox>
 #include <QVBoxLayout>
@@ -11,6 +9,7 @@
 #include "widgets/document.h"
 #include "widgets/inputs/image_form.h"
 #include "widgets/inputs/input_row.h"
+#include "widgets/passes/paragraph.h"
 #include "widgets/tensor/glance.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -20,23 +19,6 @@ namespace {
 
 /// Inputs beyond these keep their sources, or take them from a file that holds them all.
 constexpr size_t kMostRows = 200;
-
-QLabel* paragraph(const char* name) {
-  auto* label = new QLabel;
-  label->setObjectName(name);
-  label->setTextFormat(Qt::PlainText);
-  label->setWordWrap(true);
-  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  label->setForegroundRole(QPalette::PlaceholderText);
-  label->setMinimumWidth(1);
-  return label;
-}
-
-/// Lets a long path or name break across lines.
-void setParagraph(QLabel& label, QString text) {
-  label.setVisible(!text.isEmpty());
-  label.setText(text.replace('/', "/\u200B").replace('_', "_\u200B"));
-}
 
 /// For each input: where its value came from, or else what the request seems to mean.
 std::vector<InputSource> sourcesIn(const SessionState& state) {
@@ -51,17 +33,13 @@ std::vector<InputSource> sourcesIn(const SessionState& state) {
 InputsPanel::InputsPanel(Document& document)
     : Panel("inputs", tr("Inputs")),
       document_(document),
-      signature_(new QComboBox),
       rowColumn_(new QVBoxLayout),
       image_(new ImageForm),
       sequence_(new QCheckBox(tr("First axis counts records"))),
       record_(new QSpinBox),
-      recordName_(paragraph("recordName")),
-      problem_(paragraph("problem")),
-      notices_(paragraph("notices")) {
-  signature_->setObjectName("signature");
-  signature_->setToolTip(tr("The signature to run"));
-  signature_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+      recordName_(new Paragraph("recordName")),
+      problem_(new Paragraph("problem")),
+      notices_(new Paragraph("notices")) {
   sequence_->setObjectName("sequence");
   sequence_->setToolTip(tr("The data is a sequence, with an entry for each run"));
   record_->setObjectName("record");
@@ -73,7 +51,7 @@ InputsPanel::InputsPanel(Document& document)
   auto* column = new QVBoxLayout(content);
   column->setContentsMargins(8, 8, 8, 8);
   column->setSpacing(8);
-  for (QWidget* part : std::initializer_list<QWidget*>{signature_, record_, recordName_, problem_})
+  for (QWidget* part : std::initializer_list<QWidget*>{record_, recordName_, problem_})
     column->addWidget(part);
   column->addLayout(rowColumn_);
   for (QWidget* part : std::initializer_list<QWidget*>{image_, sequence_, notices_})
@@ -86,11 +64,6 @@ InputsPanel::InputsPanel(Document& document)
   scroller->setWidget(content);
   setContent(scroller);
 
-  connect(signature_, &QComboBox::activated, this, [this] {
-    attempt([key = signature_->currentData().toByteArray().toStdString()](Session& session) {
-      session.setSignature(key);
-    });
-  });
   connect(record_, &QSpinBox::valueChanged, this, [this](int record) {
     attempt([record](Session& session) { session.selectRecord(record); });
   });
@@ -105,24 +78,17 @@ void InputsPanel::refresh() {
   if (!facts_) return showHint(tr("Open a model to choose its inputs."));
   showContent();
 
-  signature_->clear();
-  for (const Signature& signature : facts_->model().signatures) {
-    signature_->addItem(toQt(printable(signature.key)), QByteArray::fromStdString(signature.key));
-    if (state.signature.empty() ? signature.graph == 0 : signature.key == state.signature)
-      signature_->setCurrentIndex(signature_->count() - 1);
-  }
-  signature_->setVisible(signature_->count() > 1);
-
   const InputState& inputs = state.inputs;
   const QSignalBlocker quiet(record_);
   record_->setVisible(inputs.recordCount > 1);
   record_->setMaximum(static_cast<int>(std::max<int64_t>(inputs.recordCount - 1, 0)));
   record_->setValue(static_cast<int>(inputs.record));
+  const QColor faint = Theme::of(palette()).faintText;
   QStringList about;
   if (inputs.recordCount > 1) about << tr("One of %L1").arg(inputs.recordCount);
   if (!inputs.recordName.empty() && inputs.recordName != "record " + std::to_string(inputs.record))
     about << toQt(printable(inputs.recordName));
-  setParagraph(*recordName_, about.join(": "));
+  recordName_->say(about.join(": "), faint);
   sequence_->setChecked(inputs.request.isSequence);
 
   QStringList notices;
@@ -135,7 +101,7 @@ void InputsPanel::refresh() {
   if (state.entry.inputs.empty()) notices << tr("This model takes no inputs.");
   if (inputs.origins.empty() && !inputs.values.empty())
     notices << tr("A script has set these values.");
-  setParagraph(*notices_, notices.join('\n'));
+  notices_->say(notices.join('\n'), faint);
   showSources();
   showImageOptions();
   showProblem(toSentence(inputs.problem));
@@ -208,11 +174,7 @@ void InputsPanel::showPreviews() {
 }
 
 void InputsPanel::showProblem(const QString& problem) {
-  QPalette colours;
-  colours.setColor(QPalette::PlaceholderText, Theme::of(palette()).error);
-  problem_->setPalette(colours);
-  setParagraph(*problem_, problem);
-
+  problem_->say(problem, Theme::of(palette()).error);
   bool hasFile = false;
   for (const InputRow* row : rows_) {
     if (row->source().kind != InputSource::Kind::Path) continue;

@@ -6,7 +6,6 @@
 #include "widgets/panel.h"
 
 class QCheckBox;
-class QComboBox;
 class QSpinBox;
 class QVBoxLayout;
 
@@ -15,6 +14,7 @@ namespace cs {
 class Document;
 class ImageForm;
 class InputRow;
+class Paragraph;
 class Session;
 
 /// What the next run is given. A choice that does not fit stays in the panel with its reason, to be
@@ -37,7 +37,6 @@ class InputsPanel : public Panel {
   void attempt(std::function<void(Session&)> command);
 
   Document& document_;
-  QComboBox* signature_;
   QVBoxLayout* rowColumn_;
   std::vector<InputRow*> rows_;
   /// What the rows were built for.
@@ -46,9 +45,9 @@ class InputsPanel : public Panel {
   ImageForm* image_;
   QCheckBox* sequence_;
   QSpinBox* record_;
-  QLabel* recordName_;
-  QLabel* problem_;
-  QLabel* notices_;
+  Paragraph* recordName_;
+  Paragraph* problem_;
+  Paragraph* notices_;
   LatestJob previews_;
 };
 

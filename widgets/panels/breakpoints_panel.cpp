@@ -1,13 +1,12 @@
 #include "widgets/panels/breakpoints_panel.h"
 
-#include <QBoxLayout>
-#include <QLabel>
 #include <QListWidget>
 #include <QMenu>
 #include <QPushButton>
 
 #include "widgets/document.h"
 #include "widgets/panels/breakpoint_dialog.h"
+#include "widgets/parts.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -18,7 +17,7 @@ BreakpointsPanel::BreakpointsPanel(Document& document)
     : Panel("breakpoints", "Breakpoints"),
       document_(document),
       list_(new QListWidget),
-      hint_(new QLabel("Press F9 on an operator, or add a condition such as the first NaN")),
+      hint_(hintLabel("none")),
       addMenu_(new QMenu("&Add Breakpoint", this)) {
   for (const auto& [title, condition] : {std::pair("On the First &NaN", Condition::Nan),
                                          {"On the First &Infinity", Condition::Infinity},
@@ -35,9 +34,7 @@ BreakpointsPanel::BreakpointsPanel(Document& document)
   list_->setFrameShape(QFrame::NoFrame);
   list_->setWordWrap(true);
   list_->setSpacing(1);
-  hint_->setWordWrap(true);
-  hint_->setAlignment(Qt::AlignCenter);
-  hint_->setForegroundRole(QPalette::PlaceholderText);
+  hint_->setText("Press F9 on an operator, or add a condition such as the first NaN");
   (new QVBoxLayout(list_))->addWidget(hint_);
   auto* add = new QPushButton("Add");
   add->setMenu(addMenu_);
@@ -51,9 +48,7 @@ BreakpointsPanel::BreakpointsPanel(Document& document)
     buttons->addWidget(button);
   }
   auto* content = new QWidget;
-  auto* layout = new QVBoxLayout(content);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
+  QVBoxLayout* layout = columnIn(content);
   layout->addLayout(buttons);
   layout->addWidget(list_);
   setContent(content);

@@ -26,7 +26,7 @@ void InspectorPanel::refresh() {
       selection.tensor != kNoTensor &&
       (selection.nodes.empty() || document_.state().run.current() != selection.node());
   PropertyPage page(*facts, Theme::of(palette()));
-  if (selection.isEmpty()) page.addModel();
+  if (selection.isEmpty()) page.addModel(document_.state().entry.graph);
   if (leadsWithTensor) page.addTensor(tensor);
   if (selection.nodes.size() > 1) page.addNodes(selection.graph, selection.nodes);
   if (selection.nodes.size() == 1)

@@ -3,11 +3,11 @@
 #include <QComboBox>
 #include <QGridLayout>
 #include <QHeaderView>
-#include <QLabel>
 #include <QTreeWidget>
 
 #include "widgets/document.h"
 #include "widgets/panels/memory_chart.h"
+#include "widgets/parts.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -16,14 +16,11 @@ MemoryPanel::MemoryPanel(Document& document)
     : Panel("memory", "Memory"),
       document_(document),
       mode_(new QComboBox),
-      summary_(new QLabel),
+      summary_(plainLabel("peak")),
       chart_(new MemoryChart),
       live_(new QTreeWidget) {
   mode_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-  summary_->setObjectName("peak");
-  summary_->setTextFormat(Qt::PlainText);
   summary_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  summary_->setMinimumWidth(1);
   live_->setColumnCount(2);
   live_->setRootIsDecorated(false);
   live_->setTextElideMode(Qt::ElideMiddle);

@@ -1,11 +1,9 @@
 #include "widgets/panels/operator_table.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QHeaderView>
-#include <QLabel>
 #include <QPainter>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
@@ -16,6 +14,7 @@
 #include "core/workspace/colourings.h"
 #include "widgets/document.h"
 #include "widgets/list_table.h"
+#include "widgets/parts.h"
 #include "widgets/theme.h"
 
 namespace cs {
@@ -42,7 +41,10 @@ class BarDelegate : public QStyledItemDelegate {
 }  // namespace
 
 OperatorTable::OperatorTable(Document& document, std::vector<std::string> scales)
-    : document_(document), scales_(std::move(scales)), table_(new QTableView), totals_(new QLabel) {
+    : document_(document),
+      scales_(std::move(scales)),
+      table_(new QTableView),
+      totals_(plainLabel("totals")) {
   table_->setModel(&model_);
   table_->setItemDelegate(new BarDelegate(table_));
   styleAsList(*table_);
@@ -54,14 +56,9 @@ OperatorTable::OperatorTable(Document& document, std::vector<std::string> scales
   table_->setContextMenuPolicy(Qt::ActionsContextMenu);
   table_->addAction("Copy", QKeySequence::Copy, this, &OperatorTable::copy)
       ->setShortcutContext(Qt::WidgetShortcut);
-  totals_->setObjectName("totals");
-  totals_->setTextFormat(Qt::PlainText);
   totals_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   totals_->setContentsMargins(6, 2, 6, 2);
-  totals_->setMinimumWidth(1);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
+  QVBoxLayout* layout = columnIn(this);
   layout->addWidget(table_);
   layout->addWidget(totals_);
 

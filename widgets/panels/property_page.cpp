@@ -1,6 +1,7 @@
 #include "widgets/panels/property_page.h"
 
 #include "core/analysis/channel_table.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -11,8 +12,7 @@ namespace {
 constexpr size_t kMostListed = 64;
 
 QString link(std::string_view kind, int64_t graph, int64_t index, const QString& html) {
-  return toQt(fmt::format("<a href='{}:{}:{}' style='text-decoration:none'>", kind, graph, index)) +
-         html + "</a>";
+  return linkTo(toQt(fmt::format("{}:{}:{}", kind, graph, index)), html);
 }
 
 QString coloured(const QColor& colour, const QString& html) {
@@ -95,12 +95,12 @@ void PropertyPage::addCost(const Cost& cost) {
   addRow("bytes", toQt(formatBytes(cost.bytes)));
 }
 
-void PropertyPage::addModel() {
-  const ModelSummary summary = summarizeModel(facts_);
+void PropertyPage::addModel(int32_t entry) {
+  const ModelSummary summary = summarizeModel(facts_, entry);
   addTitle("<b>Model</b>");
   for (const auto& [name, value] : summary.general) addRow(name, toHtml(value));
-  addOperands("Graph inputs", 0, summary.inputs);
-  addOperands("Graph outputs", 0, summary.outputs);
+  addOperands("Graph inputs", entry, summary.inputs);
+  addOperands("Graph outputs", entry, summary.outputs);
   addProperties("Signatures", summary.signatures);
   const auto graphs = std::ssize(facts_.model().graphs);
   if (graphs > 1) addHeading("Subgraphs");
@@ -110,6 +110,7 @@ void PropertyPage::addModel() {
            link("graph", graph, 0, toHtml(graphLabel(facts_.model(), graph))) + " " +
                faint(toQt(plural(std::ssize(facts_.graph(graph).nodes), "operator"))));
   }
+  addProperties("Operators", summary.operators);
   addProperties("Metadata", summary.metadata);
   addProperties("Packed files", summary.packedFiles);
 }

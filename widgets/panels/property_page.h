@@ -14,7 +14,8 @@ class PropertyPage {
  public:
   PropertyPage(const ModelFacts& facts, const Theme& theme) : facts_(facts), theme_(theme) {}
 
-  void addModel();
+  /// With the inputs and outputs of the subgraph `entry`.
+  void addModel(int32_t entry);
   void addNode(NodeRef node, bool ranThroughFloat);
   void addNodes(int32_t graph, const std::vector<NodeId>& nodes);
   void addTensor(TensorRef tensor);

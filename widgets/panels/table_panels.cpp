@@ -20,13 +20,14 @@ ModelPanel::ModelPanel(Document& document)
   splitter->addWidget(table_);
   splitter->setSizes({250, 780});
   setContent(splitter);
-  refreshOn(&document, &Document::modelChanged, &Document::metricsChanged);
+  refreshOn(&document, &Document::modelChanged, &Document::inputsChanged,
+            &Document::metricsChanged);
 }
 
 void ModelPanel::refresh() {
   if (!document_.facts()) return showHint("Open a model to see its inputs, outputs and operators");
   PropertyPage page(*document_.facts(), Theme::of(palette()));
-  page.addModel();
+  page.addModel(document_.state().entry.graph);
   browser_->showPage(page.html());
   table_->refresh();
   showContent();

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <QFileDialog>
+#include <QFileInfo>
 
 #include "core/format/model_file.h"
 #include "core/passes/extraction.h"
 #include "core/passes/hand_edits.h"
 #include "widgets/document.h"
+#include "widgets/file_dialogs.h"
 #include "widgets/passes/edit_dialog.h"
 #include "widgets/text.h"
 
@@ -160,24 +161,17 @@ void EditActions::bypassOperator() {
 void EditActions::askWhereToCut() {
   const QFileInfo opened(toQt(document_.state().path));
   const QString suffix = toQt(nameOf(document_.facts()->model().format));
-  auto* dialog = new QFileDialog(window_, tr("Cut Out Selection"), opened.path(),
-                                 tr("Models (*.circle *.tflite)"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(suffix);
-  dialog->selectFile(opened.completeBaseName() + "_cut." + suffix);
+  const auto cut = [this, selection = document_.selection()](const QString& path) {
+    document_.query(this, [=, &document = document_](Session& session) {
+      return [&document, remark = saveCut(session, selection, path.toStdString())] {
+        Q_EMIT document.remarked(toQt(remark));
+      };
+    });
+  };
+  const QDialog* dialog = askWhereToSave(*window_, tr("Cut Out Selection"),
+                                         opened.completeBaseName() + "_cut." + suffix,
+                                         {tr("Model (*.%1)").arg(suffix)}, cut);
   connect(&document_, &Document::modelChanged, dialog, &QDialog::reject);
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this, selection = document_.selection()](const QString& chosen) {
-            document_.query(this,
-                            [&document = document_, selection,
-                             path = QFile::encodeName(chosen).toStdString()](Session& session) {
-                              return [&document, remark = saveCut(session, selection, path)] {
-                                Q_EMIT document.remarked(toQt(remark));
-                              };
-                            });
-          });
-  dialog->open();
 }
 
 }  // namespace cs

@@ -1,12 +1,12 @@
 #include "widgets/python/console_panel.h"
 
-#include <QBoxLayout>
 #include <QPointer>
 #include <QScrollBar>
 #include <QToolButton>
 
 #include "core/python/scripting.h"
 #include "widgets/document.h"
+#include "widgets/parts.h"
 #include "widgets/python/console_input.h"
 #include "widgets/python/console_output.h"
 #include "widgets/text.h"
@@ -50,9 +50,7 @@ ConsolePanel::ConsolePanel(Document& document)
   auto* content = new QWidget;
   content->setBackgroundRole(QPalette::Base);
   content->setAutoFillBackground(true);
-  auto* layout = new QVBoxLayout(content);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
+  QVBoxLayout* layout = columnIn(content);
   layout->addWidget(output_, 1);
   layout->addWidget(rule);
   layout->addLayout(prompt);

@@ -22,30 +22,16 @@ QByteArray contentOf(const QString& path) {
 
 }  // namespace
 
-ScriptFile::ScriptFile() {
-  calm_.setSingleShot(true);
-  calm_.setInterval(150);
-  const auto wait = [this] {
-    if (!calm_.isActive()) calm_.start();
-  };
-  connect(&watcher_, &QFileSystemWatcher::fileChanged, &calm_, qOverload<>(&QTimer::start));
-  connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, wait);
-  connect(&calm_, &QTimer::timeout, this, &ScriptFile::check);
-}
+ScriptFile::ScriptFile() : watcher_([this] { check(); }) {}
 
 void ScriptFile::watch(const QString& path) {
-  for (const QString& watched : watcher_.files() + watcher_.directories())
-    watcher_.removePath(watched);
-  path_ = path;
+  watcher_.watch(path);
   content_ = contentOf(path);
-  // The folder too, since saving often replaces the file with another.
-  if (!path.isEmpty()) watcher_.addPaths({path, QFileInfo(path).absolutePath()});
 }
 
 void ScriptFile::check() {
-  if (!QFileInfo::exists(path_)) return;
-  const QByteArray before = content_;
-  watch(QString(path_));
+  if (!QFileInfo::exists(path())) return;
+  const QByteArray before = std::exchange(content_, contentOf(path()));
   if (content_ != before) Q_EMIT changed();
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <QFileSystemWatcher>
-#include <QTimer>
+#include "widgets/file_watcher.h"
 
 namespace cs {
 
@@ -14,7 +13,7 @@ class ScriptFile : public QObject {
 
   /// An empty path lets go of the file. It does not throw: a file may appear later.
   void watch(const QString& path);
-  const QString& path() const { return path_; }
+  const QString& path() const { return watcher_.path(); }
 
   /// With \n line ends. Throws if the file is unreadable, too large to edit or not UTF-8.
   static QString read(const QString& path);
@@ -28,11 +27,8 @@ class ScriptFile : public QObject {
   void changed();
 
  private:
-  QString path_;
   QByteArray content_;
-  QFileSystemWatcher watcher_;
-  /// Editors save in several steps.
-  QTimer calm_;
+  FileWatcher watcher_;
 };
 
 }  // namespace cs

@@ -1,10 +1,7 @@
 #include "widgets/python/script_panel.h"
 
-#include <QBoxLayout>
-#include <QFileDialog>
-#include <QLabel>
+#include <QFileInfo>
 #include <QMenu>
-#include <QMessageBox>
 #include <QPointer>
 #include <QScrollBar>
 #include <QToolBar>
@@ -13,8 +10,12 @@
 #include "core/base/error.h"
 #include "core/python/embedded_files.h"
 #include "widgets/document.h"
+#include "widgets/file_dialogs.h"
+#include "widgets/parts.h"
 #include "widgets/python/code_edit.h"
 #include "widgets/python/traceback.h"
+#include "widgets/question.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -25,12 +26,16 @@ QString absolute(const QString& path) {
   return path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
 }
 
-QString fileFilter() { return ScriptPanel::tr("Python scripts (*.py)"); }
+/// In dalgona's convention the class has the file's name, which need not be an identifier.
+QString textOf(const EmbeddedFile& source) {
+  const QString text = toQt(source.text);
+  if (!text.contains("class " + toQt(source.name))) return text;
+  return text + "\n\n# The class is looked up by the name of this file.\nglobals()[__name__] = " +
+         toQt(source.name) + '\n';
+}
 
 QLabel* makeLabel(const char* name) {
-  auto* label = new QLabel;
-  label->setObjectName(name);
-  label->setTextFormat(Qt::PlainText);
+  QLabel* label = plainLabel(name);
   label->setContentsMargins(8, 2, 8, 2);
   label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   return label;
@@ -42,6 +47,7 @@ ScriptPanel::ScriptPanel(Document& document)
     : Panel("script", tr("Script")),
       document_(document),
       editor_(new CodeEdit),
+      templates_(new QMenu(tr("&New Hook Script"), this)),
       name_(makeLabel("name")),
       problem_(makeLabel("problem")) {
   editor_->installEventFilter(this);
@@ -50,9 +56,7 @@ ScriptPanel::ScriptPanel(Document& document)
   header->addWidget(makeToolBar());
   header->addWidget(name_, 1);
   auto* content = new QWidget;
-  auto* layout = new QVBoxLayout(content);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
+  QVBoxLayout* layout = columnIn(content);
   layout->addLayout(header);
   layout->addWidget(editor_, 1);
   layout->addWidget(problem_);
@@ -70,13 +74,12 @@ ScriptPanel::ScriptPanel(Document& document)
 QToolBar* ScriptPanel::makeToolBar() {
   auto* bar = new QToolBar;
   bar->setToolButtonStyle(Qt::ToolButtonTextOnly);
-  auto* templates = new QMenu(this);
-  templates->setObjectName("templates");
-  templates->setToolTipsVisible(true);
+  templates_->setObjectName("templates");
+  templates_->setToolTipsVisible(true);
   for (const EmbeddedFile& source : hookTemplates()) {
-    QAction* action = templates->addAction(toQt(source.name) + "…");
+    QAction* action = templates_->addAction(toQt(source.name) + "…");
     action->setToolTip(toQt(source.text).section('\n', 0, 0).remove('"'));
-    connect(action, &QAction::triggered, this, [this, source] { createFrom(source); });
+    connect(action, &QAction::triggered, this, [this, source] { chooseNewFile(source); });
   }
   const auto add = [&](const char* name, const QString& text, auto act) {
     QAction* action = bar->addAction(text, this, act);
@@ -84,9 +87,10 @@ QToolBar* ScriptPanel::makeToolBar() {
     return action;
   };
   auto* create = new QToolButton;
-  create->setText(tr("New"));
+  create->setText(tr("New ▾"));
   create->setToolTip(tr("Start a script from a template"));
-  create->setMenu(templates);
+  create->setMenu(templates_);
+  create->setStyleSheet("QToolButton::menu-indicator { image: none; }");
   create->setPopupMode(QToolButton::InstantPopup);
   bar->addWidget(create);
   add("open", tr("Open…"), &ScriptPanel::chooseFile);
@@ -108,11 +112,7 @@ void ScriptPanel::showSource(const QString& path, int line) {
 
 bool ScriptPanel::settleEdits() {
   if (!editor_->document()->isModified()) return true;
-  QMessageBox box(QMessageBox::Question, tr("Unsaved Script"),
-                  tr("Save the changes to %1?").arg(QFileInfo(edited_.path()).fileName()),
-                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, this);
-  box.setTextFormat(Qt::PlainText);
-  const int answer = box.exec();
+  const int answer = askToSaveChanges(*this, edited_.path());
   return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
 }
 
@@ -154,24 +154,20 @@ bool ScriptPanel::save() try {
 }
 
 void ScriptPanel::chooseFile() {
-  const QString path =
-      QFileDialog::getOpenFileName(this, tr("Open Script"), edited_.path(), fileFilter());
-  if (!path.isEmpty()) open(path);
+  askWhatToOpen(*window(), tr("Open Script"), kScriptFiles,
+                [this](const QString& path) { open(path); });
 }
 
-void ScriptPanel::createFrom(const EmbeddedFile& source) try {
+void ScriptPanel::chooseNewFile(const EmbeddedFile& source) {
   if (!settleEdits()) return;
-  const QString name = toQt(source.name);
-  QFileDialog dialog(this, tr("New Script"), {}, fileFilter());
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix("py");
-  dialog.selectFile(name + ".py");
-  if (dialog.exec() != QDialog::Accepted) return;
-  const QString path = dialog.selectedFiles().first();
-  // In dalgona's convention, the class has the file's name.
-  ScriptFile::write(
-      path,
-      toQt(source.text).replace("class " + name, "class " + QFileInfo(path).completeBaseName()));
+  askWhereToSave(*window(), tr("New Script"), toQt(source.name) + ".py", {kScriptFiles},
+                 [this, source](const QString& path) { create(path, source); });
+}
+
+void ScriptPanel::create(const QString& path, const EmbeddedFile& source) try {
+  reveal();
+  editor_->setFocus();
+  ScriptFile::write(path, textOf(source));
   if (load(path)) attach(path);
 } catch (const Error& error) {
   showProblem(toQt(error.what()));
@@ -254,14 +250,14 @@ void ScriptPanel::refresh() {
   QStringList parts;
   if (hasFile) parts << QFileInfo(edited_.path()).fileName() + (isModified ? "*" : "");
   if (isAttached()) {
-    parts << tr("attached");
+    parts << tr("attached: its hooks fire in each run (F5)");
   } else if (!attached_.path().isEmpty()) {
     parts << tr("%1 is attached").arg(QFileInfo(attached_.path()).fileName());
   } else if (hasFile) {
     parts << tr("not attached");
   }
   name_->setText(parts.join(" · "));
-  name_->setToolTip(hasFile ? "<p>" + edited_.path().toHtmlEscaped() : QString());
+  name_->setToolTip(toToolTip(edited_.path()));
   QPalette colours;
   colours.setColor(QPalette::WindowText, Theme::of(palette()).error);
   problem_->setPalette(colours);

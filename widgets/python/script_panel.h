@@ -4,6 +4,7 @@
 #include "widgets/python/script_file.h"
 
 class QLabel;
+class QMenu;
 class QToolBar;
 
 namespace cs {
@@ -24,6 +25,8 @@ class ScriptPanel : public Panel {
   void showSource(const QString& path, int line);
   /// Asks what to do with unsaved edits. False if the user would rather go on editing.
   bool settleEdits();
+  /// Each entry starts a script, and attaches it.
+  QMenu* templates() const { return templates_; }
 
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
@@ -35,7 +38,8 @@ class ScriptPanel : public Panel {
   bool load(const QString& path);
   bool save();
   void chooseFile();
-  void createFrom(const EmbeddedFile& source);
+  void chooseNewFile(const EmbeddedFile& source);
+  void create(const QString& path, const EmbeddedFile& source);
   void toggleAttached();
   void attach(const QString& path);
 
@@ -49,6 +53,7 @@ class ScriptPanel : public Panel {
 
   Document& document_;
   CodeEdit* editor_;
+  QMenu* templates_;
   QLabel* name_;
   QLabel* problem_;
   QAction* save_ = nullptr;

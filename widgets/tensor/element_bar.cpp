@@ -1,30 +1,30 @@
 #include "widgets/tensor/element_bar.h"
 
 #include <QAction>
-#include <QHBoxLayout>
 #include <QKeyEvent>
-#include <QLabel>
 #include <QLineEdit>
 #include <QToolButton>
 
+#include "widgets/parts.h"
+
 namespace cs {
 
-ElementBar::ElementBar(ShownTensor& shown, QAction* undo)
-    : shown_(shown), readout_(new QLabel), entry_(new QLineEdit), undo_(new QToolButton) {
-  readout_->setObjectName("readout");
-  readout_->setTextFormat(Qt::PlainText);
-  readout_->setMinimumWidth(1);
+ElementBar::ElementBar(ShownTensor& shown, const QList<QAction*>& offers)
+    : shown_(shown), readout_(plainLabel("readout")), entry_(new QLineEdit) {
   entry_->setObjectName("entry");
   entry_->hide();
   entry_->installEventFilter(this);
-  undo_->setObjectName("undoEdit");
-  undo_->setDefaultAction(undo);
-  undo_->setAutoRaise(true);
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(6, 0, 2, 0);
   row->addWidget(readout_);
   row->addWidget(entry_, 1);
-  row->addWidget(undo_, 0, Qt::AlignRight);
+  for (QAction* offer : offers) {
+    QToolButton* button = offers_.emplace_back(new QToolButton);
+    button->setObjectName(offer->objectName());
+    button->setDefaultAction(offer);
+    row->addWidget(button, 0, Qt::AlignRight);
+    connect(offer, &QAction::enabledChanged, this, &ElementBar::refresh);
+  }
   setFixedHeight(entry_->sizeHint().height());
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 
@@ -33,7 +33,6 @@ ElementBar::ElementBar(ShownTensor& shown, QAction* undo)
     endQuestion();
     if (accept) accept(entry_->text());
   });
-  connect(undo, &QAction::enabledChanged, this, &ElementBar::refresh);
   connect(&shown, &ShownTensor::viewChanged, this, &ElementBar::endQuestion);
   connect(&shown, &ShownTensor::selectionChanged, this, &ElementBar::endQuestion);
   connect(&shown, &ShownTensor::hoverChanged, this, &ElementBar::refresh);
@@ -46,7 +45,7 @@ void ElementBar::ask(const QString& question, const QString& text, bool selectsT
   accept_ = std::move(accept);
   readout_->setText(question);
   readout_->setForegroundRole(QPalette::WindowText);
-  undo_->hide();
+  for (QToolButton* button : offers_) button->hide();
   entry_->setText(text);
   if (selectsText) entry_->selectAll();
   entry_->show();
@@ -65,10 +64,10 @@ void ElementBar::refresh() {
   const int64_t position = shown_.hovered() >= 0 ? shown_.hovered() : shown_.selected();
   const bool hasElement = position >= 0 && shown_.hasElements();
   readout_->setText(hasElement             ? shown_.describe(position)
-                    : shown_.hasElements() ? tr("Point at an element to read it")
+                    : shown_.hasElements() ? tr("Point to read, double-click to edit")
                                            : "");
   readout_->setForegroundRole(hasElement ? QPalette::WindowText : QPalette::PlaceholderText);
-  undo_->setVisible(undo_->isEnabled());
+  for (QToolButton* button : offers_) button->setVisible(button->defaultAction()->isEnabled());
 }
 
 bool ElementBar::eventFilter(QObject* watched, QEvent* event) {

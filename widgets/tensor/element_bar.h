@@ -18,8 +18,8 @@ class ElementBar : public QWidget {
   Q_OBJECT
 
  public:
-  /// `undo` gets a button while it is enabled.
-  ElementBar(ShownTensor& shown, QAction* undo);
+  /// Each of `offers` gets a button while it is enabled.
+  ElementBar(ShownTensor& shown, const QList<QAction*>& offers);
 
   /// Enter accepts. Escape, a click elsewhere and another tensor cancel.
   void ask(const QString& question, const QString& text, bool selectsText,
@@ -35,7 +35,7 @@ class ElementBar : public QWidget {
   ShownTensor& shown_;
   QLabel* readout_;
   QLineEdit* entry_;
-  QToolButton* undo_;
+  std::vector<QToolButton*> offers_;
   std::function<void(QString)> accept_;
   QPointer<QWidget> focusBefore_;
 };

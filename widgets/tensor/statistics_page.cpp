@@ -1,11 +1,12 @@
 #include "widgets/tensor/statistics_page.h"
 
 #include <QHeaderView>
-#include <QLabel>
 #include <QTableView>
-#include <QVBoxLayout>
 #include <numeric>
 
+#include "widgets/list_table.h"
+#include "widgets/parts.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -53,9 +54,7 @@ QString wholeAsHtml(const TensorStatistics& statistics, const Theme& theme) {
   QString html = "<table width='100%' cellspacing='0' cellpadding='1'>";
   for (int i = 0; i < kFigureCount; ++i) {
     QString text = kFigures[i].text(statistics.whole, 6);
-    if (positions[i] >= 0)
-      text =
-          QString("<a href='%1' style='text-decoration:none'>%2</a>").arg(positions[i]).arg(text);
+    if (positions[i] >= 0) text = linkTo(QString::number(positions[i]), text);
     html += i % 2 == 0 ? "<tr>" : "";
     html += QString("<td width='17%' style='color:%1'>%2</td><td width='33%'>%3</td>")
                 .arg(theme.faintText.name(), kFigures[i].name, text);
@@ -137,24 +136,14 @@ StatisticsPage::StatisticsPage(ShownTensor& shown)
   whole_->setMaximumWidth(440);
   table_->setObjectName("channels");
   table_->setModel(channels_);
-  table_->setFrameShape(QFrame::NoFrame);
-  table_->setShowGrid(false);
-  table_->setAlternatingRowColors(true);
-  table_->setSelectionBehavior(QAbstractItemView::SelectRows);
+  styleAsList(*table_);
   table_->setSelectionMode(QAbstractItemView::SingleSelection);
   table_->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
-  table_->setSortingEnabled(true);
-  table_->verticalHeader()->hide();
-  table_->verticalHeader()->setMinimumSectionSize(0);
-  table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 3);
   table_->horizontalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
-  table_->horizontalHeader()->setHighlightSections(false);
   table_->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance("-0.000000") +
                                                     8);
   table_->setColumnWidth(0, fontMetrics().horizontalAdvance("000000"));
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->setSpacing(0);
+  QVBoxLayout* column = columnIn(this);
   column->addWidget(whole_);
   column->addWidget(table_, 1);
 

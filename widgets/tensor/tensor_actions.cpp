@@ -6,7 +6,7 @@
 #include "core/ir/constant.h"
 #include "core/run/value_edits.h"
 #include "widgets/document.h"
-#include "widgets/inputs/data_dialogs.h"
+#include "widgets/file_dialogs.h"
 #include "widgets/tensor/element_bar.h"
 #include "widgets/text.h"
 
@@ -20,6 +20,15 @@ QString fileNameFor(const QString& tensorName) {
   return name;
 }
 
+void runToFirstNan(Session& session) {
+  const Breakpoint onNan{.condition = Breakpoint::Condition::Nan};
+  std::vector<Breakpoint> breakpoints = session.state().breakpoints;
+  if (std::ranges::count(breakpoints, onNan) == 0) breakpoints.push_back(onNan);
+  session.setBreakpoints(std::move(breakpoints));
+  session.restart();
+  session.resume({});
+}
+
 }  // namespace
 
 TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* owner)
@@ -30,6 +39,7 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
       fill(new QAction(tr("F&ill…"), this)),
       load(new QAction(tr("&Load from File…"), this)),
       undo(new QAction(tr("&Undo Edit"), this)),
+      findNan(new QAction(tr("Find First &NaN"), this)),
       shown_(shown),
       document_(document),
       owner_(owner) {
@@ -39,11 +49,13 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
     return action;
   };
   menu->setObjectName("tensorMenu");
+  undo->setObjectName("undoEdit");
+  findNan->setObjectName("findNan");
   stored_ = addToggle(tr("Show &Stored Integers"), &ShownTensor::setShowsStored);
   addToggle(tr("Mark &Clipped Values"), &ShownTensor::setMarksClipped);
   addToggle(tr("&Grey Scale"), &ShownTensor::setGrey);
   menu->addAction(tr("&Reset Range"), &shown, &ShownTensor::resetRange);
-  menu->addAction(fit);
+  menu->addActions({fit, findNan});
   menu->addSeparator();
   element_ = menu->addAction(tr("&Edit Element\tF2"), this, [this] { askForElement({}); });
   menu->addActions({fill, load, undo});
@@ -52,6 +64,7 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
 
   pin->setCheckable(true);
   pin->setToolTip(tr("Keep watching this tensor"));
+  findNan->setToolTip(tr("Run again, and stop at the operator that makes the first NaN"));
   fill->setIconText(tr("Fill…"));
   load->setIconText(tr("Load from File…"));
   connect(pin, &QAction::triggered, this,
@@ -60,6 +73,9 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
   connect(load, &QAction::triggered, this, &TensorActions::askForFile);
   connect(undo, &QAction::triggered, this,
           [this] { document_.postForModel(&Session::undoEdit, tr("Undoing the edit")); });
+  connect(findNan, &QAction::triggered, this,
+          [this] { document_.postForModel(runToFirstNan, tr("Running")); });
+  connect(&shown, &ShownTensor::statisticsChanged, this, &TensorActions::refresh);
   connect(&shown, &ShownTensor::editRequested, this, &TensorActions::askForElement);
   connect(&shown, &ShownTensor::selectionChanged, this, &TensorActions::refresh);
   connect(&document, &Document::runChanged, this, &TensorActions::refresh);
@@ -90,7 +106,13 @@ void TensorActions::refresh() {
   load->setEnabled(isEditable());
   export_->setEnabled(shown_.hasElements());
 
-  const std::vector<TensorRef>& edited = document_.state().run.edited;
+  const RunStatus& run = document_.state().run;
+  const std::vector<TensorRef>& edited = run.edited;
+  // Running again would drop the edits.
+  findNan->setEnabled(shown_.statistics() && shown_.statistics()->whole.nans > 0 &&
+                      edited.empty() && subject.tensor.tensor != kNoTensor &&
+                      !document_.facts()->isConstant(subject.tensor) &&
+                      run.stop.reason != Stop::Reason::Breakpoint);
   undo->setEnabled(!edited.empty());
   if (edited.empty()) return;
   const std::string name =
@@ -142,14 +164,15 @@ void TensorActions::askForFill() {
 }
 
 void TensorActions::askForFile() {
-  askForDataFile(owner_, tr("Load Tensor"),
-                 [this, tensor = shown_.subject().tensor](const std::string& path) {
-                   if (tensor != shown_.subject().tensor) return;
-                   edit([=](Session& session, const Value&, const Tensor& target,
-                            std::vector<std::string>& notices) {
-                     return loadedValue(path, session.facts().model(), tensor, target, notices);
-                   });
-                 });
+  askWhatToOpen(*owner_, tr("Load Tensor"), kTensorFiles,
+                [this, tensor = shown_.subject().tensor](const QString& path) {
+                  if (tensor != shown_.subject().tensor) return;
+                  edit([=](Session& session, const Value&, const Tensor& target,
+                           std::vector<std::string>& notices) {
+                    return loadedValue(path.toStdString(), session.facts().model(), tensor, target,
+                                       notices);
+                  });
+                });
 }
 
 void TensorActions::askForExport() {
@@ -159,15 +182,16 @@ void TensorActions::askForExport() {
       {view.value().type().isQuantized() && asReals ? DType::Float32 : view.value().dtype(),
        view.shape()}));
   if (view.layout()) form += ' ' + toQt(nameOf(*view.layout()));
-  askForExportFile(owner_, tr("Export as %1").arg(form), fileNameFor(shown_.subject().name),
-                   [=, this](const std::string& path) {
-                     document_.query(this, [=, this](Session&) {
-                       exportValue(path, view.copy(asReals));
-                       return [=, this] {
-                         Q_EMIT document_.remarked(tr("Exported %1 to %2").arg(form, toQt(path)));
-                       };
-                     });
+  askWhereToSave(*owner_, tr("Export as %1").arg(form), fileNameFor(shown_.subject().name) + ".npy",
+                 {tr("NumPy array (*.npy)"), tr("Text (*.csv)"), tr("Raw bytes (*.bin)")},
+                 [=, this](const QString& path) {
+                   document_.query(this, [=, this](Session&) {
+                     exportValue(path.toStdString(), view.copy(asReals));
+                     return [=, this] {
+                       Q_EMIT document_.remarked(tr("Exported %1 to %2").arg(form, path));
+                     };
                    });
+                 });
 }
 
 }  // namespace cs

@@ -33,6 +33,7 @@ class TensorActions : public QObject {
   QAction* const fill;
   QAction* const load;
   QAction* const undo;
+  QAction* const findNan;
 
  private:
   /// The tensor's new value, from its old one, which may be empty, and a tensor of the right type.

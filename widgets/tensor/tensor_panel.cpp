@@ -1,14 +1,13 @@
 #include "widgets/tensor/tensor_panel.h"
 
-#include <QLabel>
 #include <QMenu>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QToolButton>
-#include <QVBoxLayout>
 
 #include "core/analysis/tensor_layout.h"
 #include "widgets/document.h"
+#include "widgets/parts.h"
 #include "widgets/tensor/element_bar.h"
 #include "widgets/tensor/explain_page.h"
 #include "widgets/tensor/histogram_view.h"
@@ -23,17 +22,6 @@
 #include "widgets/text.h"
 
 namespace cs {
-namespace {
-
-QVBoxLayout* columnIn(QWidget* widget) {
-  auto* column = new QVBoxLayout(widget);
-  column->setContentsMargins({});
-  column->setSpacing(0);
-  return column;
-}
-
-}  // namespace
-
 TensorPanel::TensorPanel(Document& document)
     : Panel("tensor", tr("Tensor")),
       document_(document),
@@ -58,7 +46,7 @@ TensorPanel::TensorPanel(Document& document)
            picture, grid, statistics, new TopPage(shown_), explain_, makeMessagePage()})
     pages_->addWidget(page);
   pages_->setContextMenuPolicy(Qt::CustomContextMenu);
-  auto* bar = new ElementBar(shown_, actions_->undo);
+  auto* bar = new ElementBar(shown_, {actions_->undo, actions_->findNan});
   actions_->setElementBar(bar);
 
   auto* content = new QWidget;
@@ -97,13 +85,7 @@ QWidget* TensorPanel::makePicturePage() {
 }
 
 QWidget* TensorPanel::makeMessagePage() {
-  message_ = new QLabel;
-  message_->setObjectName("message");
-  message_->setTextFormat(Qt::PlainText);
-  message_->setAlignment(Qt::AlignCenter);
-  message_->setWordWrap(true);
-  message_->setMargin(12);
-  message_->setForegroundRole(QPalette::PlaceholderText);
+  message_ = hintLabel("message");
   supply_ = new QWidget;
   auto* buttons = new QHBoxLayout(supply_);
   buttons->setAlignment(Qt::AlignCenter);
@@ -205,9 +187,10 @@ void TensorPanel::arrangePages() {
   for (const Page page : {kPicture, kStatistics, kTop})
     tabs_->setTabEnabled(page, shown_.hasNumbers());
   tabs_->setTabVisible(kExplain, explain_->applies());
-  const bool isOffered = tabs_->isTabEnabled(wantedPage_) && tabs_->isTabVisible(wantedPage_);
+  const int wanted = wantedPage_.value_or(shown_.subject().labels.names.empty() ? kPicture : kTop);
+  const bool isOffered = tabs_->isTabEnabled(wanted) && tabs_->isTabVisible(wanted);
   const int page = !shown_.hasElements() ? kMessage
-                   : isOffered           ? wantedPage_
+                   : isOffered           ? wanted
                    : shown_.hasNumbers() ? kPicture
                                          : kValues;
   tabs_->setVisible(page != kMessage);

@@ -51,7 +51,7 @@ class TensorPanel : public Panel {
   QLabel* message_ = nullptr;
   QWidget* supply_ = nullptr;
   /// What the user chose, which a tensor may not offer.
-  int wantedPage_ = kPicture;
+  std::optional<int> wantedPage_;
   QString problem_;
   /// Only the answer to the last one is shown.
   int64_t requests_ = 0;

@@ -4,7 +4,7 @@
 
 namespace cs {
 
-TopPage::TopPage(ShownTensor& shown) : ListPage(shown, {tr("Index"), tr("Value"), tr("Label")}) {
+TopPage::TopPage(ShownTensor& shown) : ListPage(shown, {tr("Index"), tr("Value  "), tr("Label")}) {
   setObjectName("top");
   connect(&shown, &ShownTensor::viewChanged, this, [this] {
     if (!isVisible() || !shown_.hasNumbers()) job_.cancel();

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QBoxLayout>
+#include <QLabel>
+
+// What most views are put together from.
+
+namespace cs {
+
+/// Lays out `widget` from top to bottom, with no margins and no gaps.
+inline QVBoxLayout* columnIn(QWidget* widget) {
+  auto* column = new QVBoxLayout(widget);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  return column;
+}
+
+/// It never takes its text for markup, and a long text does not widen the window.
+inline QLabel* plainLabel(const char* name) {
+  auto* label = new QLabel;
+  label->setObjectName(name);
+  label->setTextFormat(Qt::PlainText);
+  label->setMinimumWidth(1);
+  return label;
+}
+
+/// A plain label that stands in for content, and says what to do next.
+inline QLabel* hintLabel(const char* name) {
+  QLabel* label = plainLabel(name);
+  label->setAlignment(Qt::AlignCenter);
+  label->setWordWrap(true);
+  label->setMargin(12);
+  label->setForegroundRole(QPalette::PlaceholderText);
+  return label;
+}
+
+}  // namespace cs
