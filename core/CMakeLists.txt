@@ -21,7 +21,10 @@ add_folder_library(cs_ir ir cs_base)
 target_sources(cs_ir PRIVATE ${schema_sources})
 
 add_folder_library(cs_compute compute cs_ir hwy::hwy)
-target_compile_definitions(cs_compute PRIVATE "HWY_DISABLED_TARGETS=HWY_SSSE3")
+# Tiles keep vectors in arrays, which takes a size known to the compiler, and so rules out SVE.
+target_compile_definitions(
+  cs_compute PRIVATE HWY_WANT_AVX3_DL
+                    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 add_folder_library(cs_format format cs_ir flatbuffers::flatbuffers)
 add_folder_library(cs_data data cs_compute cs_format PkgConfig::hdf5)

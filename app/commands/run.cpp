@@ -38,7 +38,8 @@ class Run : public Command {
         "Where TFLite and ONE compute differently, follow this one instead of the model's format");
     arguments.choice("--order", order_, {"stored", "depth-first"},
                      "The order of execution (default stored: ONE's plan, or else the file's)");
-    arguments.positive("--threads", threads_, 256, "Threads for convolutions and matrix products");
+    arguments.positive("--threads", threads_, 256,
+                       "Share the work of large operators among this many threads");
     arguments.positive("--repeat", request_.repeats, 1'000'000,
                        "Time this many runs after the first");
     arguments.positive(
@@ -88,7 +89,9 @@ class Run : public Command {
   static void printAsJson(const BatchResult& result, const std::vector<NamedValue>& outputs) {
     Json json{{"outputs", Json::array()},
               {"run_ms",
-               {{"min", result.milliseconds.front()}, {"median", medianOf(result.milliseconds)}}},
+               {{"min", result.milliseconds.front()},
+                {"median", medianOf(result.milliseconds)},
+                {"first", result.firstMilliseconds}}},
               {"notices", result.notices}};
     for (const auto& [name, value] : outputs) {
       json["outputs"].push_back(

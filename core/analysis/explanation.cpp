@@ -9,20 +9,13 @@
 namespace cs {
 namespace {
 
-bool hasOneScale(const TensorType& type) { return type.isQuantized() && !type.isPerChannel(); }
-
-/// The cases of linearKernel that end in a quantized result.
 bool runsInIntegers(const Call& call, int64_t channelAxis) {
-  const TensorType& input = call.input(0).type();
-  const TensorType& weights = call.input(1).type();
-  const TensorType& output = call.outputType();
-  if (!hasOneScale(input) || !hasOneScale(output) || !weights.isQuantized()) return false;
-  if (weights.isPerChannel() && weights.channelAxis() != channelAxis) return false;
-  if (call.has(2) && !isInteger(call.input(2).dtype())) return false;
-  const bool hasInt16Output = output.dtype == DType::Int16;
-  if (input.dtype == DType::Int16) return elementSize(weights.dtype) <= 2 && hasInt16Output;
-  return elementSize(input.dtype) == 1 && elementSize(weights.dtype) == 1 &&
-         (elementSize(output.dtype) == 1 || hasInt16Output || output.dtype == DType::Int32);
+  const LinearPath path =
+      linearPath({call.input(0).type(), call.input(1).type(),
+                  call.has(2) ? &call.input(2).type() : nullptr, call.outputType()},
+                 channelAxis, true);
+  return (path == LinearPath::Narrow || path == LinearPath::Wide) &&
+         call.input(0).type().isQuantized() && call.outputType().isQuantized();
 }
 
 class Sum {
@@ -121,7 +114,7 @@ Explanation explainElement(const Node& node, const std::vector<Value>& operands,
   require(isExplainable(node), "only CONV_2D, DEPTHWISE_CONV_2D and FULLY_CONNECTED are explained");
   const TensorTypePtr resultType = std::make_shared<TensorType>(result);
   Resources none;
-  const Call call(operands, {&resultType, 1}, none, 1);
+  const Call call(operands, {&resultType, 1}, none);
   require(call.has(0) && call.has(1), "the operands have no values");
   require(position >= 0 && position < result.count(), "there is no such element");
   requireShapesFit(node, call);

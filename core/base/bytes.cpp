@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/base/block_pool.h"
 #include "core/base/error.h"
 
 namespace cs {
@@ -10,8 +11,19 @@ namespace cs {
 static_assert(std::endian::native == std::endian::little, "tensor data is used as files store it");
 
 std::shared_ptr<std::byte> allocateBytes(int64_t size) {
-  return {static_cast<std::byte*>(::operator new(size)),
-          [](void* data) { ::operator delete(data); }};
+#ifdef __SANITIZE_ADDRESS__
+  // The sanitizer guards only the blocks that it hands out itself.
+  constexpr int64_t kPooledSize = INT64_MAX;
+#else
+  constexpr int64_t kPooledSize = 2048;
+#endif
+  if (size < kPooledSize) {
+    return {static_cast<std::byte*>(::operator new(size)),
+            [](void* data) { ::operator delete(data); }};
+  }
+  // Never destroyed, since static objects and Python may hold blocks to the very end.
+  static auto* const pool = new BlockPool(32 << 20, 256 << 20);
+  return {pool->take(size), [size](std::byte* block) { pool->giveBack(block, size); }};
 }
 
 Bytes Bytes::copyOf(std::string_view content) {

@@ -5,105 +5,145 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compute/quantized_vectors.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
 
-// The plain loops here are compiled once per instruction set too, and the compiler vectorises them.
+#include "core/compute/lanes_inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cs::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class Stored, class Wide>
+template <class Wide, class Stored>
 HWY_INLINE void widenFrom(const std::byte* bytes, int32_t zeroPoint, std::span<Wide> wide) {
-  const auto* HWY_RESTRICT stored = reinterpret_cast<const Stored*>(bytes);
-  Wide* HWY_RESTRICT target = wide.data();
-  for (size_t i = 0; i < wide.size(); ++i)
-    target[i] = static_cast<Wide>(wrappingAdd(stored[i], -zeroPoint));
+  const auto* stored = reinterpret_cast<const Stored*>(bytes);
+  const Vector<Wide> zero = spread(static_cast<Wide>(zeroPoint));
+  forEachVector<Wide>(std::ssize(wide), [=](int64_t i, auto lanes) HWY_ATTR {
+    store(lanes, loadAs<Wide>(lanes, stored + i) - zero, &wide[i]);
+  });
 }
 
 void widenTo32(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int32_t> wide) {
-  if (dtype == DType::Int8) widenFrom<int8_t>(stored, zeroPoint, wide);
-  if (dtype == DType::Uint8) widenFrom<uint8_t>(stored, zeroPoint, wide);
-  if (dtype == DType::Int16) widenFrom<int16_t>(stored, zeroPoint, wide);
-  if (dtype == DType::Int32) widenFrom<int32_t>(stored, zeroPoint, wide);
+  withStoredType(dtype, [&]<class Stored>(Stored)
+                            HWY_ATTR { widenFrom<int32_t, Stored>(stored, zeroPoint, wide); });
 }
 
 void widenTo16(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int16_t> wide) {
-  if (dtype == DType::Int8) widenFrom<int8_t>(stored, zeroPoint, wide);
-  if (dtype == DType::Uint8) widenFrom<uint8_t>(stored, zeroPoint, wide);
+  if (dtype == DType::Int8) widenFrom<int16_t, int8_t>(stored, zeroPoint, wide);
+  if (dtype == DType::Uint8) widenFrom<int16_t, uint8_t>(stored, zeroPoint, wide);
 }
 
-template <class Stored>
-HWY_INLINE void narrowTo(std::span<const int32_t> values, Narrowing narrowing, std::byte* bytes) {
-  auto* HWY_RESTRICT stored = reinterpret_cast<Stored*>(bytes);
-  const int32_t* HWY_RESTRICT source = values.data();
-  for (size_t i = 0; i < values.size(); ++i) stored[i] = static_cast<Stored>(narrowing(source[i]));
+void flipSigns(const std::byte* stored, DType dtype, std::span<uint8_t> bytes) {
+  const auto flip = spread<uint8_t>(dtype == DType::Int8 ? 128 : 0);
+  forEachVector<uint8_t>(std::ssize(bytes), [=](int64_t i, auto lanes) HWY_ATTR {
+    store(lanes, hn::Xor(load(lanes, reinterpret_cast<const uint8_t*>(stored) + i), flip),
+          &bytes[i]);
+  });
+}
+
+/// Replaces the vector at each index i by `function(vector, i, lanes)`.
+HWY_INLINE void update(std::span<int32_t> values, auto function) {
+  forEachVector<int32_t>(std::ssize(values), [=](int64_t i, auto lanes) HWY_ATTR {
+    store(lanes, function(load(lanes, &values[i]), i, lanes), &values[i]);
+  });
+}
+
+void rescaleTwice(std::span<int32_t> values, Multiplier multiplier) {
+  const LaneMultiplier rescale(multiplier);
+  update(values, [=](Integers x, int64_t, auto) HWY_ATTR { return rescale(x); });
+}
+
+void rescaleOnce(std::span<int32_t> values, float factor) {
+  update(values, [=](Integers x, int64_t, auto)
+                     HWY_ATTR { return nearestIntegers(floatsOf(x) * spread(factor)); });
+}
+
+void addRuns(std::span<int32_t> a, const int32_t* b, const CommonScale& scale, bool subtracts) {
+  const LaneMultiplier first(scale.first);
+  const LaneMultiplier second(scale.second);
+  update(a, [=, headroom = scale.headroom](Integers x, int64_t i, auto lanes) HWY_ATTR {
+    x = first(hn::ShiftLeftSame(x, headroom));
+    const Integers y = second(hn::ShiftLeftSame(load(lanes, b + i), headroom));
+    return subtracts ? x - y : x + y;
+  });
+}
+
+void multiplyRuns(std::span<int32_t> a, const int32_t* b) {
+  update(a, [=](Integers x, int64_t i, auto lanes) HWY_ATTR { return x * load(lanes, b + i); });
+}
+
+/// Stores `function(i, lanes)` at each index i.
+HWY_INLINE void storeNarrowed(int64_t count, const Narrowing& range, std::byte* bytes,
+                              auto function) {
+  withStoredType(range.dtype, [&]<class Stored>(Stored) HWY_ATTR {
+    const LaneNarrowing narrowing(range);
+    forEachVector<int32_t>(count, [=](int64_t i, auto lanes) HWY_ATTR {
+      narrowing.store(lanes, function(i, lanes), reinterpret_cast<Stored*>(bytes) + i);
+    });
+  });
 }
 
 void narrowValues(std::span<const int32_t> values, const Narrowing& narrowing, std::byte* stored) {
-  if (narrowing.dtype == DType::Int16) {
-    narrowTo<int16_t>(values, narrowing, stored);
-  } else if (narrowing.dtype == DType::Int32) {
-    narrowTo<int32_t>(values, narrowing, stored);
-  } else {
-    narrowTo<uint8_t>(values, narrowing, stored);
-  }
+  storeNarrowed(std::ssize(values), narrowing, stored,
+                [=](int64_t i, auto lanes) HWY_ATTR { return load(lanes, &values[i]); });
 }
 
-#if HWY_TARGET != HWY_SCALAR
-using Lanes32 = hn::ScalableTag<int32_t>;
-using Vector32 = hn::Vec<Lanes32>;
-
-/// rescale() of fixed_point.h, in every lane.
-HWY_INLINE Vector32 rescaleLanes(Vector32 x, Vector32 mantissa, Vector32 exponent) {
-  const Lanes32 d;
-  const hn::Repartition<uint64_t, Lanes32> wide;
-  const Vector32 zero = hn::Zero(d);
-  const Vector32 one = hn::Set(d, 1);
-  const Vector32 widest = hn::Set(d, 31);
-  x = hn::Shl(x, hn::Min(hn::Max(exponent, zero), widest));
-
-  const auto half = hn::Set(wide, uint64_t{1} << 30);
-  const auto even = hn::Add(hn::BitCast(wide, hn::MulEven(x, mantissa)), half);
-  const auto odd =
-      hn::Add(hn::BitCast(wide, hn::MulEven(hn::DupOdd(x), hn::DupOdd(mantissa))), half);
-  x = hn::OddEven(hn::BitCast(d, hn::ShiftLeft<1>(odd)), hn::BitCast(d, hn::ShiftRight<31>(even)));
-
-  const Vector32 shift = hn::Min(hn::Max(hn::Neg(exponent), zero), widest);
-  const Vector32 mask = hn::Sub(hn::Shl(one, shift), one);
-  const Vector32 threshold = hn::Sub(hn::ShiftRight<1>(mask), hn::BroadcastSignBit(x));
-  return hn::Sub(hn::Shr(x, shift), hn::VecFromMask(d, hn::Gt(hn::And(x, mask), threshold)));
-}
-#endif
-
-void rescaleAll(std::span<int32_t> values, Multiplier multiplier) {
-  size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const Lanes32 d;
-  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
-    hn::StoreU(rescaleLanes(hn::LoadU(d, &values[i]), hn::Set(d, multiplier.mantissa),
-                            hn::Set(d, multiplier.exponent)),
-               d, &values[i]);
-  }
-#endif
-  for (; i < values.size(); ++i) values[i] = rescale(values[i], multiplier);
+/// As std::round. The addend is the float below a half, since 0.49999997 + 0.5 rounds up to 1.
+HWY_INLINE Integers roundAwayFromZero(Floats x) {
+  return nearestIntegers(hn::Trunc(x + hn::CopySignToAbs(spread(0x1.fffffep-2F), x)));
 }
 
-void rescaleChannels(std::span<int32_t> values, const ChannelRescaling& channels) {
-  const auto [biases, mantissas, exponents] = channels;
-  size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const Lanes32 d;
-  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
-    const Vector32 biased = hn::Add(hn::LoadU(d, &values[i]), hn::LoadU(d, biases + i));
-    hn::StoreU(rescaleLanes(biased, hn::LoadU(d, mantissas + i), hn::LoadU(d, exponents + i)), d,
-               &values[i]);
+void quantizeReals(std::span<const float> reals, float scale, const Narrowing& narrowing,
+                   std::byte* stored) {
+  const Floats ofNan = spread(static_cast<float>(-narrowing.zeroPoint));
+  storeNarrowed(std::ssize(reals), narrowing, stored, [=](int64_t i, auto lanes) HWY_ATTR {
+    const Floats x = load(lanes, &reals[i]);
+    const Floats steps = hn::IfThenZeroElse(x == spread(0.0F), x / spread(scale));
+    return roundAwayFromZero(hn::IfThenElse(hn::IsNaN(steps), ofNan, steps));
+  });
+}
+
+void dequantizeStored(const std::byte* bytes, DType dtype, Encoding encoding,
+                      std::span<float> reals) {
+  withStoredType(dtype, [&]<class Stored>(Stored) HWY_ATTR {
+    forEachVector<float>(std::ssize(reals), [=](int64_t i, auto lanes) HWY_ATTR {
+      const Integers steps = loadAs<int32_t>(lanes, reinterpret_cast<const Stored*>(bytes) + i) -
+                             spread(encoding.zeroPoint);
+      store(lanes, floatsOf(steps) * spread(encoding.scale), &reals[i]);
+    });
+  });
+}
+
+/// With zero included. The highest is NaN unless all are finite.
+HWY_INLINE Clamp rangeOf(std::span<const float> reals) {
+  Floats lowest = spread(0.0F);
+  Floats highest = lowest;
+  Floats zeroIfFinite = lowest;
+  forEachVector<float>(std::ssize(reals), [&](int64_t i, auto lanes) HWY_ATTR {
+    const Floats x = load(lanes, &reals[i]);
+    lowest = hn::Min(lowest, x);
+    highest = hn::Max(highest, x);
+    zeroIfFinite = hn::MulAdd(x, spread(0.0F), zeroIfFinite);
+  });
+  const Tag<float> d;
+  return {hn::GetLane(hn::MinOfLanes(d, lowest)),
+          hn::GetLane(hn::MaxOfLanes(d, highest) + hn::SumOfLanes(d, zeroIfFinite))};
+}
+
+Encoding quantizeByRange(std::span<const float> reals, bool asymmetric, std::byte* stored) {
+  const auto [lowest, highest] = rangeOf(reals);
+  const float reach = std::max(-lowest, highest);
+  const double exactScale = (double{highest} - lowest) / 255;
+  const float scale = asymmetric ? static_cast<float>(exactScale) : reach / 127;
+  const float inverse = asymmetric ? 1 / scale : 127 / reach;
+  if (std::isnan(highest) || !std::isfinite(inverse)) {
+    std::fill_n(stored, reals.size(), std::byte{});
+    return {std::isnan(highest) ? NAN : 1, 0};
   }
-#endif
-  for (; i < values.size(); ++i) {
-    values[i] = rescale(wrappingAdd(values[i], biases[i]), {mantissas[i], exponents[i]});
-  }
+  const auto zeroPoint =
+      static_cast<float>(asymmetric ? std::round(-128 - lowest / exactScale) : 0);
+  storeNarrowed(
+      std::ssize(reals), {DType::Int8, 0, -128, 127}, stored, [=](int64_t i, auto lanes) HWY_ATTR {
+        return roundAwayFromZero(spread(zeroPoint) + load(lanes, &reals[i]) * spread(inverse));
+      });
+  return {scale, static_cast<int32_t>(zeroPoint)};
 }
 
 }  // namespace cs::HWY_NAMESPACE
@@ -115,9 +155,15 @@ namespace {
 
 HWY_EXPORT(widenTo32);
 HWY_EXPORT(widenTo16);
+HWY_EXPORT(flipSigns);
+HWY_EXPORT(rescaleTwice);
+HWY_EXPORT(rescaleOnce);
+HWY_EXPORT(addRuns);
+HWY_EXPORT(multiplyRuns);
 HWY_EXPORT(narrowValues);
-HWY_EXPORT(rescaleAll);
-HWY_EXPORT(rescaleChannels);
+HWY_EXPORT(quantizeReals);
+HWY_EXPORT(dequantizeStored);
+HWY_EXPORT(quantizeByRange);
 
 }  // namespace
 
@@ -129,42 +175,42 @@ void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<in
   HWY_DYNAMIC_DISPATCH(widenTo16)(stored, dtype, zeroPoint, wide);
 }
 
-void rescale(std::span<int32_t> values, Multiplier multiplier) {
-  HWY_DYNAMIC_DISPATCH(rescaleAll)(values, multiplier);
+void makeUnsigned(const std::byte* stored, DType dtype, std::span<uint8_t> bytes) {
+  HWY_DYNAMIC_DISPATCH(flipSigns)(stored, dtype, bytes);
 }
 
-void rescale(std::span<int32_t> values, const ChannelRescaling& channels) {
-  HWY_DYNAMIC_DISPATCH(rescaleChannels)(values, channels);
+void rescale(std::span<int32_t> values, Multiplier multiplier) {
+  HWY_DYNAMIC_DISPATCH(rescaleTwice)(values, multiplier);
+}
+
+void rescaleInFloat(std::span<int32_t> values, float factor) {
+  HWY_DYNAMIC_DISPATCH(rescaleOnce)(values, factor);
+}
+
+void addAtCommonScale(std::span<int32_t> a, const int32_t* b, const CommonScale& scale,
+                      bool subtracts) {
+  HWY_DYNAMIC_DISPATCH(addRuns)(a, b, scale, subtracts);
+}
+
+void multiplyElements(std::span<int32_t> a, const int32_t* b) {
+  HWY_DYNAMIC_DISPATCH(multiplyRuns)(a, b);
 }
 
 void narrow(std::span<const int32_t> values, const Narrowing& narrowing, std::byte* stored) {
   HWY_DYNAMIC_DISPATCH(narrowValues)(values, narrowing, stored);
 }
 
-float quantizeByOwnRange(std::span<const float> reals, bool asymmetric, int16_t* steps) {
-  float lowest = 0;
-  float highest = 0;
-  bool isFinite = true;
-  for (const float real : reals) {
-    lowest = std::min(lowest, real);
-    highest = std::max(highest, real);
-    isFinite &= std::isfinite(real);
-  }
-  const float reach = std::max(-lowest, highest);
-  const double exactScale = (double{highest} - lowest) / 255;
-  const float scale = asymmetric ? static_cast<float>(exactScale) : reach / 127;
-  const float inverse = asymmetric ? 1 / scale : 127 / reach;
-  if (!isFinite || !std::isfinite(inverse)) {
-    std::fill_n(steps, reals.size(), 0);
-    return isFinite ? 1 : NAN;
-  }
-  const auto zeroPoint =
-      static_cast<float>(asymmetric ? std::round(-128 - lowest / exactScale) : 0);
-  for (const float real : reals) {
-    const float step = std::clamp(std::round(zeroPoint + real * inverse), -128.0F, 127.0F);
-    *steps++ = static_cast<int16_t>(step - zeroPoint);
-  }
-  return scale;
+void quantize(std::span<const float> reals, float scale, const Narrowing& narrowing,
+              std::byte* stored) {
+  HWY_DYNAMIC_DISPATCH(quantizeReals)(reals, scale, narrowing, stored);
+}
+
+void dequantize(const std::byte* stored, DType dtype, Encoding encoding, std::span<float> reals) {
+  HWY_DYNAMIC_DISPATCH(dequantizeStored)(stored, dtype, encoding, reals);
+}
+
+Encoding quantizeByOwnRange(std::span<const float> reals, bool asymmetric, std::byte* stored) {
+  return HWY_DYNAMIC_DISPATCH(quantizeByRange)(reals, asymmetric, stored);
 }
 
 }  // namespace cs

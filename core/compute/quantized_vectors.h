@@ -15,16 +15,24 @@ namespace cs {
 void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int32_t> wide);
 /// For 8-bit elements.
 void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int16_t> wide);
+/// 8-bit elements as uint8_t, which takes adding 128 to signed ones.
+void makeUnsigned(const std::byte* stored, DType dtype, std::span<uint8_t> bytes);
 
 void rescale(std::span<int32_t> values, Multiplier multiplier);
+/// Multiplies in float, and rounds once, with ties to even.
+void rescaleInFloat(std::span<int32_t> values, float factor);
 
-struct ChannelRescaling {
-  const int32_t* biases;
-  const int32_t* mantissas;
-  const int32_t* exponents;
+/// Brings two operands to one scale: each is shifted left by the headroom, and then rescaled.
+struct CommonScale {
+  int headroom;
+  Multiplier first;
+  Multiplier second;
 };
-/// Adds to each value its own bias, then applies its own multiplier.
-void rescale(std::span<int32_t> values, const ChannelRescaling& channels);
+/// Leaves a + b or a - b in `a`, at the common scale.
+void addAtCommonScale(std::span<int32_t> a, const int32_t* b, const CommonScale& scale,
+                      bool subtracts);
+/// Leaves a · b in `a`.
+void multiplyElements(std::span<int32_t> a, const int32_t* b);
 
 /// How results are stored: with the zero point added, then clamped.
 struct Narrowing {
@@ -39,8 +47,18 @@ struct Narrowing {
 };
 void narrow(std::span<const int32_t> values, const Narrowing& narrowing, std::byte* stored);
 
-/// Quantizes floats to 8 bits by their own range, as TFLite's dynamic-range kernels do, and
-/// returns the scale. The zero point is subtracted again.
-float quantizeByOwnRange(std::span<const float> reals, bool asymmetric, int16_t* steps);
+/// real = (stored - zeroPoint) · scale.
+struct Encoding {
+  float scale;
+  int32_t zeroPoint;
+};
+
+/// For a stored type of at most 16 bits. Ties round away from zero, and NaN is stored as 0.
+void quantize(std::span<const float> reals, float scale, const Narrowing& narrowing,
+              std::byte* stored);
+void dequantize(const std::byte* stored, DType dtype, Encoding encoding, std::span<float> reals);
+
+/// Quantizes floats to int8 by their own range, as TFLite's dynamic-range kernels do.
+Encoding quantizeByOwnRange(std::span<const float> reals, bool asymmetric, std::byte* stored);
 
 }  // namespace cs

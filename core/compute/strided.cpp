@@ -4,16 +4,25 @@
 #include <cstring>
 
 #include "core/base/limits.h"
+#include "core/compute/threads.h"
+#include "core/compute/transposition.h"
 
 namespace cs {
 namespace {
 
+/// In bytes.
+struct PlaneStrides {
+  int64_t row;
+  int64_t element;
+};
+
 /// A size known at compile time turns the memcpy into one move.
 template <int64_t Size>
-void copyRun(int64_t count, int64_t size, const std::byte* source, int64_t sourceStep,
-             std::byte* target, int64_t targetStep) {
-  for (int64_t i = 0; i < count; ++i) {
-    std::memcpy(target + i * targetStep, source + i * sourceStep, Size != 0 ? Size : size);
+void copyPlane(int64_t rows, int64_t length, int64_t size, const std::byte* source,
+               PlaneStrides from, std::byte* target, PlaneStrides to) {
+  for (; rows > 0; --rows, source += from.row, target += to.row) {
+    for (int64_t i = 0; i < length; ++i)
+      std::memcpy(target + i * to.element, source + i * from.element, Size != 0 ? Size : size);
   }
 }
 
@@ -43,6 +52,7 @@ StridedLoop::StridedLoop(const Shape& shape, std::initializer_list<View> views) 
     }
   }
   if (axes_.empty() || elementCount(shape) == 0) axes_ = {{elementCount(shape), {}}};
+  if (axes_.size() == 1) axes_.insert(axes_.begin(), {1, {}});
 }
 
 void StridedLoop::forEachRun(FunctionRef<void(const Offsets&)> action) const {
@@ -64,19 +74,60 @@ void StridedLoop::forEachRun(FunctionRef<void(const Offsets&)> action) const {
   }
 }
 
+void StridedLoop::forEachPlane(int threads, FunctionRef<void(const Plane&)> action) const {
+  const int64_t length = runLength();
+  if (length == 0) return;
+  int64_t runs = 1;
+  for (size_t i = 0; i + 1 < axes_.size(); ++i) runs *= axes_[i].size;
+  if (runs == 1) {
+    return forEachRange(length, threads, [&](int64_t first, int64_t count) {
+      Plane part{start_, 1, count};
+      for (size_t k = 0; k < kMaxArrays; ++k) part.start[k] += first * steps()[k];
+      action(part);
+    });
+  }
+  const int64_t height = axes_[axes_.size() - 2].size;
+  const auto walk = [&](int64_t run, int64_t count) {
+    while (count > 0) {
+      Plane plane{start_, std::min(count, height - run % height), length};
+      for (int64_t i = std::ssize(axes_) - 2, rest = run; rest > 0; rest /= axes_[i--].size) {
+        for (size_t k = 0; k < kMaxArrays; ++k)
+          plane.start[k] += rest % axes_[i].size * axes_[i].strides[k];
+      }
+      action(plane);
+      run += plane.rows;
+      count -= plane.rows;
+    }
+  };
+  forEachRange(runs, threads, walk, length);
+}
+
+void StridedLoop::bringNeighboursInward(size_t array) {
+  const auto last = axes_.end() - 1;
+  const auto axis =
+      std::find_if(axes_.begin(), last, [&](const Axis& a) { return a.strides[array] == 1; });
+  if (axis != last && last->strides[array] != 1) std::rotate(axis, axis + 1, last);
+}
+
 void copyStrided(const Shape& shape, int64_t elementSize, const std::byte* source, const View& from,
-                 std::byte* target, const View& to) {
-  const StridedLoop loop(shape, {from, to});
-  const bool contiguous = loop.steps()[0] == 1 && loop.steps()[1] == 1;
-  const int64_t count = contiguous ? 1 : loop.runLength();
-  const int64_t size = contiguous ? loop.runLength() * elementSize : elementSize;
-  const auto copy = size == 1   ? copyRun<1>
-                    : size == 2 ? copyRun<2>
-                    : size == 4 ? copyRun<4>
-                                : copyRun<0>;
-  loop.forEachRun([&](const StridedLoop::Offsets& at) {
-    copy(count, size, source + at[0] * elementSize, loop.steps()[0] * elementSize,
-         target + at[1] * elementSize, loop.steps()[1] * elementSize);
+                 std::byte* target, const View& to, int threads) {
+  StridedLoop loop(shape, {from, to});
+  loop.bringNeighboursInward(0);
+  const PlaneStrides read{loop.rowSteps()[0] * elementSize, loop.steps()[0] * elementSize};
+  const PlaneStrides written{loop.rowSteps()[1] * elementSize, loop.steps()[1] * elementSize};
+  const bool isContiguous = read.element == elementSize && written.element == elementSize;
+  loop.forEachPlane(threads, [&](const StridedLoop::Plane& plane) {
+    const std::byte* first = source + plane.start[0] * elementSize;
+    std::byte* firstTarget = target + plane.start[1] * elementSize;
+    if (elementSize == 4 && read.row == 4 && written.element == 4)
+      return transposeWords(first, read.element, plane.length, plane.rows, firstTarget,
+                            written.row);
+    const int64_t size = isContiguous ? plane.length * elementSize : elementSize;
+    const auto copy = size == 1   ? copyPlane<1>
+                      : size == 2 ? copyPlane<2>
+                      : size == 4 ? copyPlane<4>
+                                  : copyPlane<0>;
+    copy(plane.rows, isContiguous ? 1 : plane.length, size, first, read, firstTarget, written);
   });
 }
 

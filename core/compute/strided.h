@@ -31,17 +31,32 @@ class StridedLoop {
   const Offsets& steps() const { return axes_.back().strides; }
   void forEachRun(FunctionRef<void(const Offsets&)> action) const;
 
+  /// Consecutive runs, or part of one.
+  struct Plane {
+    Offsets start;
+    int64_t rows;
+    int64_t length;
+  };
+  /// The stride of each array from one run of a plane to the next.
+  const Offsets& rowSteps() const { return axes_[axes_.size() - 2].strides; }
+  /// In no set order, if there are several threads.
+  void forEachPlane(int threads, FunctionRef<void(const Plane&)> action) const;
+  /// Changes the order of the walk, so that the rows of a plane are neighbours in that array if
+  /// its runs are not.
+  void bringNeighboursInward(size_t array);
+
  private:
   struct Axis {
     int64_t size;
     Offsets strides;
   };
   Offsets start_{};
+  /// At least two.
   std::vector<Axis> axes_;
 };
 
 void copyStrided(const Shape& shape, int64_t elementSize, const std::byte* source, const View& from,
-                 std::byte* target, const View& to);
+                 std::byte* target, const View& to, int threads = 1);
 
 /// Repeats one element `count` times.
 void fillElements(std::byte* target, int64_t count, const std::byte* element, int64_t elementSize);

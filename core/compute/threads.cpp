@@ -16,18 +16,28 @@ void awaitChange(const std::atomic<int>& value, int old) {
   value.wait(old);
 }
 
-struct Job {
-  int64_t count;
-  FunctionRef<void(int64_t)> task;
-  std::atomic<int64_t> next = 0;
+/// Neighbouring tasks touch neighbouring memory, so each thread starts on a stretch of its own.
+struct alignas(64) Share {
+  std::atomic<int64_t> next;
+  int64_t end;
+};
 
-  void work() {
-    for (int64_t index = next++; index < count; index = next++) task(index);
+struct Job {
+  std::vector<Share> shares;
+  FunctionRef<void(int64_t)> task;
+
+  /// Its own share, and then what is left of the others.
+  void work(size_t thread) {
+    for (size_t i = 0; i < shares.size(); ++i) {
+      Share& share = shares[(thread + i) % shares.size()];
+      for (int64_t index = share.next++; index < share.end; index = share.next++) task(index);
+    }
   }
 };
 
 class Worker {
  public:
+  explicit Worker(size_t number) : number_(number) {}
   ~Worker() { signal(kQuit); }
 
   void start(Job& job) {
@@ -57,7 +67,7 @@ class Worker {
       awaitChange(state_, kIdle);
       int state = kAssigned;
       if (state_.compare_exchange_strong(state, kWorking)) {
-        job_->work();
+        job_->work(number_);
         signal(kIdle);
       } else if (state == kQuit) {
         return;
@@ -65,6 +75,7 @@ class Worker {
     }
   }
 
+  size_t number_;
   std::atomic<int> state_ = kIdle;
   Job* job_ = nullptr;
   std::jthread thread_{[this] { serve(); }};
@@ -76,17 +87,30 @@ void parallelFor(int64_t count, int threads, FunctionRef<void(int64_t)> task) {
   static std::mutex inUse;
   static std::vector<std::unique_ptr<Worker>> workers;
 
-  Job job{count, task};
   const int64_t helpers = std::min<int64_t>(threads, count) - 1;
   std::unique_lock lock(inUse, std::defer_lock);
   if (helpers <= 0 || !lock.try_lock()) {
-    job.work();
+    for (int64_t index = 0; index < count; ++index) task(index);
     return;
   }
-  while (std::ssize(workers) < helpers) workers.push_back(std::make_unique<Worker>());
+  while (std::ssize(workers) < helpers)
+    workers.push_back(std::make_unique<Worker>(workers.size() + 1));
+  Job job{std::vector<Share>(helpers + 1), task};
+  for (int64_t i = 0; i <= helpers; ++i) {
+    job.shares[i].next = count * i / (helpers + 1);
+    job.shares[i].end = count * (i + 1) / (helpers + 1);
+  }
   for (int64_t i = 0; i < helpers; ++i) workers[i]->start(job);
-  job.work();
+  job.work(0);
   for (int64_t i = 0; i < helpers; ++i) workers[i]->finish();
+}
+
+void forEachRange(int64_t count, int threads, FunctionRef<void(int64_t, int64_t)> task,
+                  int64_t itemSize) {
+  const int64_t piece = std::max<int64_t>(kPieceSize / std::max<int64_t>(itemSize, 1), 1);
+  if (threads == 1 || count < 4 * piece) return task(0, count);
+  parallelFor((count + piece - 1) / piece, threads,
+              [&](int64_t i) { task(i * piece, std::min(piece, count - i * piece)); });
 }
 
 }  // namespace cs

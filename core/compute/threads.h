@@ -10,4 +10,11 @@ namespace cs {
 /// Tasks must not throw. While the shared workers are busy, the caller does all the work itself.
 void parallelFor(int64_t count, int threads, FunctionRef<void(int64_t)> task);
 
+/// Elementwise work is shared out in pieces of this many elements.
+constexpr int64_t kPieceSize = 8192;
+
+/// Calls `task(first, count)` on pieces of `count` items, each of which has `itemSize` elements.
+void forEachRange(int64_t count, int threads, FunctionRef<void(int64_t, int64_t)> task,
+                  int64_t itemSize = 1);
+
 }  // namespace cs

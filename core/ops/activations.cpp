@@ -7,14 +7,14 @@ namespace cs::ops {
 namespace {
 
 Kernel clampKernel(const OpView& op, Clamp clamp) {
-  if (isAllFloat32(op)) return mapElements<float>(clamp);
+  if (isAllFloat32(op)) return mapFloats(Unary::Identity, clamp);
   if (!isUniformlyQuantized(op)) return throughFloat(op);
   return mapQuantized(op, [ratio = scaleRatio(op)](int32_t x) { return rescale(x, ratio); }, clamp);
 }
 
 template <Activation Kind>
 Kernel prepareRelu(const OpView& op) {
-  return clampKernel(op, Clamp::of(Kind));
+  return clampKernel(op, clampOf(Kind));
 }
 
 Kernel prepareRelu0To1(const OpView& op) { return clampKernel(op, {0, 1}); }
@@ -36,16 +36,16 @@ bool isInt16ToQ15(const OpView& op) {
 
 Kernel prepareLogistic(const OpView& op) {
   if (isInt16ToQ15(op)) return mapQuantized(op, Int16Sigmoid(op.input().scale(), false));
-  return realFunction(op, [](float x) { return logistic(x); });
+  return realFunction(op, Unary::Logistic, [](float x) { return logistic(x); });
 }
 
 Kernel prepareTanh(const OpView& op) {
   if (isInt16ToQ15(op)) return mapQuantized(op, Int16Sigmoid(op.input().scale(), true));
-  return realFunction(op, [](float x) { return std::tanh(x); });
+  return realFunction(op, Unary::Tanh, [](float x) { return std::tanh(x); });
 }
 
 Kernel prepareElu(const OpView& op) {
-  return realFunction(op, [](float x) { return x < 0 ? std::expm1(x) : x; });
+  return realFunction(op, Unary::Elu, [](float x) { return x < 0 ? std::expm1(x) : x; });
 }
 
 Kernel prepareGelu(const OpView& op) {
@@ -58,15 +58,15 @@ Kernel prepareGelu(const OpView& op) {
     return 0.5F * x * (1 + std::tanh(kSqrtOf2OverPi * (x + 0.044715F * x * x * x)));
   };
   return op.options<GeluOptions>().approximate
-             ? realFunction(op, approximate, Int16Method::InterpolatedTable)
-             : realFunction(op, exact, Int16Method::InterpolatedTable);
+             ? realFunction(op, Unary::TanhGelu, approximate, Int16Method::InterpolatedTable)
+             : realFunction(op, Unary::Gelu, exact, Int16Method::InterpolatedTable);
 }
 
 Kernel prepareHardSwish(const OpView& op) {
   if (isUniformlyQuantized(op) && op.input().dtype != DType::Int16) {
     return mapQuantized(op, FixedHardSwish(op.input().scale(), op.output().scale()));
   }
-  return realFunction(op, [](float x) { return x * Clamp{0, 6}(x + 3) / 6; });
+  return realFunction(op, Unary::HardSwish, [](float x) { return x * Clamp{0, 6}(x + 3) / 6; });
 }
 
 constexpr OpDef activation(Op code, Kernel (*prepare)(const OpView&)) {

@@ -28,29 +28,31 @@ int64_t power(int64_t base, int64_t exponent) {
   return wrap(result);
 }
 
-/// `real` serves float32, `integer` every plain integer type and `quantized` what TFLite has an
-/// integer reference for. The last two may be null.
+Kernel floatKernel(const OpView& op, Binary operation) { return floatBinary(op, operation); }
+Kernel floatKernel(const OpView& op, auto function) { return binary<float>(op, function); }
+
+/// `real`, a Binary or a function, serves float32; `integer` every plain integer type; and
+/// `quantized` what TFLite has an integer reference for. The last two may be null.
 Kernel arithmeticKernel(const OpView& op, auto real, int64_t (*integer)(int64_t, int64_t),
                         Kernel (*quantized)(const OpView&) = nullptr) {
-  const Clamp clamp = Clamp::of(op.fusedActivation());
-  if (isAllFloat32(op)) {
-    return binary<float>(op, [=](float a, float b) -> float { return clamp(real(a, b)); });
-  }
+  if (isAllFloat32(op)) return floatKernel(op, real);
   if (quantized && isUniformlyQuantized(op, 2)) return quantized(op);
   const bool isPlain =
       isInteger(op.input(0).dtype) && !op.input(0).isQuantized() && !op.input(1).isQuantized();
   if (!integer || !isPlain) return throughFloat(op);
+  const Clamp clamp = clampOf(op.fusedActivation());
   return integerBinary(op, [=](int64_t a, int64_t b) { return clamp(integer(a, b)); });
 }
 
 Kernel prepareAdd(const OpView& op) {
   return arithmeticKernel(
-      op, std::plus(), [](int64_t a, int64_t b) { return wrap(Unsigned(a) + b); }, quantizedSum);
+      op, Binary::Add, [](int64_t a, int64_t b) { return wrap(Unsigned(a) + b); }, quantizedSum);
 }
 
 Kernel prepareSub(const OpView& op) {
   return arithmeticKernel(
-      op, std::minus(), [](int64_t a, int64_t b) { return wrap(Unsigned(a) - b); }, quantizedSum);
+      op, Binary::Subtract, [](int64_t a, int64_t b) { return wrap(Unsigned(a) - b); },
+      quantizedSum);
 }
 
 Kernel prepareMul(const OpView& op) {
@@ -60,12 +62,12 @@ Kernel prepareMul(const OpView& op) {
     });
   }
   return arithmeticKernel(
-      op, std::multiplies(), [](int64_t a, int64_t b) { return wrap(Unsigned(a) * b); },
+      op, Binary::Multiply, [](int64_t a, int64_t b) { return wrap(Unsigned(a) * b); },
       quantizedProduct);
 }
 
 Kernel prepareDiv(const OpView& op) {
-  return arithmeticKernel(op, std::divides(), quotient, quantizedQuotient);
+  return arithmeticKernel(op, Binary::Divide, quotient, quantizedQuotient);
 }
 
 Kernel prepareFloorDiv(const OpView& op) {
@@ -89,7 +91,7 @@ Kernel preparePow(const OpView& op) {
 
 Kernel prepareSquaredDifference(const OpView& op) {
   return arithmeticKernel(
-      op, [](float a, float b) { return (a - b) * (a - b); },
+      op, Binary::SquaredDifference,
       [](int64_t a, int64_t b) { return wrap((Unsigned(a) - b) * (Unsigned(a) - b)); },
       quantizedSquaredDifference);
 }
@@ -100,11 +102,11 @@ Kernel prepareAtan2(const OpView& op) {
   return arithmeticKernel(op, angle, nullptr);
 }
 
-template <class Beats>
+template <class Beats, Binary Real>
 Kernel prepareExtreme(const OpView& op) {
-  const auto pick = [](auto a, auto b) { return Beats()(a, b) ? a : b; };
+  const auto pick = [](int64_t a, int64_t b) { return Beats()(a, b) ? a : b; };
   if (isInteger(op.input().dtype)) return integerBinary(op, pick);
-  return arithmeticKernel(op, pick, nullptr);
+  return arithmeticKernel(op, Real, nullptr);
 }
 
 Kernel preparePrelu(const OpView& op) {
@@ -116,8 +118,7 @@ Kernel preparePrelu(const OpView& op) {
       isSymmetricInt16(op.input(1))) {
     return perChannelPrelu(op);
   }
-  return arithmeticKernel(
-      op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; }, nullptr, quantizedPrelu);
+  return arithmeticKernel(op, Binary::Prelu, nullptr, quantizedPrelu);
 }
 
 Kernel prepareXor(const OpView& op) {
@@ -178,8 +179,8 @@ constexpr OpDef kOperators[] = {
     binaryOp(Op::FloorMod, prepareFloorMod),
     binaryOp(Op::Pow, preparePow),
     binaryOp(Op::SquaredDifference, prepareSquaredDifference),
-    binaryOp(Op::Maximum, prepareExtreme<std::greater<>>, Trait::MovesData),
-    binaryOp(Op::Minimum, prepareExtreme<std::less<>>, Trait::MovesData),
+    binaryOp(Op::Maximum, prepareExtreme<std::greater<>, Binary::Maximum>, Trait::MovesData),
+    binaryOp(Op::Minimum, prepareExtreme<std::less<>, Binary::Minimum>, Trait::MovesData),
     binaryOp(Op::BitwiseXor, prepareXor),
     binaryOp(Op::RightShift, prepareRightShift),
     {.code = Op::Atan2,

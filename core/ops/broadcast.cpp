@@ -1,6 +1,53 @@
 #include "core/ops/broadcast.h"
 
+#include "core/ops/fused_activation.h"
+
 namespace cs {
+namespace {
+
+/// One quantized operand of a plane, less its zero point, in chunks that may span several rows.
+class PlaneReader {
+ public:
+  static constexpr int64_t kChunk = 1024;
+
+  PlaneReader(const Value& value, const StridedLoop& loop, const StridedLoop::Plane& plane,
+              int array)
+      : dtype_(value.dtype()),
+        size_(elementSize(dtype_)),
+        zeroPoint_(static_cast<int32_t>(value.type().zeroPoint())),
+        data_(value.bytes().data() + plane.start[array] * size_),
+        step_(loop.steps()[array]),
+        rowStep_(loop.rowSteps()[array]),
+        count_(plane.rows * plane.length),
+        length_(rowStep_ == step_ * plane.length ? count_ : plane.length) {}
+
+  std::span<int32_t> chunkAt(int64_t first) {
+    const std::span<int32_t> chunk(chunk_, std::min(kChunk, count_ - first));
+    int64_t row = first / length_;
+    int64_t column = first % length_;
+    for (std::span<int32_t> rest = chunk; !rest.empty(); ++row, column = 0) {
+      const std::span<int32_t> run = rest.first(std::min(length_ - column, std::ssize(rest)));
+      widen(data_ + (row * rowStep_ + column * step_) * size_, dtype_, zeroPoint_,
+            step_ != 0 ? run : run.first(1));
+      if (step_ == 0) std::ranges::fill(run.subspan(1), run[0]);
+      rest = rest.subspan(run.size());
+    }
+    return chunk;
+  }
+
+ private:
+  DType dtype_;
+  int64_t size_;
+  int32_t zeroPoint_;
+  const std::byte* data_;
+  int64_t step_;
+  int64_t rowStep_;
+  int64_t count_;
+  int64_t length_;
+  alignas(64) int32_t chunk_[kChunk];
+};
+
+}  // namespace
 
 Shape broadcastShapes(const Shape& a, const Shape& b) {
   Shape result = a.size() >= b.size() ? a : b;
@@ -29,6 +76,20 @@ StridedLoop broadcastLoop(const OpView& op) {
            {0, stridesOf(shape)}}};
 }
 
+Kernel floatBinary(const OpView& op, Binary operation) {
+  return [=, loop = broadcastLoop(op), clamp = clampOf(op.fusedActivation())](Call& call) {
+    const float* operands[] = {call.in<float>(0).data(), call.in<float>(1).data()};
+    float* results = call.out<float>().data();
+    loop.forEachPlane(call.threads(), [&](const StridedLoop::Plane& plane) {
+      const auto rowsOf = [&](int i) {
+        return OperandRows{operands[i] + plane.start[i], loop.rowSteps()[i], loop.steps()[i] != 0};
+      };
+      combine(operation, rowsOf(0), rowsOf(1), plane.rows, plane.length, clamp,
+              results + plane.start[2]);
+    });
+  };
+}
+
 Kernel integerBinary(const OpView& op, std::function<int64_t(int64_t, int64_t)> function) {
   return [loop = broadcastLoop(op), function = std::move(function)](Call& call) {
     Ints results(call.outputType().count());
@@ -40,26 +101,14 @@ Kernel integerBinary(const OpView& op, std::function<int64_t(int64_t, int64_t)> 
 
 Kernel quantizedBinary(const OpView& op, const Narrowing& narrowing, RunFunction function) {
   return [loop = broadcastLoop(op), narrowing, function = std::move(function)](Call& call) {
-    constexpr int64_t kChunk = 512;
-    int32_t chunks[2][kChunk];
-    const auto load = [&](int operand, int64_t start, int64_t done, int64_t count) {
-      const Value& value = call.input(operand);
-      const bool moves = loop.steps()[operand] != 0;
-      const std::span<int32_t> chunk(chunks[operand], count);
-      widen(value.bytes().data() + (start + (moves ? done : 0)) * elementSize(value.dtype()),
-            value.dtype(), static_cast<int32_t>(value.type().zeroPoint()),
-            moves ? chunk : chunk.first(1));
-      if (!moves) std::ranges::fill(chunk.subspan(1), chunk[0]);
-      return chunk;
-    };
     std::byte* out = call.output().writableBytes();
-    const int64_t outSize = elementSize(narrowing.dtype);
-    loop.forEachRun([&](const StridedLoop::Offsets& at) {
-      for (int64_t done = 0; done < loop.runLength(); done += kChunk) {
-        const int64_t count = std::min(kChunk, loop.runLength() - done);
-        const std::span<int32_t> results = load(0, at[0], done, count);
-        function(results, load(1, at[1], done, count));
-        narrow(results, narrowing, out + (at[2] + done) * outSize);
+    loop.forEachPlane(call.threads(), [&](const StridedLoop::Plane& plane) {
+      PlaneReader first(call.input(0), loop, plane, 0);
+      PlaneReader second(call.input(1), loop, plane, 1);
+      for (int64_t done = 0; done < plane.rows * plane.length; done += PlaneReader::kChunk) {
+        const std::span<int32_t> results = first.chunkAt(done);
+        function(results, second.chunkAt(done));
+        narrow(results, narrowing, out + (plane.start[2] + done) * elementSize(narrowing.dtype));
       }
     });
   };

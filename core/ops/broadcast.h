@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compute/float_vectors.h"
 #include "core/compute/quantized_vectors.h"
 #include "core/compute/strided.h"
 #include "core/ops/kernel_kit.h"
@@ -25,18 +26,7 @@ void broadcast(const StridedLoop& loop, const In* a, const In* b, Out* out, auto
   loop.forEachRun([&](const StridedLoop::Offsets& at) {
     const In* x = a + at[0];
     const In* y = b + at[1];
-    Out* __restrict z = out + at[2];
-    // Only float is worth a loop for each case, which the compiler can then vectorise.
-    if constexpr (std::is_same_v<Out, float>) {
-      if (aMoves && bMoves) {
-        for (int64_t i = 0; i < count; ++i) z[i] = function(x[i], y[i]);
-        return;
-      }
-      if (aMoves) {
-        for (int64_t i = 0; i < count; ++i) z[i] = function(x[i], *y);
-        return;
-      }
-    }
+    Out* z = out + at[2];
     for (int64_t i = 0; i < count; ++i) z[i] = function(x[aMoves ? i : 0], y[bMoves ? i : 0]);
   });
 }
@@ -49,6 +39,9 @@ Kernel binary(const OpView& op, auto function) {
     broadcast(loop, call.in<In>(0).data(), call.in<In>(1).data(), call.out<Out>().data(), function);
   };
 }
+
+/// For float32, with the fused activation.
+Kernel floatBinary(const OpView& op, Binary operation);
 
 /// For integers of any width and bools, computed as int64. Results that do not fit wrap around.
 Kernel integerBinary(const OpView& op, std::function<int64_t(int64_t, int64_t)> function);

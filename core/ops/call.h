@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ir/value.h"
+#include "core/ops/run_options.h"
 
 namespace cs {
 
@@ -11,12 +12,13 @@ class Call {
  public:
   /// An absent input is an empty Value.
   Call(std::vector<Value> inputs, std::span<const TensorTypePtr> outputTypes, Resources& resources,
-       int threads)
+       const RunOptions& options = {})
       : inputs_(std::move(inputs)),
         outputTypes_(outputTypes),
         outputs_(outputTypes.size()),
         resources_(&resources),
-        threads_(threads) {}
+        threads_(options.threads),
+        rounding_(options.rounding) {}
 
   int inputCount() const { return static_cast<int>(inputs_.size()); }
   int outputCount() const { return static_cast<int>(outputs_.size()); }
@@ -55,6 +57,8 @@ class Call {
 
   Resources& resources() const { return *resources_; }
   int threads() const { return threads_; }
+  /// The same in every call of a kernel.
+  Rounding rounding() const { return rounding_; }
 
  private:
   std::vector<Value> inputs_;
@@ -63,6 +67,7 @@ class Call {
   std::vector<std::pair<int, Value>> updates_;
   Resources* resources_;
   int threads_;
+  Rounding rounding_;
 };
 
 }  // namespace cs

@@ -45,7 +45,20 @@ Types inferDequantize(const OpView& op) {
   return {{DType::Float32, op.input().shape}};
 }
 
+bool hasVectorForm(const TensorType& type) {
+  return type.isQuantized() && !type.isPerChannel() &&
+         (elementSize(type.dtype) == 1 || type.dtype == DType::Int16) &&
+         std::abs(type.zeroPoint()) <= UINT16_MAX;
+}
+
 Kernel prepareDequantize(const OpView& op) {
+  if (hasVectorForm(op.input()) && !op.isConstant(0)) {
+    return [](Call& call) {
+      const TensorType& type = call.input().type();
+      dequantize(call.input().bytes().data(), memoryType(type.dtype),
+                 {type.scale(), static_cast<int32_t>(type.zeroPoint())}, call.out<float>());
+    };
+  }
   return [isConstant = op.isConstant(0), kept = DerivedValue()](Call& call) mutable {
     call.setOutput(0, isConstant ? kept.of(call.input(), dequantize) : dequantize(call.input()));
   };
@@ -99,6 +112,12 @@ Kernel prepareQuantize(const OpView& op) {
   if (hasOneScale(input) && hasOneScale(output)) {
     const Multiplier ratio = Multiplier::of(double{input.scale()} / output.scale());
     return mapQuantized(op, [=](int32_t x) { return rescale(x, ratio); });
+  }
+  if (hasVectorForm(output)) {
+    return [narrowing = narrowingFor(output)](Call& call) {
+      quantize(dequantize(call.input()).as<float>(), call.outputType().scale(), narrowing,
+               call.output().writableBytes());
+    };
   }
   return
       [](Call& call) { call.setOutput(0, quantize(dequantize(call.input()), call.outputType())); };

@@ -10,6 +10,12 @@ Window window3D(const Shape& volume, const Shape& filter, const Conv3DOptions& o
           {volume[3], filter[2], options.strideW, options.dilationWFactor, options.padding}};
 }
 
+std::vector<Tap> tapsAt(const Ints& offsets, const Ints& indices) {
+  std::vector<Tap> taps;
+  for (size_t i = 0; i < offsets.size(); ++i) taps.push_back({offsets[i], indices[i]});
+  return taps;
+}
+
 std::optional<Staging> stagingFor(const Shape& input, const Ints& before, const Shape& spatial,
                                   int64_t repeats) {
   const Shape shape = joinShapes(joinShapes({input[0]}, spatial), {input.back() * repeats});

@@ -19,6 +19,9 @@ constexpr FilterAxes kDhwoi{3, 4, 0};
 
 Window window3D(const Shape& volume, const Shape& filter, const Conv3DOptions& options);
 
+/// The taps at these offsets and indices.
+std::vector<Tap> tapsAt(const Ints& offsets, const Ints& indices);
+
 /// Pads the input's spatial axes to `spatial`, and repeats each channel `repeats` times. Nothing if
 /// that changes nothing.
 std::optional<Staging> stagingFor(const Shape& input, const Ints& before, const Shape& spatial,

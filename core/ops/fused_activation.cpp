@@ -5,7 +5,7 @@
 
 namespace cs {
 
-Clamp Clamp::of(Activation activation) {
+Clamp clampOf(Activation activation) {
   switch (activation) {
     case Activation::Relu: return {0, INFINITY};
     case Activation::ReluN1To1: return {-1, 1};
@@ -34,7 +34,7 @@ Narrowing narrowingFor(const TensorType& output, Clamp clamp) {
 float activate(Activation activation, float x) {
   if (activation == Activation::Tanh) return std::tanh(x);
   if (activation == Activation::SignBit) return std::signbit(x) ? 1 : 0;
-  return Clamp::of(activation)(x);
+  return clampOf(activation)(x);
 }
 
 }  // namespace cs

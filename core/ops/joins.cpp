@@ -56,7 +56,7 @@ Kernel prepareConcatenation(const OpView& op) {
       splitAt(output.shape, op.axis(op.options<ConcatenationOptions>().axis, output.rank())).outer;
   if (op.fusedActivation() != Activation::None) {
     if (!isAllFloat32(op)) return throughFloat(op);
-    return [outer, clamp = Clamp::of(op.fusedActivation())](Call& call) {
+    return [outer, clamp = clampOf(op.fusedActivation())](Call& call) {
       interleave(call, outer);
       for (float& x : call.out<float>()) x = clamp(x);
     };

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "core/compute/products.h"
+#include "core/compute/packed_weights.h"
+#include "core/compute/patches.h"
 #include "core/compute/strided.h"
 #include "core/ops/op_view.h"
 
@@ -11,15 +12,19 @@
 
 namespace cs {
 
-/// One matrix product. Offsets count elements.
-struct Product {
+/// Rows of a product that use the same taps. At an image's border, those over padding are left out.
+struct RowGroup {
   /// Into the staged input, as in Patches.
   Ints rows{};
-  Ints taps{};
-  int64_t weightOffset = 0;
-  WeightLayout weights{};
+  std::vector<Tap> taps{{}};
   /// Where each row's results start in the output.
   Ints outputRows{};
+};
+
+/// One matrix product. Offsets count elements.
+struct Product {
+  std::vector<RowGroup> groups{};
+  WeightLayout weights{};
   /// The output channel of column 0, which picks the bias and the scale.
   int64_t firstChannel = 0;
 };
@@ -44,14 +49,36 @@ struct LinearPlan {
   bool isDepthwise = false;
   Activation activation = Activation::None;
 
-  /// Dynamic-range arithmetic quantizes the staged input in groups of this many elements.
-  int64_t groupSize = 1;
+  /// Dynamic-range arithmetic quantizes the staged input in runs of this many elements.
+  int64_t quantizedRun = 1;
   bool quantizesAsymmetrically = false;
   /// With one scale for the weights, TFLite's matrix kernels multiply the scales in float.
   bool isMatrix = false;
   /// With a 16-bit input, this picks the rounding. linearKernel sets it.
   bool hasInt32Bias = false;
 };
+
+enum class LinearPath : uint8_t {
+  /// No kernel takes these types as they are.
+  None,
+  Float,
+  /// Float input and output, with 8-bit or narrower weights and an input quantized on the fly.
+  DynamicRange,
+  /// 8-bit input: 32-bit sums.
+  Narrow,
+  /// 16-bit input: 64-bit sums, rounded once unless the bias is int32.
+  Wide,
+};
+
+struct LinearTypes {
+  const TensorType& input;
+  const TensorType& weights;
+  /// Null if there is none.
+  const TensorType* bias;
+  const TensorType& output;
+};
+
+LinearPath linearPath(const LinearTypes& types, int64_t channelAxis, bool followsTflite);
 
 Kernel linearKernel(const OpView& op, LinearPlan plan);
 

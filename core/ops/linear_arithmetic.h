@@ -1,109 +1,65 @@
 #pragma once
 
+#include <array>
+
+#include "core/compute/products.h"
 #include "core/ops/call.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/linear.h"
 
-// The kinds of arithmetic that a LinearPlan runs in. Each turns operands into lanes, and sums into
-// results. One is made for every call.
-
 namespace cs {
 
-/// Where a row of sums comes from and goes to.
-struct RowPlace {
-  int64_t input;
-  int64_t channel;
-  int64_t output;
+/// So few rows of one panel's sums stay in the first-level cache until they are finished.
+constexpr int64_t kBlockRows = 8 * kTileRows;
+/// Where each row of such sums starts.
+constexpr auto kBlockOffsets = [] {
+  std::array<int64_t, kBlockRows> offsets{};
+  for (int64_t row = 0; row < kBlockRows; ++row) offsets[row] = row * kMaxPanelWidth;
+  return offsets;
+}();
+
+/// Rows of a RowGroup times at most one panel of columns. Float depthwise blocks may be wider.
+struct SumBlock {
+  std::span<const int64_t> inputRows;
+  std::span<const int64_t> outputRows;
+  int64_t firstChannel;
+  int64_t columns;
+  int64_t firstColumn;
+  /// For integer lanes: of each column, over the group's taps.
+  const int32_t* weightSums;
+  std::byte* output;
 };
 
-class FloatArithmetic {
+/// One LinearPath: how operands become lanes, and how sums become results.
+class Arithmetic {
  public:
-  using Lane = float;
-  struct Constants {
-    Constants(const LinearPlan& plan, const Call& call);
-    std::vector<float> biases;
-    Clamp clamp;
-  };
+  using Summing = FunctionRef<void(const Destination&)>;
 
-  FloatArithmetic(const Constants& constants, const LinearPlan& plan, const Value& staged,
-                  Call& call);
-  static Value weightLanes(const Value& weights);
-  const float* inputLanes() const { return input_; }
-  void finish(std::span<float> sums, const RowPlace& place) const;
+  virtual ~Arithmetic() = default;
 
- private:
-  const Constants& constants_;
-  const float* input_;
-  float* output_;
+  virtual Value weightLanes(const Value& weights) const = 0;
+  /// Once in each call, before its blocks.
+  virtual Value inputLanes(const Value& staged, int threads) = 0;
+  /// Has the sums written where it wants them, and stores the results. Any thread may call it.
+  virtual void compute(const SumBlock& block, Summing sum) const = 0;
 };
 
-/// Float input and output, with 8-bit or narrower weights and an input quantized on the fly.
-class DynamicRangeArithmetic {
- public:
-  using Lane = int16_t;
-  struct Constants : FloatArithmetic::Constants {
-    Constants(const LinearPlan& plan, const Call& call);
-    std::vector<float> weightScales;
-  };
+/// For the types and the bias of this call.
+std::unique_ptr<Arithmetic> arithmeticFor(LinearPath path, const LinearPlan& plan,
+                                          const Call& call);
 
-  DynamicRangeArithmetic(const Constants& constants, const LinearPlan& plan, const Value& staged,
-                         Call& call);
-  static Value weightLanes(const Value& weights);
-  const int16_t* inputLanes() const { return input_.data(); }
-  void finish(std::span<int32_t> sums, const RowPlace& place) const;
-
- private:
-  const Constants& constants_;
-  int64_t groupSize_;
-  std::vector<int16_t> input_;
-  std::vector<float> groupScales_;
-  float* output_;
-};
-
+/// The constants of an integer result, by output channel.
 struct Requantization {
   Requantization(const LinearPlan& plan, const Call& call);
+
   Ints wideBiases;
   std::vector<int32_t> biases;
   std::vector<int32_t> mantissas;
   std::vector<int32_t> exponents;
+  /// Only for Rounding::Single, which 8-bit inputs and outputs have.
+  std::vector<float> factors;
   Narrowing narrowing;
   bool hasInt32Bias;
-};
-
-/// 8-bit input: 32-bit sums, rounded twice.
-class NarrowArithmetic {
- public:
-  using Lane = int16_t;
-  using Constants = Requantization;
-
-  NarrowArithmetic(const Constants& constants, const LinearPlan& plan, const Value& staged,
-                   Call& call);
-  static Value weightLanes(const Value& weights);
-  const int16_t* inputLanes() const { return input_.as<int16_t>().data(); }
-  void finish(std::span<int32_t> sums, const RowPlace& place) const;
-
- private:
-  const Constants& constants_;
-  Value input_;
-  std::byte* output_;
-};
-
-/// 16-bit input: 64-bit sums, rounded once unless the bias is int32.
-class WideArithmetic {
- public:
-  using Lane = double;
-  using Constants = Requantization;
-
-  WideArithmetic(const Constants& constants, const LinearPlan& plan, const Value& staged,
-                 Call& call);
-  static Value weightLanes(const Value& weights);
-  const double* inputLanes() const { return input_.as<double>().data(); }
-  void finish(std::span<double> sums, const RowPlace& place) const;
-
- private:
-  const Constants& constants_;
-  Value input_;
-  int16_t* output_;
 };
 
 }  // namespace cs

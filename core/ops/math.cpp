@@ -15,9 +15,19 @@ Kernel prepareReal(const OpView& op) {
   return isAllFloat32(op) ? mapElements<float>(Function) : throughFloat(op);
 }
 
-template <auto Function>
-Kernel prepareTabulated(const OpView& op) {
-  return realFunction(op, Function, Int16Method::InterpolatedTable);
+Kernel prepareSqrt(const OpView& op) {
+  return isAllFloat32(op) ? mapFloats(Unary::Sqrt) : throughFloat(op);
+}
+
+Kernel prepareExp(const OpView& op) {
+  return realFunction(
+      op, Unary::Exp, [](float x) { return std::exp(x); }, Int16Method::InterpolatedTable);
+}
+
+Kernel prepareLog(const OpView& op) {
+  constexpr auto kLog = [](float x) { return std::log(x); };
+  return isAllFloat32(op) ? mapElements<float>(kLog)
+                          : mapReals(op, kLog, Int16Method::InterpolatedTable);
 }
 
 Kernel prepareAbs(const OpView& op) {
@@ -43,7 +53,7 @@ Kernel prepareSign(const OpView& op) {
 }
 
 Kernel prepareRsqrt(const OpView& op) {
-  if (isAllFloat32(op)) return mapElements<float>([](float x) { return 1 / std::sqrt(x); });
+  if (isAllFloat32(op)) return mapFloats(Unary::Rsqrt);
   if (!isUniformlyQuantized(op) || op.input().dtype != DType::Int8) {
     const float largest = INT16_MAX * op.output().scale();
     return mapReals(
@@ -75,9 +85,9 @@ constexpr OpDef kOperators[] = {
     function(Op::Sign, prepareSign),
     function(Op::Square, prepareSquare),
     function(Op::Rsqrt, prepareRsqrt),
-    function(Op::Sqrt, prepareReal<[](float x) { return std::sqrt(x); }>),
-    function(Op::Exp, prepareTabulated<[](float x) { return std::exp(x); }>),
-    function(Op::Log, prepareTabulated<[](float x) { return std::log(x); }>),
+    function(Op::Sqrt, prepareSqrt),
+    function(Op::Exp, prepareExp),
+    function(Op::Log, prepareLog),
     function(Op::Sin, prepareReal<[](float x) { return std::sin(x); }>),
     function(Op::Cos, prepareReal<[](float x) { return std::cos(x); }>),
     function(Op::Floor, prepareReal<[](float x) { return std::floor(x); }>),

@@ -26,12 +26,10 @@ Types inferFullyConnected(const OpView& op) {
 Kernel withRoundedRows(Kernel kernel, int64_t depth) {
   return [kernel = std::move(kernel), depth](Call& call) {
     Value rounded = call.input().clone();
-    std::vector<int16_t> steps(depth);
+    std::vector<std::byte> steps(depth);
     for (int64_t at = 0; at < rounded.count(); at += depth) {
       const std::span<float> row = rounded.writable<float>().subspan(at, depth);
-      const float scale = quantizeByOwnRange(row, true, steps.data());
-      std::ranges::transform(steps, row.begin(),
-                             [=](int16_t step) { return static_cast<float>(step) * scale; });
+      dequantize(steps.data(), DType::Int8, quantizeByOwnRange(row, true, steps.data()), row);
     }
     call.replaceInput(0, rounded);
     kernel.run(call);
@@ -49,20 +47,18 @@ Kernel prepareFullyConnected(const OpView& op) {
   require(options.weightsFormat == WeightsFormat::Default || (isShuffled && units % 16 == 0),
           "weights format {} is not supported for {} units",
           static_cast<int>(options.weightsFormat), units);
-  const WeightLayout layout =
+  WeightLayout layout =
       isShuffled ? WeightLayout{16, 1, {0}, depth, 16} : WeightLayout{units, depth, {0}, depth};
 
   LinearPlan plan{.activation = options.fusedActivationFunction,
-                  .groupSize = depth,
+                  .quantizedRun = depth,
                   .quantizesAsymmetrically = options.asymmetricQuantizeInputs,
                   .isMatrix = true};
   for (int64_t unit = 0; unit < units; unit += layout.columns) {
-    plan.products.push_back({.rows = offsetsOf({rows}, {0, {depth}}),
-                             .taps = {0},
-                             .weightOffset = unit * depth,
-                             .weights = layout,
-                             .outputRows = offsetsOf({rows}, {unit, {units}}),
-                             .firstChannel = unit});
+    layout.offset = unit * depth;
+    const RowGroup all{.rows = offsetsOf({rows}, {0, {depth}}),
+                       .outputRows = offsetsOf({rows}, {unit, {units}})};
+    plan.products.push_back({{all}, layout, unit});
   }
   Kernel kernel = linearKernel(op, std::move(plan));
   const QuantizationPtr& declared = op.inputTensor(1).type.quantization;
@@ -116,27 +112,27 @@ Kernel prepareMatMul(const OpView& op) {
   const MatMul m(op);
   LinearPlan plan{
       .channelAxis = op.input(1).rank() - (m.transposesY ? 2 : 1),
-      .groupSize = m.depth,
+      .quantizedRun = m.depth,
       .quantizesAsymmetrically = op.options<BatchMatMulOptions>().asymmetricQuantizeInputs,
       .isMatrix = true};
   if (m.transposesX) {
     const Shape shape{elementCount(m.batchX), m.rows, m.depth};
     plan.staging = Staging{shape, shape, {0, {m.rows * m.depth, 1, m.rows}}, {0, stridesOf(shape)}};
   }
-  const WeightLayout layout = m.transposesY ? WeightLayout{m.columns, m.depth, {0}, m.depth, 1}
-                                            : WeightLayout{m.columns, 1, {0}, m.depth, m.columns};
+  WeightLayout layout = m.transposesY ? WeightLayout{m.columns, m.depth, {0}, m.depth, 1}
+                                      : WeightLayout{m.columns, 1, {0}, m.depth, m.columns};
   const Ints xs = offsetsOf(m.batch, {0, broadcastStrides(m.batchX, m.batch)});
   const Ints ys = offsetsOf(m.batch, {0, broadcastStrides(m.batchY, m.batch)});
   // One product for each matrix of y, so that each is packed once.
   for (int64_t y = 0; y < elementCount(m.batchY); ++y) {
-    plan.products.push_back(
-        {.taps = {0}, .weightOffset = y * m.depth * m.columns, .weights = layout});
+    layout.offset = y * m.depth * m.columns;
+    plan.products.push_back({.groups = {RowGroup()}, .weights = layout});
   }
   for (int64_t i = 0; i < std::ssize(xs); ++i) {
-    Product& product = plan.products[ys[i]];
+    RowGroup& group = plan.products[ys[i]].groups[0];
     for (int64_t row = 0; row < m.rows; ++row) {
-      product.rows.push_back((xs[i] * m.rows + row) * m.depth);
-      product.outputRows.push_back((i * m.rows + row) * m.columns);
+      group.rows.push_back((xs[i] * m.rows + row) * m.depth);
+      group.outputRows.push_back((i * m.rows + row) * m.columns);
     }
   }
   return linearKernel(op, std::move(plan));

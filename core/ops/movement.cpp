@@ -17,9 +17,9 @@ int64_t commonElementSize(const Value& source, const Value& target) {
 }  // namespace
 
 void copyElements(const Shape& shape, const Value& source, const View& from, Value& target,
-                  const View& to) {
+                  const View& to, int threads) {
   copyStrided(shape, commonElementSize(source, target), source.bytes().data(), from,
-              target.writableBytes(), to);
+              target.writableBytes(), to, threads);
 }
 
 void copyRun(const Value& source, int64_t from, Value& target, int64_t to, int64_t count) {
@@ -68,7 +68,7 @@ Ints offsetsOfCoordinates(const Value& indices, int64_t depth, const Shape& shap
 Kernel rearrange(Rearrangement plan) {
   View inOrder{0, stridesOf(plan.walked)};
   return [plan = std::move(plan), inOrder = std::move(inOrder)](Call& call) {
-    copyElements(plan.walked, call.input(), plan.source, call.output(), inOrder);
+    copyElements(plan.walked, call.input(), plan.source, call.output(), inOrder, call.threads());
   };
 }
 

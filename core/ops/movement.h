@@ -9,7 +9,7 @@
 namespace cs {
 
 void copyElements(const Shape& shape, const Value& source, const View& from, Value& target,
-                  const View& to);
+                  const View& to, int threads = 1);
 /// `count` neighbouring elements.
 void copyRun(const Value& source, int64_t from, Value& target, int64_t to, int64_t count);
 

@@ -96,7 +96,7 @@ Kernel prepareInstanceNorm(const OpView& op) {
   const int64_t count = op.input().count() / instances;
   const int64_t step = op.input().rank() == 4 ? channels : 1;
   const float epsilon = op.options<InstanceNormOptions>().epsilon;
-  return [=, clamp = Clamp::of(op.fusedActivation())](Call& call) {
+  return [=, clamp = clampOf(op.fusedActivation())](Call& call) {
     for (int64_t instance = 0; instance < instances; ++instance) {
       const int64_t channel = instance % channels;
       const int64_t start = step == 1 ? instance * count : (instance - channel) * count + channel;

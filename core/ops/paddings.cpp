@@ -51,7 +51,7 @@ Kernel placeInput(View place) {
   return [place = std::move(place)](Call& call) {
     call.has(2) ? fillWith(call.output(), call.input(2)) : fillWithZero(call.output());
     const Shape& shape = call.input().shape();
-    copyElements(shape, call.input(), {0, stridesOf(shape)}, call.output(), place);
+    copyElements(shape, call.input(), {0, stridesOf(shape)}, call.output(), place, call.threads());
   };
 }
 

@@ -1,4 +1,7 @@
+#include "core/compute/float_vectors.h"
+#include "core/compute/folds.h"
 #include "core/compute/strided.h"
+#include "core/compute/threads.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
 #include "core/ops/window.h"
@@ -27,18 +30,21 @@ Types inferPool(const OpView& op) {
   return {op.input().withShape(windowedShape(op.input().dim(0), window, op.input().dim(3)))};
 }
 
-/// Calls `action` with the offset of each output pixel, and those of the input pixels under it.
-void forEachWindow(const Shape& image, const Window& window,
-                   FunctionRef<void(int64_t, const Ints&)> action) {
+/// Calls `action` with the offset of each output pixel, and the input pixels under it.
+void forEachWindow(const Call& call, const Window& window,
+                   FunctionRef<void(int64_t, const Runs&)> action) {
   const auto covered = [](const WindowAxis& axis, int64_t position) {
     const int64_t first = position * axis.stride - axis.before;
     return std::pair(std::max<int64_t>(first, 0), std::min(first + axis.size, axis.input));
   };
-  Ints pixels;
-  int64_t output = 0;
-  for (int64_t batch = 0; batch < image[0]; ++batch) {
-    for (int64_t row = 0; row < window[0].output; ++row) {
-      const auto [top, bottom] = covered(window[0], row);
+  const Value& input = call.input();
+  const Shape& image = input.shape();
+  const int64_t lineSize = window[1].output * image[3];
+  const auto walkLines = [&](int64_t first, int64_t count) {
+    Ints pixels;
+    for (int64_t line = first, output = first * lineSize; line < first + count; ++line) {
+      const int64_t batch = line / window[0].output;
+      const auto [top, bottom] = covered(window[0], line % window[0].output);
       for (int64_t column = 0; column < window[1].output; ++column, output += image[3]) {
         const auto [left, right] = covered(window[1], column);
         pixels.clear();
@@ -46,77 +52,78 @@ void forEachWindow(const Shape& image, const Window& window,
           for (int64_t x = left; x < right; ++x)
             pixels.push_back(((batch * image[1] + y) * image[2] + x) * image[3]);
         }
-        action(output, pixels);
+        action(output, {input.dtype(), input.bytes().data(), pixels, image[3]});
       }
     }
-  }
-}
-
-/// Folds each window from `start` with `combine`; `finish` gets the total and the pixel count.
-template <class T, class Total>
-Kernel poolKernel(const OpView& op, Total start, auto combine, auto finish) {
-  return [=, window = poolWindow(op)](Call& call) {
-    const T* in = call.in<T>().data();
-    T* out = call.out<T>().data();
-    const int64_t depth = call.input().shape()[3];
-    std::vector<Total> storage(depth);
-    forEachWindow(call.input().shape(), window, [&](int64_t output, const Ints& pixels) {
-      Total* __restrict totals = storage.data();
-      std::fill_n(totals, depth, start);
-      for (const int64_t pixel : pixels) {
-        for (int64_t c = 0; c < depth; ++c) totals[c] = combine(totals[c], in[pixel + c]);
-      }
-      for (int64_t c = 0; c < depth; ++c)
-        out[output + c] = static_cast<T>(finish(totals[c], std::ssize(pixels)));
-    });
   };
+  forEachRange(image[0] * window[0].output, call.threads(), walkLines, lineSize);
 }
 
-/// Pools the stored values, which stand for the same numbers in the result.
-template <class Total>
-Kernel storedPool(const OpView& op, Total start, auto combine, auto finish) {
+/// Whether the stored values can be pooled, since they stand for the same numbers in the result.
+bool poolsStoredValues(const OpView& op) {
   const DType dtype = op.input().dtype;
   const bool isPlain = !op.input().isQuantized() &&
                        (dtype == DType::Int8 || dtype == DType::Uint8 || dtype == DType::Int16);
-  if (!isPlain && !isUniformlyQuantized(op)) return throughFloat(op);
-  const Narrowing range = narrowingFor(op.output(), Clamp::of(op.fusedActivation()));
-  const auto clamped = [=](Total total, int64_t count) {
-    return std::min<int64_t>(std::max<int64_t>(finish(total, count), range.lowest), range.highest);
+  return isPlain || isUniformlyQuantized(op);
+}
+
+Kernel floatAverage(const OpView& op) {
+  return [window = poolWindow(op), clamp = clampOf(op.fusedActivation())](Call& call) {
+    float* out = call.out<float>().data();
+    forEachWindow(call, window, [&](int64_t output, const Runs& pixels) {
+      const auto count = static_cast<float>(pixels.offsets.size());
+      float* sums = out + output;
+      sumByColumn(pixels, reinterpret_cast<std::byte*>(sums));
+      combine(Binary::Divide, {sums, 0, true}, {&count, 0, false}, 1, pixels.length, clamp, sums);
+    });
   };
-  if (range.dtype == DType::Int8) return poolKernel<int8_t>(op, start, combine, clamped);
-  if (range.dtype == DType::Uint8) return poolKernel<uint8_t>(op, start, combine, clamped);
-  return poolKernel<int16_t>(op, start, combine, clamped);
 }
 
 Kernel prepareAveragePool(const OpView& op) {
-  if (!isAllFloat32(op)) {
-    return storedPool(op, int64_t{0}, std::plus(), [](int64_t sum, int64_t count) {
-      return (sum > 0 ? sum + count / 2 : sum - count / 2) / count;
+  if (isAllFloat32(op)) return floatAverage(op);
+  if (!poolsStoredValues(op)) return throughFloat(op);
+  Narrowing range = narrowingFor(op.output(), clampOf(op.fusedActivation()));
+  range.zeroPoint = 0;
+  return [window = poolWindow(op), range](Call& call) {
+    Value averages = Value::allocate({DType::Int32, call.outputType().shape});
+    const std::span<int32_t> all = averages.writable<int32_t>();
+    forEachWindow(call, window, [&](int64_t output, const Runs& pixels) {
+      const int64_t count = std::ssize(pixels.offsets);
+      sumByColumn(pixels, reinterpret_cast<std::byte*>(&all[output]));
+      for (int32_t& sum : all.subspan(output, pixels.length))
+        sum = static_cast<int32_t>((sum > 0 ? sum + count / 2 : sum - count / 2) / count);
     });
-  }
-  return poolKernel<float>(op, 0.0F, std::plus(),
-                           [clamp = Clamp::of(op.fusedActivation())](float sum, int64_t count) {
-                             return clamp(sum / static_cast<float>(count));
-                           });
+    narrow(all, range, call.output().writableBytes());
+  };
 }
 
 Kernel prepareMaxPool(const OpView& op) {
-  const auto larger = []<class Total>(Total a, auto b) { return std::max<Total>(a, b); };
+  Clamp clamp = clampOf(op.fusedActivation());
   if (!isAllFloat32(op)) {
-    return storedPool(op, int16_t{INT16_MIN}, larger,
-                      [](int16_t largest, int64_t) { return largest; });
+    if (!poolsStoredValues(op)) return throughFloat(op);
+    const Narrowing range = narrowingFor(op.output(), clamp);
+    clamp = {static_cast<float>(range.lowest), static_cast<float>(range.highest)};
   }
-  return poolKernel<float>(
-      op, -INFINITY, larger,
-      [clamp = Clamp::of(op.fusedActivation())](float largest, int64_t) { return clamp(largest); });
+  return [window = poolWindow(op), clamp, size = elementSize(op.output().dtype)](Call& call) {
+    std::byte* out = call.output().writableBytes();
+    forEachWindow(call, window, [&](int64_t output, const Runs& pixels) {
+      largestByColumn(pixels, clamp, out + output * size);
+    });
+  };
 }
 
 Kernel prepareL2Pool(const OpView& op) {
-  return poolKernel<float>(
-      op, 0.0F, [](float sum, float x) { return sum + x * x; },
-      [clamp = Clamp::of(op.fusedActivation())](float sum, int64_t count) {
-        return clamp(std::sqrt(sum / static_cast<float>(count)));
-      });
+  return [window = poolWindow(op), clamp = clampOf(op.fusedActivation())](Call& call) {
+    const float* in = call.in<float>().data();
+    float* out = call.out<float>().data();
+    forEachWindow(call, window, [&](int64_t output, const Runs& pixels) {
+      for (int64_t c = 0; c < pixels.length; ++c) {
+        float sum = 0;
+        for (const int64_t pixel : pixels.offsets) sum += in[pixel + c] * in[pixel + c];
+        out[output + c] = clamp(std::sqrt(sum / static_cast<float>(pixels.offsets.size())));
+      }
+    });
+  };
 }
 
 Types inferArgmaxPool(const OpView& op) {
@@ -132,10 +139,10 @@ Kernel prepareArgmaxPool(const OpView& op) {
     const float* in = call.in<float>().data();
     const std::span<float> out = call.out<float>();
     Ints indices(out.size());
-    forEachWindow(call.input().shape(), window, [&](int64_t output, const Ints& pixels) {
-      for (int64_t c = 0; c < call.input().shape()[3]; ++c) {
+    forEachWindow(call, window, [&](int64_t output, const Runs& pixels) {
+      for (int64_t c = 0; c < pixels.length; ++c) {
         const int64_t best =
-            c + std::ranges::max(pixels, {}, [&](int64_t pixel) { return in[pixel + c]; });
+            c + std::ranges::max(pixels.offsets, {}, [&](int64_t pixel) { return in[pixel + c]; });
         out[output + c] = in[best];
         indices[output + c] = best % period;
       }

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/compute/byte_sums.h"
+#include "core/compute/threads.h"
 #include "core/ops/broadcast.h"
 #include "core/ops/fused_activation.h"
 
@@ -11,7 +13,7 @@ namespace {
 using Run = std::span<int32_t>;
 
 Kernel overRuns(const OpView& op, RunFunction function) {
-  return quantizedBinary(op, narrowingFor(op.output(), Clamp::of(op.fusedActivation())),
+  return quantizedBinary(op, narrowingFor(op.output(), clampOf(op.fusedActivation())),
                          std::move(function));
 }
 
@@ -20,29 +22,54 @@ Kernel overElements(const OpView& op, auto function) {
                   [function](Run a, Run b) { std::ranges::transform(a, b, a.begin(), function); });
 }
 
-/// Brings both operands to one scale, `headroom` bits finer than twice the coarser of the two.
-struct CommonScale {
-  CommonScale(const OpView& op, int bits)
-      : headroom(bits),
-        scale(2 * std::max(op.input(0).scale(), op.input(1).scale())),
-        first(Multiplier::of(op.input(0).scale() / scale)),
-        second(Multiplier::of(op.input(1).scale() / scale)) {}
+/// Twice the coarser of the operands' scales.
+double commonScale(const OpView& op) {
+  return 2 * std::max(op.input(0).scale(), op.input(1).scale());
+}
 
-  /// Leaves a + b or a - b in `a`.
-  void combine(Run a, Run b, bool subtracts) const {
-    for (int32_t& x : a) x <<= headroom;
-    for (int32_t& x : b) x <<= headroom;
-    rescale(a, first);
-    rescale(b, second);
-    const int32_t sign = subtracts ? -1 : 1;
-    for (size_t i = 0; i < a.size(); ++i) a[i] = wrappingAdd(a[i], wrappingMultiply(sign, b[i]));
-  }
+CommonScale toCommonScale(const OpView& op, int headroom) {
+  return {headroom, Multiplier::of(op.input(0).scale() / commonScale(op)),
+          Multiplier::of(op.input(1).scale() / commonScale(op))};
+}
 
-  int headroom;
-  double scale;
-  Multiplier first;
-  Multiplier second;
-};
+/// Picks by the run's rounding. XNNPACK has kernels for 8 bits only.
+Kernel byRounding(const OpView& op, Kernel twice, RunFunction once) {
+  if (elementSize(op.output().dtype) > 1) return twice;
+  return [twice = std::move(twice), once = overRuns(op, std::move(once))](Call& call) {
+    (call.rounding() == Rounding::Single ? once : twice).run(call);
+  };
+}
+
+/// For operands that need no broadcasting.
+Kernel plainByteSum(const OpView& op, const CommonScale& common, Multiplier toOutput) {
+  const ByteSum sum{static_cast<int32_t>(op.input(0).zeroPoint()),
+                    static_cast<int32_t>(op.input(1).zeroPoint()),
+                    common,
+                    op.node().code == Op::Sub,
+                    toOutput,
+                    narrowingFor(op.output(), clampOf(op.fusedActivation()))};
+  return [sum](Call& call) {
+    std::byte* results = call.output().writableBytes();
+    forEachRange(call.input().count(), call.threads(), [&](int64_t first, int64_t count) {
+      addBytes(sum, call.input(0).bytes().data() + first, call.input(1).bytes().data() + first,
+               count, results + first);
+    });
+  };
+}
+
+/// XNNPACK's sum: the larger factor has 21 bits, and the one rounding takes ties up.
+RunFunction sumRoundedOnce(const OpView& op, bool subtracts) {
+  const float first = op.input(0).scale() / op.output().scale();
+  const float second = op.input(1).scale() / op.output().scale();
+  const int shift = 20 - std::clamp(std::ilogb(std::max(first, second)), -11, 19);
+  const auto fixed = [=](float factor) {
+    return saturate(std::nearbyint(std::ldexp(factor, shift)), {0, INT32_MAX});
+  };
+  return [=, m = fixed(first), n = (subtracts ? -1 : 1) * fixed(second)](Run a, Run b) {
+    for (size_t i = 0; i < a.size(); ++i)
+      a[i] = static_cast<int32_t>((a[i] * m + b[i] * n + (int64_t{1} << (shift - 1))) >> shift);
+  };
+}
 
 /// How far to shift the operand right, if its scale and the result's are powers of two.
 std::optional<int32_t> powerOfTwoShift(const OpView& op, int operand) {
@@ -72,21 +99,28 @@ Kernel quantizedSum(const OpView& op) {
     });
   }
   const int int16Headroom = op.followsTflite() || subtracts ? 15 : 12;
-  const CommonScale common(op, isInt16 ? int16Headroom : 20);
+  const CommonScale common = toCommonScale(op, isInt16 ? int16Headroom : 20);
   const Multiplier toOutput =
-      Multiplier::of(common.scale / std::ldexp(op.output().scale(), common.headroom));
-  return overRuns(op, [=](Run a, Run b) {
-    common.combine(a, b, subtracts);
+      Multiplier::of(commonScale(op) / std::ldexp(op.output().scale(), common.headroom));
+  const auto twice = [=](Run a, Run b) {
+    addAtCommonScale(a, b.data(), common, subtracts);
     rescale(a, toOutput);
-  });
+  };
+  const bool isPlain = !isInt16 && op.input(0).count() == op.output().count() &&
+                       op.input(1).count() == op.output().count();
+  return byRounding(op, isPlain ? plainByteSum(op, common, toOutput) : overRuns(op, twice),
+                    sumRoundedOnce(op, subtracts));
 }
 
 Kernel quantizedProduct(const OpView& op) {
-  const Multiplier toOutput =
-      Multiplier::of(op.input(0).scale() * op.input(1).scale() / op.output().scale());
-  return overRuns(op, [=](Run a, Run b) {
-    for (size_t i = 0; i < a.size(); ++i) a[i] = wrappingMultiply(a[i], b[i]);
+  const float factor = op.input(0).scale() * op.input(1).scale() / op.output().scale();
+  const auto twice = [toOutput = Multiplier::of(factor)](Run a, Run b) {
+    multiplyElements(a, b.data());
     rescale(a, toOutput);
+  };
+  return byRounding(op, overRuns(op, twice), [=](Run a, Run b) {
+    multiplyElements(a, b.data());
+    rescaleInFloat(a, factor);
   });
 }
 
@@ -108,12 +142,12 @@ Kernel quantizedQuotient(const OpView& op) {
 
 Kernel quantizedSquaredDifference(const OpView& op) {
   if (op.output().dtype != DType::Int8) return throughFloat(op);
-  const CommonScale common(op, 7);
+  const CommonScale common = toCommonScale(op, 7);
   const Multiplier toOutput =
-      Multiplier::of(common.scale * common.scale / std::ldexp(op.output().scale(), 14));
+      Multiplier::of(commonScale(op) * commonScale(op) / std::ldexp(op.output().scale(), 14));
   return overRuns(op, [=](Run a, Run b) {
-    common.combine(a, b, true);
-    for (int32_t& x : a) x = wrappingMultiply(x, x);
+    addAtCommonScale(a, b.data(), common, true);
+    multiplyElements(a, a.data());
     rescale(a, toOutput);
   });
 }

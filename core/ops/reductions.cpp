@@ -1,6 +1,8 @@
 #include <bit>
 
+#include "core/compute/folds.h"
 #include "core/compute/strided.h"
+#include "core/compute/threads.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
 
@@ -59,13 +61,12 @@ StridedLoop reductionLoop(const OpView& op) {
   return {shape, {{0, stridesOf(shape)}, {0, broadcastStrides(reducedShape(op, true), shape)}}};
 }
 
-Kernel floatReduction(const OpView& op, float start, auto combine, float divisor = 1) {
+Kernel floatReduction(const OpView& op, float start, auto combine) {
   if (op.input().dtype != DType::Float32) return throughFloat(op);
   return [=, loop = reductionLoop(op)](Call& call) {
     const std::span<float> totals = call.out<float>();
     std::ranges::fill(totals, start);
     reduce(loop, call.in<float>().data(), totals.data(), combine);
-    for (float& total : totals) total /= divisor;
   };
 }
 
@@ -77,6 +78,58 @@ Kernel integerReduction(const OpView& op, int64_t start, auto combine,
     reduce(loop, integersOf(call.input()).data(), totals.data(), combine);
     std::ranges::transform(totals, totals.begin(), finish);
     call.setOutput(0, fromIntegers(call.outputType(), totals));
+  };
+}
+
+/// Sums with vector loops, which run along the last axes that are all reduced or all kept.
+class Summation {
+ public:
+  explicit Summation(const OpView& op) {
+    const Shape& shape = op.input().shape;
+    const Ints strides = stridesOf(shape);
+    const std::vector<bool> reduced = reducedAxes(op);
+    size_t rank = shape.size();
+    for (; rank > 0; length_ *= shape[--rank]) {
+      if (length_ == 1) reducesRuns_ = reduced[rank - 1];
+      if (shape[rank - 1] != 1 && reduced[rank - 1] != reducesRuns_) break;
+    }
+    Shape sizes[2];
+    View views[2];
+    for (size_t axis = 0; axis < rank; ++axis) {
+      sizes[reduced[axis] ? 1 : 0].push_back(shape[axis]);
+      views[reduced[axis] ? 1 : 0].strides.push_back(strides[axis]);
+    }
+    origins_ = offsetsOf(sizes[0], views[0]);
+    offsets_ = offsetsOf(sizes[1], views[1]);
+  }
+
+  /// `sums` are float32 or int32.
+  void operator()(const Call& call, std::byte* sums) const {
+    const Value& input = call.input();
+    const auto sumFrom = [&](int64_t first, int64_t count) {
+      for (int64_t i = first; i < first + count; ++i) {
+        const std::byte* origin = input.bytes().data() + origins_[i] * elementSize(input.dtype());
+        const Runs runs{input.dtype(), origin, offsets_, length_};
+        reducesRuns_ ? sumOfAll(runs, sums + 4 * i) : sumByColumn(runs, sums + 4 * i * length_);
+      }
+    };
+    forEachRange(std::ssize(origins_), call.threads(), sumFrom, std::ssize(offsets_) * length_);
+  }
+
+ private:
+  int64_t length_ = 1;
+  bool reducesRuns_ = false;
+  /// Of each result, and from there to each of its runs.
+  Ints origins_;
+  Ints offsets_;
+};
+
+Kernel floatSum(const OpView& op, int64_t divisor) {
+  if (op.input().dtype != DType::Float32) return throughFloat(op);
+  if (op.input().count() == 0) return floatReduction(op, divisor == 0 ? NAN : 0, std::plus());
+  return [sum = Summation(op), divisor](Call& call) {
+    sum(call, call.output().writableBytes());
+    for (float& total : call.out<float>()) total /= static_cast<float>(divisor);
   };
 }
 
@@ -96,20 +149,21 @@ Kernel sumKernel(const OpView& op, int64_t divisor) {
     return integerReduction(op, 0, kWrappingSum,
                             [=](int64_t sum) { return divisor == 0 ? 0 : sum / divisor; });
   }
-  if (!isUniformlyQuantized(op) || divisor == 0)
-    return floatReduction(op, 0, std::plus(), static_cast<float>(divisor));
+  if (!isUniformlyQuantized(op) || op.input().count() == 0) return floatSum(op, divisor);
   // The division is folded into the multiplier.
   const Multiplier ratio = Multiplier::of(double{op.input().scale()} / op.output().scale());
   const int shift =
       std::min(static_cast<int>(std::bit_width(Unsigned(divisor))) - 1, 31 + ratio.exponent);
   const Multiplier multiplier{static_cast<int32_t>((int64_t{ratio.mantissa} << shift) / divisor),
                               ratio.exponent - shift};
-  const Narrowing narrowing = narrowingFor(op.output());
-  return integerReduction(
-      op, -op.input().zeroPoint() * groupSize(op), kWrappingSum, [=](int64_t sum) {
-        return narrowing(rescale(
-            static_cast<int32_t>(std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX)), multiplier));
-      });
+  return [multiplier, sum = Summation(op), narrowing = narrowingFor(op.output()),
+          offset = static_cast<int32_t>(-op.input().zeroPoint() * groupSize(op))](Call& call) {
+    std::vector<int32_t> sums(call.outputType().count());
+    sum(call, reinterpret_cast<std::byte*>(sums.data()));
+    for (int32_t& total : sums) total = wrappingAdd(total, offset);
+    rescale(sums, multiplier);
+    narrow(sums, narrowing, call.output().writableBytes());
+  };
 }
 
 /// TFLite's reference reads signed elements as uint8, so those follow its optimized kernel.

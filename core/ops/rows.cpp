@@ -1,5 +1,6 @@
 #include "core/ops/rows.h"
 
+#include "core/compute/threads.h"
 #include "core/ops/call.h"
 
 namespace cs {
@@ -10,9 +11,12 @@ Kernel mapFloatRows(std::function<void(std::span<const float>, std::span<float>)
   return [function = std::move(function)](Call& call) {
     const std::span<const float> in = call.in<float>();
     const std::span<float> out = call.out<float>();
-    const size_t depth = call.input().type().dim(-1);
-    for (size_t at = 0; at < in.size(); at += depth)
-      function(in.subspan(at, depth), out.subspan(at, depth));
+    const int64_t depth = call.input().type().dim(-1);
+    const auto mapRows = [&](int64_t first, int64_t count) {
+      for (int64_t at = first * depth; at < (first + count) * depth; at += depth)
+        function(in.subspan(at, depth), out.subspan(at, depth));
+    };
+    forEachRange(std::ssize(in) / depth, call.threads(), mapRows, depth);
   };
 }
 

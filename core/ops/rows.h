@@ -9,6 +9,7 @@ namespace cs {
 
 Types inferRows(const OpView& op);
 
+/// Several threads may call `function` at once.
 Kernel mapFloatRows(std::function<void(std::span<const float>, std::span<float>)> function);
 
 /// `function` works in place on a row less its zero point. The input has one scale.

@@ -1,4 +1,5 @@
 #include "core/compute/fixed_softmax.h"
+#include "core/compute/float_vectors.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
 #include "core/ops/rows.h"
@@ -7,13 +8,6 @@ namespace cs::ops {
 namespace {
 
 using Row = std::span<int32_t>;
-
-/// Fills `out` with e^(beta · (x - largest)), and returns their sum.
-float exponentiate(std::span<const float> in, float largest, float beta, std::span<float> out) {
-  float sum = 0;
-  for (size_t i = 0; i < in.size(); ++i) sum += out[i] = std::exp((in[i] - largest) * beta);
-  return sum;
-}
 
 /// The integer references take the result's scale for granted. ONE writes 1/255 where they assume
 /// 1/256, and runs them all the same.
@@ -27,10 +21,8 @@ bool is8Bit(DType dtype) { return dtype == DType::Int8 || dtype == DType::Uint8;
 Kernel prepareSoftmax(const OpView& op) {
   const float beta = op.options<SoftmaxOptions>().beta;
   if (isAllFloat32(op)) {
-    return mapFloatRows([=](std::span<const float> in, std::span<float> out) {
-      const float sum = exponentiate(in, std::ranges::max(in), beta, out);
-      for (float& x : out) x /= sum;
-    });
+    return mapFloatRows(
+        [=](std::span<const float> in, std::span<float> out) { softmax(in, beta, out.data()); });
   }
   const TensorType& input = op.input();
   const TensorType& output = op.output();
@@ -55,11 +47,8 @@ Kernel prepareSoftmax(const OpView& op) {
 
 Kernel prepareLogSoftmax(const OpView& op) {
   if (isAllFloat32(op)) {
-    return mapFloatRows([](std::span<const float> in, std::span<float> out) {
-      const float largest = std::ranges::max(in);
-      const float logOfSum = std::log(exponentiate(in, largest, 1, out));
-      std::ranges::transform(in, out.begin(), [=](float x) { return x - largest - logOfSum; });
-    });
+    return mapFloatRows(
+        [](std::span<const float> in, std::span<float> out) { logSoftmax(in, out.data()); });
   }
   if (!is8Bit(op.input().dtype) || !is8Bit(op.output().dtype) || !hasOutputScale(op, 1.0F / 16)) {
     return throughFloat(op);

@@ -113,12 +113,12 @@ Kernel transposedKernel(const OpView& op, const Transposed& t) {
   const Ints strides = stridesOf(plan.staging ? plan.staging->shape : input);
   const Ints resultStrides = stridesOf(result);
   const Ints filterStrides = stridesOf(op.input(1).shape);
-  plan.groupSize = strides[0];
+  plan.quantizedRun = strides[0];
 
   for (int64_t number = 0; number < elementCount(phases); ++number) {
     const Ints phase = unravel(number, phases);
+    Ints taps{0};
     Product product{
-        .taps = {0},
         .weights = {result.back(), filterStrides[t.axes.outputAxis], {0}, input.back()}};
     Shape pixels{result[0]};
     View written{0, {resultStrides[0]}};
@@ -129,18 +129,19 @@ Kernel transposedKernel(const OpView& op, const Transposed& t) {
       written.strides.push_back(phases[i] * resultStrides[i + 1]);
       Ints inputTaps;
       Ints weightTaps;
-      for (size_t k = 0; k < product.taps.size(); ++k) {
+      for (size_t k = 0; k < taps.size(); ++k) {
         for (const auto& [tap, position] : axis.taps) {
-          inputTaps.push_back(product.taps[k] + (before[i] + position) * strides[i + 1]);
+          inputTaps.push_back(taps[k] + (before[i] + position) * strides[i + 1]);
           weightTaps.push_back(product.weights.taps[k] +
                                tap * filterStrides[t.axes.firstSpatialAxis + i]);
         }
       }
-      product.taps = std::move(inputTaps);
+      taps = std::move(inputTaps);
       product.weights.taps = std::move(weightTaps);
     }
-    product.rows = offsetsOf(pixels, {0, strides});
-    product.outputRows = offsetsOf(pixels, written);
+    product.groups = {{offsetsOf(pixels, {0, strides}),
+                       tapsAt(taps, offsetsOf({std::ssize(taps)}, {0, {1}})),
+                       offsetsOf(pixels, written)}};
     plan.products.push_back(std::move(product));
   }
   return linearKernel(op, std::move(plan));

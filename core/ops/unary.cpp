@@ -1,8 +1,19 @@
 #include "core/ops/unary.h"
 
 #include "core/compute/fixed_activations.h"
+#include "core/compute/threads.h"
 
 namespace cs {
+
+Kernel mapFloats(Unary function, Clamp clamp) {
+  return [=](Call& call) {
+    const std::span<const float> reals = call.in<float>();
+    float* results = call.out<float>().data();
+    forEachRange(std::ssize(reals), call.threads(), [&](int64_t first, int64_t count) {
+      apply(function, reals.subspan(first, count), clamp, results + first);
+    });
+  };
+}
 
 Kernel mapIntegers(int64_t (*function)(int64_t)) {
   return [function](Call& call) {
@@ -54,6 +65,11 @@ Kernel mapReals(const OpView& op, FunctionRef<float(float)> function, Int16Metho
   const auto table = InterpolatedTable::sample<float>(
       {input.scale(), input.zeroPoint(), output.scale()}, function);
   return mapElements<int16_t>(table);
+}
+
+Kernel realFunction(const OpView& op, Unary vector, FunctionRef<float(float)> exact,
+                    Int16Method method) {
+  return isAllFloat32(op) ? mapFloats(vector) : mapReals(op, exact, method);
 }
 
 }  // namespace cs

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/function_ref.h"
+#include "core/compute/float_vectors.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
 
@@ -16,6 +17,8 @@ Kernel mapElements(auto function) {
   };
 }
 
+Kernel mapFloats(Unary function, Clamp clamp = {});
+
 /// For integers of any width, computed as int64.
 Kernel mapIntegers(int64_t (*function)(int64_t));
 
@@ -29,11 +32,10 @@ enum class Int16Method : uint8_t { ThroughFloat, InterpolatedTable };
 Kernel mapReals(const OpView& op, FunctionRef<float(float)> function,
                 Int16Method method = Int16Method::ThroughFloat);
 
-/// An operator that is `function` on float32, and mapReals otherwise.
-Kernel realFunction(const OpView& op, auto function,
-                    Int16Method method = Int16Method::ThroughFloat) {
-  return isAllFloat32(op) ? mapElements<float>(function) : mapReals(op, function, method);
-}
+/// An operator that is `vector` on float32, and mapReals with `exact` otherwise. Tables are made
+/// with <cmath>, as TFLite's are, since a last bit can tip the rounding of an entry.
+Kernel realFunction(const OpView& op, Unary vector, FunctionRef<float(float)> exact,
+                    Int16Method method = Int16Method::ThroughFloat);
 
 /// The input's scale over the output's, divided in float as TFLite does.
 inline Multiplier scaleRatio(const OpView& op) {

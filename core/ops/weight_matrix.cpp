@@ -1,25 +1,29 @@
 #include "core/ops/weight_matrix.h"
 
+#include "core/compute/products.h"
 #include "core/compute/quantized_vectors.h"
 #include "core/ir/convert.h"
 
 namespace cs {
 namespace {
 
-template <class T>
-std::span<const SumOf<T>> product(auto& packed, const Value& weights, auto toLanes,
-                                  std::span<const T> x, std::vector<SumOf<T>>& sums) {
+constexpr int64_t kOrigin[] = {0};
+constexpr Tap kOnlyTap[] = {{}};
+
+void multiplyVector(WeightMatrices::Packed& packed, const Value& weights,
+                    Value (*toLanes)(const Value&), Patches x, Destination sums) {
   const int64_t rows = weights.shape()[0];
   const int64_t depth = weights.shape()[1];
   if (!packed.weights || packed.source.data() != weights.bytes().data()) {
-    const Value lanes = toLanes(weights);
-    packed.weights.emplace(lanes.as<T>().data(), WeightLayout{rows, depth, {0}, depth});
+    packed.weights.emplace(toLanes(weights), WeightLayout{rows, depth, {0}, depth});
     packed.source = weights.bytes();
   }
-  constexpr int64_t kOrigin[] = {0};
-  sums.resize(rows + kColumnAlignment);
-  multiply<T>({x.data(), kOrigin, kOrigin}, *packed.weights, 0, rows, sums.data(), 0);
-  return std::span(sums).first(rows);
+  Lookahead none;
+  const int64_t width = packed.weights->panelWidth();
+  for (int64_t row = 0; row < rows; row += width) {
+    multiply(x, *packed.weights, row,
+             {sums.data + 4 * row, sums.rows, sums.biases ? sums.biases + row : nullptr}, none);
+  }
 }
 
 }  // namespace
@@ -38,21 +42,32 @@ void WeightMatrices::accumulate(const Call& call, int operand, std::span<const f
       sums[i] += static_cast<float>(realAt(weights, i)) * x[i];
   } else if (quantizesInputs_ && type.isQuantized() && !type.isPerChannel() &&
              memoryType(type.dtype) == DType::Int8) {
+    std::vector<std::byte> stored(x.size());
     std::vector<int16_t> steps(x.size());
-    const float scale = quantizeByOwnRange(x, isAsymmetric_, steps.data()) * type.scale();
+    const Encoding encoding = quantizeByOwnRange(x, isAsymmetric_, stored.data());
+    widen(stored.data(), DType::Int8, encoding.zeroPoint, steps);
+    const float scale = encoding.scale * type.scale();
     std::ranges::transform(
         sums, multiply(call, operand, steps), sums.begin(),
         [=](float sum, int32_t dot) { return sum + static_cast<float>(dot) * scale; });
   } else {
-    std::ranges::transform(sums, product<float>(real_[operand], weights, dequantize, x, realSums_),
-                           sums.begin(), std::plus());
+    multiplyVector(packed_[operand], weights, dequantize,
+                   {DType::Float32, std::as_bytes(x).data(), kOrigin, kOnlyTap},
+                   {std::as_writable_bytes(sums).data(), kOrigin, sums.data()});
   }
 }
 
 std::span<const int32_t> WeightMatrices::multiply(const Call& call, int operand,
                                                   std::span<const int16_t> x) {
   const auto toLanes = [](const Value& weights) { return cast(weights, DType::Int16); };
-  return product<int16_t>(integer_[operand], call.input(operand), toLanes, x, integerSums_);
+  paddedInput_.resize(x.size() + kPatchOverrun);
+  std::ranges::copy(x, paddedInput_.begin());
+  integerSums_.resize(call.input(operand).shape()[0]);
+  multiplyVector(
+      packed_[operand], call.input(operand), toLanes,
+      {DType::Int16, reinterpret_cast<std::byte*>(paddedInput_.data()), kOrigin, kOnlyTap},
+      {reinterpret_cast<std::byte*>(integerSums_.data()), kOrigin});
+  return integerSums_;
 }
 
 std::vector<float> realsOf(const Call& call, int operand, int64_t count) {

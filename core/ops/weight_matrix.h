@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "core/compute/products.h"
+#include "core/compute/packed_weights.h"
 #include "core/ops/call.h"
 #include "core/ops/op_view.h"
 
@@ -22,18 +22,16 @@ class WeightMatrices {
   /// weights · x for int8 weights, exactly. The result lasts until the next call.
   std::span<const int32_t> multiply(const Call& call, int operand, std::span<const int16_t> x);
 
- private:
-  template <class T>
   struct Packed {
     Bytes source;
-    std::optional<PackedWeights<T>> weights;
+    std::optional<PackedWeights> weights;
   };
 
+ private:
   bool quantizesInputs_;
   bool isAsymmetric_;
-  std::map<int, Packed<float>> real_;
-  std::map<int, Packed<int16_t>> integer_;
-  std::vector<float> realSums_;
+  std::map<int, Packed> packed_;
+  std::vector<int16_t> paddedInput_;
   std::vector<int32_t> integerSums_;
 };
 

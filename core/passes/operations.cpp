@@ -184,7 +184,7 @@ std::vector<Value> evaluate(const Model& model, const Graph& graph, const Node& 
       prepareNode({model, graph, node, std::move(types), [&](int index) { return inputs[index]; },
                    model.format});
   Resources none;
-  Call call(std::move(inputs), prepared.outputTypes, none, 1);
+  Call call(std::move(inputs), prepared.outputTypes, none);
   prepared.run(call);
   return call.outputs();
 }

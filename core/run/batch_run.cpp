@@ -107,9 +107,13 @@ BatchResult runBatch(const ModelPtr& model, const InputSet& inputs, const BatchR
 
   BatchResult result;
   try {
-    const double first = batch.pass(observers, &result);
+    {
+      Recorder everything(*model);
+      if (request.repeats > 0) observers.push_back(&everything);
+      result.firstMilliseconds = batch.pass(observers, &result);
+    }
     if (request.hooks) request.hooks->endAnalysis();
-    if (request.repeats == 0) result.milliseconds.push_back(first);
+    if (request.repeats == 0) result.milliseconds.push_back(result.firstMilliseconds);
     for (int64_t i = 0; i < request.repeats; ++i) {
       Recorder everything(*model);
       result.milliseconds.push_back(batch.pass({&everything}, nullptr));

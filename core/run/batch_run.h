@@ -37,6 +37,8 @@ struct BatchResult {
   std::vector<NamedValue> computed;
   /// For all records, without reading them: of the repeats, or else of the only pass; ascending.
   std::vector<double> milliseconds;
+  /// Of the pass before the repeats, which also prepares kernels and packs weights.
+  double firstMilliseconds = 0;
   /// Why the run stopped early; empty if it did not.
   std::string failure;
 };

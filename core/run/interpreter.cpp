@@ -115,7 +115,7 @@ void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs, bool
   // Resources change in a copy, so that a failure leaves them as they were.
   Resources resources = hasState ? state_.resources : Resources();
   const PreparedNode& prepared = program_->prepared(node, inputs);
-  Call call(inputs, prepared.outputTypes, resources, program_->options().threads);
+  Call call(inputs, prepared.outputTypes, resources, program_->options());
   prepared.run(call);
   if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
   const std::vector<Value> outputs = notifyAfter(node, inputs, call.outputs());

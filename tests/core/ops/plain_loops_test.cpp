@@ -91,8 +91,8 @@ TEST(PlainLoops, Convolution) {
     const Axis x = Axis::picked(padding, 2);
     const bool isDepthwise = pickBool();
     const int64_t groups = pick(1, isDepthwise ? 20 : 2);
-    const int64_t depth = isDepthwise ? 1 : pick(1, 3);
-    const int64_t each = pick(1, isDepthwise ? 2 : 20);
+    const int64_t depth = isDepthwise ? 1 : pickFrom({1, 2, 3, 17});
+    const int64_t each = pick(1, isDepthwise ? 2 : depth > 3 ? 3 : 20);
     const int64_t channels = groups * each;
     const Value input = a.small({pick(1, 2), y.input, x.input, groups * depth}, a.data);
     const Value filter = a.small(

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/compute/patches.h"
+
+namespace cs {
+
+/// The depthwise product: column c sums element c of each tap, times the weight at
+/// tap.index · weightStride + c. Patches of int8_t or uint8_t take int16_t weights, and those of
+/// float or double their own type.
+void multiplyByChannel(const Patches& patches, const std::byte* weights, int64_t weightStride,
+                       int64_t columns, const Destination& destination);
+
+}  // namespace cs

@@ -1,0 +1,130 @@
+#include "core/compute/integer_sums.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/compute/integer_sums.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/compute/estimate_inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cs::HWY_NAMESPACE {
+
+/// Calls `action` with the true sums of each row of a vector of columns, and their place.
+template <class Stored>
+HWY_INLINE void goDown(const IntegerSums& sums, const ChannelRescaling& channels, int64_t column,
+                       auto lanes, const auto& action) {
+  const Integers offsets = load(lanes, channels.biases + column) -
+                           spread(channels.inputZeroPoint) * load(lanes, sums.weightSums + column);
+  const int32_t* values = sums.values + column;
+  const int64_t stride = sums.rowStride;
+  Stored* output = reinterpret_cast<Stored*>(sums.output) + column;
+  for (const int64_t row : sums.outputRows) {
+    action(load(lanes, values) + offsets, output + row);
+    values += stride;
+  }
+}
+
+/// A vector of columns at a time, so that its constants stay in registers.
+template <class Stored>
+void requantizeTo(const IntegerSums& sums, const ChannelRescaling& channels,
+                  const Narrowing& range) {
+  const LaneNarrowing narrowing(range);
+  forEachVector<int32_t>(sums.columns, [&](int64_t column, auto lanes) HWY_ATTR {
+    const auto storeRescaled = [&](const auto& rescale) HWY_ATTR {
+      goDown<Stored>(sums, channels, column, lanes, [&](Integers x, Stored* to) HWY_ATTR {
+        narrowing.store(lanes, rescale(x), to);
+      });
+    };
+    if (channels.factors) {
+      storeRescaled([factors = load(lanes, channels.factors + column)](Integers x)
+                        HWY_ATTR { return nearestIntegers(floatsOf(x) * factors); });
+    } else {
+      storeRescaled(LaneMultiplier(load(lanes, channels.mantissas + column),
+                                   load(lanes, channels.exponents + column)));
+    }
+  });
+}
+
+void requantizeByEstimate(const IntegerSums& sums, const ChannelRescaling& channels,
+                          const Narrowing& range) {
+  // Three roundings of a product below 256, and three of a sum below 1024.
+  const ByteEstimates estimates(range, 3 * 0x1p-16 + 3 * 0x1p-15);
+  const LaneNarrowing narrowing(range);
+  forEachVector<int32_t>(sums.columns, [&](int64_t column, auto lanes) HWY_ATTR {
+    const Integers mantissas = load(lanes, channels.mantissas + column);
+    const Integers exponents = hn::Max(load(lanes, channels.exponents + column), spread(-31));
+    const Floats factors = floatsOf(mantissas) * powersOfTwo(exponents - spread(31));
+    // Rounding twice is rounding once, after a push of half the first step away from zero.
+    const Floats push =
+        hn::IfThenElseZero(floatsOf(exponents) < spread(0.0F), powersOfTwo(exponents - spread(1)));
+    const Floats up = spread(estimates.origin()) + push;
+    const Floats down = spread(estimates.origin()) - push;
+    goDown<uint8_t>(sums, channels, column, lanes, [&](Integers x, uint8_t* to) HWY_ATTR {
+      const auto isNegative = hn::RebindMask(Tag<float>(), x < spread(0));
+      const Floats estimate =
+          hn::MulAdd(floatsOf(x), factors, hn::IfThenElse(isNegative, down, up));
+      if (!estimates.store(lanes, estimate, to)) [[unlikely]]
+        narrowing.store(lanes, LaneMultiplier(mantissas, exponents)(x), to);
+    });
+  });
+}
+
+/// Whether every multiplier is from 0 to 1, as in all but odd models.
+HWY_INLINE bool onlyShrinks(const ChannelRescaling& channels, int64_t columns) {
+  Integers signs = spread(0);
+  forEachVector<int32_t>(columns, [&](int64_t column, auto lanes) HWY_ATTR {
+    signs = hn::Or3(signs, load(lanes, channels.mantissas + column),
+                    hn::Neg(load(lanes, channels.exponents + column)));
+  });
+  return hn::AllFalse(Tag<int32_t>(), signs < spread(0));
+}
+
+void requantizeSums(const IntegerSums& sums, const ChannelRescaling& channels,
+                    const Narrowing& narrowing) {
+  if (!channels.factors && ByteEstimates::canStore(narrowing) &&
+      onlyShrinks(channels, sums.columns))
+    return requantizeByEstimate(sums, channels, narrowing);
+  withStoredType(narrowing.dtype, [&]<class Stored>(Stored) HWY_ATTR {
+    requantizeTo<std::make_unsigned_t<Stored>>(sums, channels, narrowing);
+  });
+}
+
+void dequantizeSums(const IntegerSums& sums, const RealRescaling& scales) {
+  const LaneClamp clamp(scales.clamp);
+  for (int64_t r = 0; r < std::ssize(sums.outputRows); ++r) {
+    const Encoding input = scales.inputs[r];
+    const int32_t* values = sums.values + r * sums.rowStride;
+    float* output = reinterpret_cast<float*>(sums.output) + sums.outputRows[r];
+    forEachVector<float>(sums.columns, [&](int64_t column, auto lanes) HWY_ATTR {
+      const Integers exact = load(lanes, values + column) -
+                             spread(input.zeroPoint) * load(lanes, sums.weightSums + column);
+      const Floats scale = spread(input.scale) * load(lanes, scales.weightScales + column);
+      const Floats reals = floatsOf(exact) * scale;
+      store(lanes, clamp(reals + load(lanes, scales.biases + column)), output + column);
+    });
+  }
+}
+
+}  // namespace cs::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cs {
+namespace {
+
+HWY_EXPORT(requantizeSums);
+HWY_EXPORT(dequantizeSums);
+
+}  // namespace
+
+void requantize(const IntegerSums& sums, const ChannelRescaling& channels,
+                const Narrowing& narrowing) {
+  HWY_DYNAMIC_DISPATCH(requantizeSums)(sums, channels, narrowing);
+}
+
+void dequantize(const IntegerSums& sums, const RealRescaling& scales) {
+  HWY_DYNAMIC_DISPATCH(dequantizeSums)(sums, scales);
+}
+
+}  // namespace cs
+#endif
