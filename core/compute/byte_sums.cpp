@@ -38,7 +38,8 @@ void addStored(const ByteSum& sum, const Stored* a, const Stored* b, int64_t cou
   const LaneMultiplier rescaleSecond(sum.common.second);
   const LaneMultiplier toOutput(sum.toOutput);
   const LaneNarrowing narrowing(sum.narrowing);
-  forEachVector<int32_t>(count, [&](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<int32_t>(count, [&](int64_t i, auto lanes) CS_LANES {
+    prefetchResults(results + i);
     Integers x = loadAs<int32_t>(lanes, a + i);
     Integers y = loadAs<int32_t>(lanes, b + i);
     const Floats estimate =
@@ -53,7 +54,7 @@ void addStored(const ByteSum& sum, const Stored* a, const Stored* b, int64_t cou
 
 void addEitherType(const ByteSum& sum, const std::byte* a, const std::byte* b, int64_t count,
                    std::byte* results) {
-  const auto add = [&]<class Stored>(Stored) HWY_ATTR {
+  const auto add = [&]<class Stored>(Stored) CS_LANES {
     addStored(sum, reinterpret_cast<const Stored*>(a), reinterpret_cast<const Stored*>(b), count,
               reinterpret_cast<uint8_t*>(results));
   };

@@ -1,5 +1,7 @@
 #include "core/compute/channel_products.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compute/channel_products.cpp"
 #include <hwy/foreach_target.h>
@@ -9,62 +11,98 @@
 HWY_BEFORE_NAMESPACE();
 namespace cs::HWY_NAMESPACE {
 
-/// `Rows` rows from `firstRow` on share each load of weights. Past the end, the last one repeats.
-template <class T, int Rows>
-void multiplyRows(const Patches& patches, int64_t firstRow, const std::byte* weightBytes,
-                  int64_t weightStride, int64_t columns, const Destination& destination) {
+struct ChannelJob {
+  const Patches& patches;
+  const std::byte* weights;
+  int64_t weightStride;
+  int64_t columns;
+  const Destination& destination;
+  Lookahead& lookahead;
+};
+
+/// Adds `Count` taps from `firstTap` on to the sums of the earlier ones. It goes down one vector of
+/// columns at a time, so that the weights stay in registers.
+template <class T, int Count>
+void addTaps(const ChannelJob& job, int64_t firstTap) {
   using Sum = SumOf<T>;
   // Read unsigned, a weight leaves the upper half of its lane zero, and so makes one product.
   using Weight = std::conditional_t<std::is_integral_v<T>, uint16_t, T>;
-  const auto* allWeights = reinterpret_cast<const Weight*>(weightBytes);
-  const std::span<const Tap> taps = patches.taps;
-  const float* biases = destination.biases;
-  const LaneClamp clamp(destination.clamp);
-  const T* rows[Rows];
-  Sum* results[Rows];
-  for (int r = 0; r < Rows; ++r) {
-    const int64_t row = std::min(firstRow + r, std::ssize(patches.rows) - 1);
-    rows[r] = reinterpret_cast<const T*>(patches.data) + patches.rows[row];
-    results[r] = reinterpret_cast<Sum*>(destination.data) + destination.rows[row];
-  }
-  forEachVector<Sum>(columns, [&](int64_t column, auto lanes) HWY_ATTR {
-    Vector<Sum> sums[Rows];
-#pragma GCC unroll 6
-    for (int r = 0; r < Rows; ++r) sums[r] = spread(Sum{});
-    for (const Tap& tap : taps) {
-      const auto weights = loadAs<Sum>(lanes, allWeights + tap.index * weightStride + column);
-      const int64_t at = tap.offset + column;
-#pragma GCC unroll 6
-      for (int r = 0; r < Rows; ++r)
-        sums[r] = addProducts(sums[r], loadAs<Sum>(lanes, rows[r] + at), weights);
-    }
-#pragma GCC unroll 6
-    for (int r = 0; r < Rows; ++r) {
-      if constexpr (std::is_same_v<T, float>)
-        sums[r] = clamp(sums[r] + load(lanes, biases + column));
-      store(lanes, sums[r], results[r] + column);
-    }
+  constexpr bool kIsFloat = std::is_same_v<T, float>;
+  const Tap* const taps = job.patches.taps.data() + firstTap;
+  const std::span<const int64_t> rows = job.patches.rows;
+  const int64_t* const places = job.destination.rows;
+  const bool isLast = firstTap + Count == std::ssize(job.patches.taps);
+  const LaneClamp clamp(isLast ? job.destination.clamp : Clamp());
+  uintptr_t ahead = job.lookahead.address;
+  const int64_t aheadStep = firstTap == 0 ? job.lookahead.step : 0;
+
+  forEachVector<Sum>(job.columns, [&](int64_t column, auto lanes) CS_LANES {
+    const auto* const inputs = reinterpret_cast<const T*>(job.patches.data) + column;
+    auto* const results = reinterpret_cast<Sum*>(job.destination.data) + column;
+    std::array<Vector<Sum>, Count> weights;
+    unrolled<Count>([&](int t) CS_LANES {
+      const auto* tapWeights =
+          reinterpret_cast<const Weight*>(job.weights) + taps[t].index * job.weightStride;
+      weights[t] = loadAs<Sum>(lanes, tapWeights + column);
+    });
+    Vector<Sum> start = spread(Sum{});
+    if constexpr (kIsFloat) start = load(lanes, job.destination.biases + column);
+    const auto addToRows = [&](auto height, int64_t first) CS_LANES {
+      constexpr int kRows = height;
+      for (int64_t at = 0; at < kRows * aheadStep; at += kCacheLine) prefetch(ahead + at);
+      ahead += kRows * aheadStep;
+      Vector<Sum> sums[kRows];
+      const T* from[kRows];
+      unrolled<kRows>([&](int r) CS_LANES {
+        from[r] = inputs + rows[first + r];
+        sums[r] = firstTap == 0 ? start : load(lanes, results + places[first + r]);
+      });
+      unrolled<Count>([&](int t) CS_LANES {
+        const int64_t offset = taps[t].offset;
+        unrolled<kRows>([&](int r) CS_LANES {
+          sums[r] = addProducts(sums[r], loadAs<Sum>(lanes, from[r] + offset), weights[t]);
+        });
+      });
+      unrolled<kRows>([&](int r) CS_LANES {
+        Sum* const to = results + places[first + r];
+        if constexpr (kIsFloat) {
+          sums[r] = clamp(sums[r]);
+          prefetchResults(to);
+        }
+        store(lanes, sums[r], to);
+      });
+    };
+    // Several rows at once, since each sum waits for the one before.
+    int64_t row = 0;
+    for (; row + 4 <= std::ssize(rows); row += 4) addToRows(std::integral_constant<int, 4>(), row);
+    for (; row < std::ssize(rows); ++row) addToRows(std::integral_constant<int, 1>(), row);
   });
+  job.lookahead.address = ahead;
 }
 
 template <class T>
-void multiplyAllRows(const Patches& patches, const std::byte* weights, int64_t weightStride,
-                     int64_t columns, const Destination& destination) {
-  const int64_t rows = std::ssize(patches.rows);
-  int64_t row = 0;
-  for (; row + 2 < rows; row += 6)
-    multiplyRows<T, 6>(patches, row, weights, weightStride, columns, destination);
-  for (; row < rows; ++row)
-    multiplyRows<T, 1>(patches, row, weights, weightStride, columns, destination);
+void addAllTaps(const ChannelJob& job) {
+  // Besides the whole of a 3×3 window, these are its edge, its corner and one of its rows.
+  constexpr std::pair<int, void (*)(const ChannelJob&, int64_t)> kLoops[] = {{9, addTaps<T, 9>},
+                                                                             {6, addTaps<T, 6>},
+                                                                             {4, addTaps<T, 4>},
+                                                                             {3, addTaps<T, 3>},
+                                                                             {1, addTaps<T, 1>}};
+  const int64_t taps = std::ssize(job.patches.taps);
+  if (taps == 0) addTaps<T, 0>(job, 0);
+  int64_t done = 0;
+  for (const auto& [count, loop] : kLoops) {
+    for (; done + count <= taps; done += count) loop(job, done);
+  }
 }
 
 void multiplyChannels(const Patches& patches, const std::byte* weights, int64_t weightStride,
-                      int64_t columns, const Destination& destination) {
-  const auto multiply = patches.dtype == DType::Float32   ? multiplyAllRows<float>
-                        : patches.dtype == DType::Float64 ? multiplyAllRows<double>
-                        : patches.dtype == DType::Int8    ? multiplyAllRows<int8_t>
-                                                          : multiplyAllRows<uint8_t>;
-  multiply(patches, weights, weightStride, columns, destination);
+                      int64_t columns, const Destination& destination, Lookahead& lookahead) {
+  const ChannelJob job{patches, weights, weightStride, columns, destination, lookahead};
+  if (patches.dtype == DType::Float32) addAllTaps<float>(job);
+  if (patches.dtype == DType::Float64) addAllTaps<double>(job);
+  if (patches.dtype == DType::Int8) addAllTaps<int8_t>(job);
+  if (patches.dtype == DType::Uint8) addAllTaps<uint8_t>(job);
 }
 
 }  // namespace cs::HWY_NAMESPACE
@@ -79,8 +117,9 @@ HWY_EXPORT(multiplyChannels);
 }  // namespace
 
 void multiplyByChannel(const Patches& patches, const std::byte* weights, int64_t weightStride,
-                       int64_t columns, const Destination& destination) {
-  HWY_DYNAMIC_DISPATCH(multiplyChannels)(patches, weights, weightStride, columns, destination);
+                       int64_t columns, const Destination& destination, Lookahead& lookahead) {
+  HWY_DYNAMIC_DISPATCH(multiplyChannels)(patches, weights, weightStride, columns, destination,
+                                         lookahead);
 }
 
 }  // namespace cs

@@ -46,7 +46,11 @@ class ByteEstimates {
     const Tag<int32_t> d;
     const Integers bits = hn::BitCast(d, clamp_(estimates));
     storeLowBits(lanes, hn::ShiftRight<kFractionBits>(bits), to);
+#if HWY_TARGET <= HWY_AVX3
+    return _mm512_testn_epi32_mask(bits.raw, sureBits_.raw) == 0;
+#else
     return hn::AllFalse(d, hn::And(bits, sureBits_) == spread(0));
+#endif
   }
 
  private:

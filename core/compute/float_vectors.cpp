@@ -33,7 +33,8 @@ void combineWith(OperandRows a, OperandRows b, int64_t rows, int64_t length, Cla
                  float* results) {
   const LaneClamp clamp(range);
   for (; rows > 0; --rows, a.data += a.rowStep, b.data += b.rowStep, results += length) {
-    forEachVector<float>(length, [=](int64_t i, auto lanes) HWY_ATTR {
+    forEachVector<float>(length, [=](int64_t i, auto lanes) CS_LANES {
+      prefetchResults(results + i);
       const Floats x = a.moves ? load(lanes, a.data + i) : spread(*a.data);
       const Floats y = b.moves ? load(lanes, b.data + i) : spread(*b.data);
       store(lanes, clamp(combineLanes<Operation>(x, y)), results + i);
@@ -134,7 +135,8 @@ HWY_INLINE Floats applyToLanes(Floats x) {
 template <Unary Function>
 void applyWith(std::span<const float> reals, Clamp range, float* results) {
   const LaneClamp clamp(range);
-  forEachVector<float>(std::ssize(reals), [=](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<float>(std::ssize(reals), [=](int64_t i, auto lanes) CS_LANES {
+    prefetchResults(results + i);
     store(lanes, clamp(applyToLanes<Function>(load(lanes, &reals[i]))), results + i);
   });
 }
@@ -150,7 +152,7 @@ void applyToAll(Unary function, std::span<const float> reals, Clamp clamp, float
 
 HWY_INLINE Floats largestOf(std::span<const float> row) {
   Floats largest = spread(-INFINITY);
-  forEachVector<float>(std::ssize(row), [&](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<float>(std::ssize(row), [&](int64_t i, auto lanes) CS_LANES {
     largest = hn::Max(lanes.orElse(load(lanes, &row[i]), largest), largest);
   });
   return hn::MaxOfLanes(Tag<float>(), largest);
@@ -160,9 +162,10 @@ HWY_INLINE Floats largestOf(std::span<const float> row) {
 HWY_INLINE Floats exponentiate(std::span<const float> row, Floats largest, float beta,
                                float* results) {
   Floats sum = spread(0.0F);
-  forEachVector<float>(std::ssize(row), [&](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<float>(std::ssize(row), [&](int64_t i, auto lanes) CS_LANES {
     const Floats power = exponential((load(lanes, &row[i]) - largest) * spread(beta));
     store(lanes, power, results + i);
+    prefetchResults(results + i);
     sum += lanes.orElse(power, spread(0.0F));
   });
   return hn::SumOfLanes(Tag<float>(), sum);
@@ -170,7 +173,7 @@ HWY_INLINE Floats exponentiate(std::span<const float> row, Floats largest, float
 
 void softmaxOfRow(std::span<const float> row, float beta, float* results) {
   const Floats sum = exponentiate(row, largestOf(row), beta, results);
-  forEachVector<float>(std::ssize(row), [=](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<float>(std::ssize(row), [=](int64_t i, auto lanes) CS_LANES {
     store(lanes, load(lanes, results + i) / sum, results + i);
   });
 }
@@ -178,7 +181,7 @@ void softmaxOfRow(std::span<const float> row, float beta, float* results) {
 void logSoftmaxOfRow(std::span<const float> row, float* results) {
   const Floats largest = largestOf(row);
   const Floats logOfSum = spread(std::log(hn::GetLane(exponentiate(row, largest, 1, results))));
-  forEachVector<float>(std::ssize(row), [=](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<float>(std::ssize(row), [=](int64_t i, auto lanes) CS_LANES {
     store(lanes, load(lanes, &row[i]) - largest - logOfSum, results + i);
   });
 }

@@ -18,9 +18,9 @@ HWY_INLINE void withElements(const Runs& runs, const auto& action) {
 }
 
 void sumColumns(const Runs& runs, std::byte* sums) {
-  withElements(runs, [&]<class T>(const T* data) HWY_ATTR {
+  withElements(runs, [&]<class T>(const T* data) CS_LANES {
     using Sum = SumOf<T>;
-    forEachVector<Sum>(runs.length, [&](int64_t column, auto lanes) HWY_ATTR {
+    forEachVector<Sum>(runs.length, [&](int64_t column, auto lanes) CS_LANES {
       Vector<Sum> sum = spread(Sum{});
       for (const int64_t offset : runs.offsets) sum += loadAs<Sum>(lanes, data + offset + column);
       store(lanes, sum, reinterpret_cast<Sum*>(sums) + column);
@@ -29,10 +29,10 @@ void sumColumns(const Runs& runs, std::byte* sums) {
 }
 
 void largestOfColumns(const Runs& runs, Clamp clamp, std::byte* results) {
-  withElements(runs, [&]<class T>(const T* data) HWY_ATTR {
+  withElements(runs, [&]<class T>(const T* data) CS_LANES {
     const Vector<T> lowest = spread(static_cast<T>(clamp.lowest));
     const Vector<T> highest = spread(static_cast<T>(clamp.highest));
-    forEachVector<T>(runs.length, [&](int64_t column, auto lanes) HWY_ATTR {
+    forEachVector<T>(runs.length, [&](int64_t column, auto lanes) CS_LANES {
       Vector<T> largest = lowest;
       for (const int64_t offset : runs.offsets)
         largest = hn::Max(load(lanes, data + offset + column), largest);
@@ -42,11 +42,11 @@ void largestOfColumns(const Runs& runs, Clamp clamp, std::byte* results) {
 }
 
 void sumEverything(const Runs& runs, std::byte* result) {
-  withElements(runs, [&]<class T>(const T* data) HWY_ATTR {
+  withElements(runs, [&]<class T>(const T* data) CS_LANES {
     using Sum = SumOf<T>;
     Vector<Sum> sum = spread(Sum{});
     for (const int64_t offset : runs.offsets) {
-      forEachVector<Sum>(runs.length, [&](int64_t column, auto lanes) HWY_ATTR {
+      forEachVector<Sum>(runs.length, [&](int64_t column, auto lanes) CS_LANES {
         sum += loadAs<Sum>(lanes, data + offset + column);
       });
     }

@@ -18,8 +18,10 @@ HWY_INLINE void goDown(const IntegerSums& sums, const ChannelRescaling& channels
   const int32_t* values = sums.values + column;
   const int64_t stride = sums.rowStride;
   Stored* output = reinterpret_cast<Stored*>(sums.output) + column;
+#pragma GCC unroll 2
   for (const int64_t row : sums.outputRows) {
     action(load(lanes, values) + offsets, output + row);
+    prefetchResults(output + row);
     values += stride;
   }
 }
@@ -29,15 +31,15 @@ template <class Stored>
 void requantizeTo(const IntegerSums& sums, const ChannelRescaling& channels,
                   const Narrowing& range) {
   const LaneNarrowing narrowing(range);
-  forEachVector<int32_t>(sums.columns, [&](int64_t column, auto lanes) HWY_ATTR {
-    const auto storeRescaled = [&](const auto& rescale) HWY_ATTR {
-      goDown<Stored>(sums, channels, column, lanes, [&](Integers x, Stored* to) HWY_ATTR {
+  forEachVector<int32_t>(sums.columns, [&](int64_t column, auto lanes) CS_LANES {
+    const auto storeRescaled = [&](const auto& rescale) CS_LANES {
+      goDown<Stored>(sums, channels, column, lanes, [&](Integers x, Stored* to) CS_LANES {
         narrowing.store(lanes, rescale(x), to);
       });
     };
     if (channels.factors) {
       storeRescaled([factors = load(lanes, channels.factors + column)](Integers x)
-                        HWY_ATTR { return nearestIntegers(floatsOf(x) * factors); });
+                        CS_LANES { return nearestIntegers(floatsOf(x) * factors); });
     } else {
       storeRescaled(LaneMultiplier(load(lanes, channels.mantissas + column),
                                    load(lanes, channels.exponents + column)));
@@ -50,7 +52,7 @@ void requantizeByEstimate(const IntegerSums& sums, const ChannelRescaling& chann
   // Three roundings of a product below 256, and three of a sum below 1024.
   const ByteEstimates estimates(range, 3 * 0x1p-16 + 3 * 0x1p-15);
   const LaneNarrowing narrowing(range);
-  forEachVector<int32_t>(sums.columns, [&](int64_t column, auto lanes) HWY_ATTR {
+  forEachVector<int32_t>(sums.columns, [&](int64_t column, auto lanes) CS_LANES {
     const Integers mantissas = load(lanes, channels.mantissas + column);
     const Integers exponents = hn::Max(load(lanes, channels.exponents + column), spread(-31));
     const Floats factors = floatsOf(mantissas) * powersOfTwo(exponents - spread(31));
@@ -59,20 +61,27 @@ void requantizeByEstimate(const IntegerSums& sums, const ChannelRescaling& chann
         hn::IfThenElseZero(floatsOf(exponents) < spread(0.0F), powersOfTwo(exponents - spread(1)));
     const Floats up = spread(estimates.origin()) + push;
     const Floats down = spread(estimates.origin()) - push;
-    goDown<uint8_t>(sums, channels, column, lanes, [&](Integers x, uint8_t* to) HWY_ATTR {
-      const auto isNegative = hn::RebindMask(Tag<float>(), x < spread(0));
-      const Floats estimate =
-          hn::MulAdd(floatsOf(x), factors, hn::IfThenElse(isNegative, down, up));
-      if (!estimates.store(lanes, estimate, to)) [[unlikely]]
-        narrowing.store(lanes, LaneMultiplier(mantissas, exponents)(x), to);
-    });
+    const auto storeAll = [&](const auto& originOf) CS_LANES {
+      goDown<uint8_t>(sums, channels, column, lanes, [&](Integers x, uint8_t* to) CS_LANES {
+        if (!estimates.store(lanes, hn::MulAdd(floatsOf(x), factors, originOf(x)), to)) [[unlikely]]
+          narrowing.store(lanes, LaneMultiplier(mantissas, exponents)(x), to);
+      });
+    };
+    if (range.lowest >= range.zeroPoint) {
+      // Negative sums are all cut off.
+      storeAll([&](Integers) CS_LANES { return up; });
+    } else {
+      storeAll([&](Integers x) CS_LANES {
+        return hn::IfThenElse(hn::RebindMask(Tag<float>(), x < spread(0)), down, up);
+      });
+    }
   });
 }
 
 /// Whether every multiplier is from 0 to 1, as in all but odd models.
 HWY_INLINE bool onlyShrinks(const ChannelRescaling& channels, int64_t columns) {
   Integers signs = spread(0);
-  forEachVector<int32_t>(columns, [&](int64_t column, auto lanes) HWY_ATTR {
+  forEachVector<int32_t>(columns, [&](int64_t column, auto lanes) CS_LANES {
     signs = hn::Or3(signs, load(lanes, channels.mantissas + column),
                     hn::Neg(load(lanes, channels.exponents + column)));
   });
@@ -84,7 +93,7 @@ void requantizeSums(const IntegerSums& sums, const ChannelRescaling& channels,
   if (!channels.factors && ByteEstimates::canStore(narrowing) &&
       onlyShrinks(channels, sums.columns))
     return requantizeByEstimate(sums, channels, narrowing);
-  withStoredType(narrowing.dtype, [&]<class Stored>(Stored) HWY_ATTR {
+  withStoredType(narrowing.dtype, [&]<class Stored>(Stored) CS_LANES {
     requantizeTo<std::make_unsigned_t<Stored>>(sums, channels, narrowing);
   });
 }
@@ -95,7 +104,7 @@ void dequantizeSums(const IntegerSums& sums, const RealRescaling& scales) {
     const Encoding input = scales.inputs[r];
     const int32_t* values = sums.values + r * sums.rowStride;
     float* output = reinterpret_cast<float*>(sums.output) + sums.outputRows[r];
-    forEachVector<float>(sums.columns, [&](int64_t column, auto lanes) HWY_ATTR {
+    forEachVector<float>(sums.columns, [&](int64_t column, auto lanes) CS_LANES {
       const Integers exact = load(lanes, values + column) -
                              spread(input.zeroPoint) * load(lanes, sums.weightSums + column);
       const Floats scale = spread(input.scale) * load(lanes, scales.weightScales + column);

@@ -15,6 +15,9 @@
 
 #include <hwy/highway.h>
 
+/// For lambdas in vector code, which must be inlined and compiled for the same instruction set.
+#define CS_LANES HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace cs::HWY_NAMESPACE {
 
@@ -36,6 +39,17 @@ using Integers = Vector<int32_t>;
 template <class T>
 HWY_INLINE Vector<T> spread(T value) {
   return hn::Set(Tag<T>(), value);
+}
+
+/// Into the second-level cache. The address need not be valid.
+HWY_INLINE void prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+}
+
+/// A run that keeps its tensors writes to memory that is in no cache. That is handed out in order,
+/// so what lies this far past a result is written soon, by this operator or the next.
+HWY_INLINE void prefetchResults(const void* written) {
+  prefetch(reinterpret_cast<uintptr_t>(written) + (48 << 10));
 }
 
 /// Loads and stores all lanes of a vector.
@@ -91,6 +105,13 @@ HWY_INLINE void forEachVector(int64_t count, const auto& action) {
   int64_t first = 0;
   for (; first + kLanes<T> <= count; first += kLanes<T>) action(first, Whole());
   if (kLanes<T> > 1 && first < count) action(first, Part{count - first});
+}
+
+/// A loop with no counter left at run time, so that arrays of vectors can live in registers.
+template <int Count>
+HWY_INLINE void unrolled(const auto& action) {
+#pragma GCC unroll 24
+  for (int i = 0; i < Count; ++i) action(i);
 }
 
 /// Elements in lanes of type Wide, which may be their own.

@@ -23,13 +23,14 @@ class PackedWeights {
 
   int64_t stepsPerTap() const { return stepsPerTap_; }
   int64_t panelWidth() const { return panelWidth_; }
-  int64_t panelBytes() const { return panelWidth_ * columnBytes_; }
+  /// The bytes that the columns before this one take.
+  int64_t offsetOf(int64_t column) const { return column * columnBytes_; }
   /// Of the panel that starts there. Only the last can be narrower.
   int64_t columnsFrom(int64_t firstColumn) const {
     return std::min(panelWidth_, columns_ - firstColumn);
   }
   const std::byte* panel(int64_t firstColumn) const {
-    return panels_.get() + firstColumn * columnBytes_;
+    return panels_.get() + offsetOf(firstColumn);
   }
 
  private:

@@ -31,9 +31,17 @@ struct Patches {
 struct Destination {
   std::byte* data;
   const int64_t* rows;
-  /// A float32 sum has its column's bias added, and is clamped.
+  /// A float32 sum starts from its column's bias, and is clamped.
   const float* biases = nullptr;
   Clamp clamp{};
+};
+
+constexpr int64_t kCacheLine = 64;
+
+/// Brings what is needed next into the cache meanwhile, `step` bytes in each pass of an inner loop.
+struct Lookahead {
+  uintptr_t address = 0;
+  int64_t step = 0;
 };
 
 }  // namespace cs

@@ -18,12 +18,19 @@ template <class T>
 HWY_INLINE Vector<SumOf<T>> accumulate(Vector<SumOf<T>> sums, Vector<SumOf<T>> inputs,
                                        Vector<SumOf<T>> weights) {
 #if HWY_TARGET == HWY_AVX3_DL
-  if constexpr (std::is_same_v<T, uint8_t>) {
+  if constexpr (std::is_same_v<T, int8_t>) {
+    // The instruction wants one operand unsigned.
+    inputs = hn::Xor(inputs, hn::BitCast(Tag<int32_t>(), spread(uint8_t{kByteOffset})));
     asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
     return sums;
   }
 #endif
   return addProducts(sums, inputs, weights);
+}
+
+template <int Rows, int Vectors>
+HWY_INLINE void forEach(const auto& action) {
+  unrolled<Rows * Vectors>([&](int i) CS_LANES { action(i / Vectors, i % Vectors); });
 }
 
 struct PanelJob {
@@ -35,87 +42,102 @@ struct PanelJob {
   Lookahead& lookahead;
 };
 
-template <class Sum, int Rows, int Vectors>
-HWY_INLINE void storeTile(Vector<Sum> (&tile)[Rows][Vectors], const PanelJob& job,
-                          int64_t firstRow) {
-  const Destination& destination = job.destination;
-  const Part last{job.columns - (Vectors - 1) * kLanes<Sum>};
-  const bool isWhole = last.count == kLanes<Sum>;
-  if constexpr (std::is_same_v<Sum, float>) {
-    const LaneClamp clamp(destination.clamp);
-#pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) {
-      const float* from = destination.biases + v * kLanes<Sum>;
-      const Floats biases = v < Vectors - 1 || isWhole ? load(Whole(), from) : load(last, from);
-#pragma GCC unroll 6
-      for (int r = 0; r < Rows; ++r) tile[r][v] = clamp(tile[r][v] + biases);
-    }
-  }
-  auto* const data = reinterpret_cast<Sum*>(destination.data);
-  const int64_t* const rows = destination.rows + firstRow;
-#pragma GCC unroll 6
-  for (int r = 0; r < Rows; ++r) {
-    Sum* to = data + rows[r];
-#pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v, to += kLanes<Sum>) {
-      v < Vectors - 1 || isWhole ? store(Whole(), tile[r][v], to) : store(last, tile[r][v], to);
-    }
-  }
-}
-
-/// `Rows` rows from `firstRow` on, times a panel that is `Vectors` wide.
+/// The sums of `Rows` rows and `Vectors` vectors of columns, which stay in registers.
 template <class T, int Rows, int Vectors>
-void multiplyTile(const PanelJob& job, int64_t firstRow) {
+class Tile {
+ public:
+  using Sum = SumOf<T>;
+  static constexpr bool kIsFloat = std::is_same_v<T, float>;
+
+  HWY_INLINE explicit Tile(const Vector<Sum> (&starts)[Vectors]) {
+    forEach<Rows, Vectors>([&](int r, int v) CS_LANES { sums_[r][v] = starts[v]; });
+  }
+
+  /// One lane of each row, at `at`, times one step of the panel.
+  HWY_INLINE void addStep(const T* const (&rows)[Rows], int64_t at, const Sum* step) {
+    Vector<Sum> weights[Vectors];
+    unrolled<Vectors>([&](int v) CS_LANES { weights[v] = load(Whole(), step + v * kLanes<Sum>); });
+    forEach<Rows, Vectors>([&](int r, int v) CS_LANES {
+      Sum lane;
+      std::memcpy(&lane, rows[r] + at, sizeof lane);
+      sums_[r][v] = accumulate<T>(sums_[r][v], spread(lane), weights[v]);
+    });
+  }
+
+  HWY_INLINE void storeTo(Sum* const (&rows)[Rows], const LaneClamp& clamp, auto lastLanes) {
+    forEach<Rows, Vectors>([&](int r, int v) CS_LANES {
+      if constexpr (kIsFloat) sums_[r][v] = clamp(sums_[r][v]);
+      Sum* to = rows[r] + v * kLanes<Sum>;
+      v < Vectors - 1 ? store(Whole(), sums_[r][v], to) : store(lastLanes, sums_[r][v], to);
+    });
+  }
+
+ private:
+  Vector<Sum> sums_[Rows][Vectors];
+};
+
+/// The rows from `firstRow` up to `endRow`, `Rows` at a time, times a panel of `Vectors`.
+template <class T, int Rows, int Vectors>
+void multiplyTiles(const PanelJob& job, int64_t firstRow, int64_t endRow) {
   using Sum = SumOf<T>;
   constexpr int64_t kStep = sizeof(Sum) / sizeof(T);
-  const T* rows[Rows];
-  Vector<Sum> tile[Rows][Vectors];
-#pragma GCC unroll 6
-  for (int r = 0; r < Rows; ++r) {
-    rows[r] = reinterpret_cast<const T*>(job.patches.data) + job.patches.rows[firstRow + r];
-    const auto* results =
-        reinterpret_cast<Sum*>(job.destination.data) + job.destination.rows[firstRow + r];
-#pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) {
-      tile[r][v] = spread(Sum{});
-      if constexpr (std::is_same_v<Sum, float>) __builtin_prefetch(results + v * kLanes<Sum>, 1);
-    }
-  }
+  constexpr int64_t kWidth = Vectors * kLanes<Sum>;
+  const Part last{job.columns - (Vectors - 1) * kLanes<Sum>};
+  const int64_t* const places = job.destination.rows;
   auto [ahead, aheadStep] = job.lookahead;
-  for (const Tap& tap : job.patches.taps) {
-    const Sum* next = reinterpret_cast<const Sum*>(job.panel) +
-                      tap.index * job.stepsPerTap * Vectors * kLanes<Sum>;
-    const int64_t end = tap.offset + job.stepsPerTap * kStep;
-    for (int64_t at = tap.offset; at < end; at += kStep, ahead += aheadStep) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);  // NOLINT(*-no-int-to-ptr)
-      Vector<Sum> weights[Vectors];
-#pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v, next += kLanes<Sum>) weights[v] = load(Whole(), next);
-#pragma GCC unroll 6
-      for (int r = 0; r < Rows; ++r) {
-        Sum lane;
-        std::memcpy(&lane, rows[r] + at, sizeof lane);
-#pragma GCC unroll 4
-        for (int v = 0; v < Vectors; ++v)
-          tile[r][v] = accumulate<T>(tile[r][v], spread(lane), weights[v]);
+
+  for (int64_t row = firstRow; row < endRow; row += Rows) {
+    Vector<Sum> starts[Vectors];
+    unrolled<Vectors>([&](int v) CS_LANES {
+      if constexpr (std::is_same_v<T, float>) {
+        const float* biases = job.destination.biases + v * kLanes<Sum>;
+        starts[v] = v < Vectors - 1 ? load(Whole(), biases) : load(last, biases);
+      } else {
+        starts[v] = spread(Sum{});
       }
+    });
+    Tile<T, Rows, Vectors> tile(starts);
+    const T* inputs[Rows];
+    unrolled<Rows>([&](int r) CS_LANES {
+      inputs[r] = reinterpret_cast<const T*>(job.patches.data) + job.patches.rows[row + r];
+    });
+    for (const Tap& tap : job.patches.taps) {
+      const Sum* step =
+          reinterpret_cast<const Sum*>(job.panel) + tap.index * job.stepsPerTap * kWidth;
+      const int64_t end = tap.offset + job.stepsPerTap * kStep;
+      for (int64_t at = tap.offset; at < end; at += kStep, step += kWidth, ahead += aheadStep) {
+        prefetch(ahead);
+        tile.addStep(inputs, at, step);
+      }
+    }
+    Sum* results[Rows];
+    unrolled<Rows>([&](int r) CS_LANES {
+      results[r] = reinterpret_cast<Sum*>(job.destination.data) + places[row + r];
+    });
+    const LaneClamp clamp(job.destination.clamp);
+    last.count == kLanes<Sum> ? tile.storeTo(results, clamp, Whole())
+                              : tile.storeTo(results, clamp, last);
+    if constexpr (std::is_same_v<T, float>) {
+      forEach<Rows, Vectors>([&](int r, int v)
+                                 CS_LANES { prefetchResults(results[r] + v * kLanes<Sum>); });
     }
   }
   job.lookahead.address = ahead;
-  storeTile<Sum>(tile, job, firstRow);
 }
 
 template <class T, size_t... Shapes>
 void multiplyInTiles(const PanelJob& job, std::index_sequence<Shapes...>) {
-  static constexpr void (*kTiles[])(const PanelJob&, int64_t) = {
-      multiplyTile<T, Shapes % kTileRows + 1, Shapes / kTileRows + 1>...};
-  const auto* byHeight = kTiles + (job.columns - 1) / kLanes<SumOf<T>> * kTileRows;
+  static constexpr void (*kLoops[])(const PanelJob&, int64_t, int64_t) = {
+      multiplyTiles<T, Shapes % kTileRows + 1, Shapes / kTileRows + 1>...};
+  const auto* byHeight = kLoops + (job.columns - 1) / kLanes<SumOf<T>> * kTileRows;
   const int64_t rows = std::ssize(job.patches.rows);
-  for (int64_t row = 0; row < rows;) {
-    // Low tiles wait for their weights, so the last two share what is left.
-    const int64_t left = rows - row;
-    const int64_t height = left <= kTileRows ? left : std::min(kTileRows, (left + 1) / 2);
-    byHeight[height - 1](job, row);
+  int64_t row = rows / kTileRows * kTileRows;
+  // A low tile waits for its weights, so it shares its rows with the one before.
+  if (row > 0 && row < rows && rows - row < kTileRows - 2) row -= kTileRows;
+  if (row > 0) byHeight[kTileRows - 1](job, 0, row);
+  while (row < rows) {
+    const int64_t height = rows - row <= kTileRows ? rows - row : (rows - row + 1) / 2;
+    byHeight[height - 1](job, row, row + height);
     row += height;
   }
 }
@@ -133,7 +155,7 @@ void multiplyPanel(const Patches& patches, const PackedWeights& weights, int64_t
   if (patches.dtype == DType::Float64) multiplyInTiles<double>(job, shapes);
   if (patches.dtype == DType::Int16) multiplyInTiles<int16_t>(job, shapes);
 #if HWY_TARGET == HWY_AVX3_DL
-  if (patches.dtype == DType::Uint8) multiplyInTiles<uint8_t>(job, shapes);
+  if (patches.dtype == DType::Int8) multiplyInTiles<int8_t>(job, shapes);
 #endif
 }
 

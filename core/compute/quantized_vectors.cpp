@@ -15,14 +15,14 @@ template <class Wide, class Stored>
 HWY_INLINE void widenFrom(const std::byte* bytes, int32_t zeroPoint, std::span<Wide> wide) {
   const auto* stored = reinterpret_cast<const Stored*>(bytes);
   const Vector<Wide> zero = spread(static_cast<Wide>(zeroPoint));
-  forEachVector<Wide>(std::ssize(wide), [=](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<Wide>(std::ssize(wide), [=](int64_t i, auto lanes) CS_LANES {
     store(lanes, loadAs<Wide>(lanes, stored + i) - zero, &wide[i]);
   });
 }
 
 void widenTo32(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int32_t> wide) {
   withStoredType(dtype, [&]<class Stored>(Stored)
-                            HWY_ATTR { widenFrom<int32_t, Stored>(stored, zeroPoint, wide); });
+                            CS_LANES { widenFrom<int32_t, Stored>(stored, zeroPoint, wide); });
 }
 
 void widenTo16(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int16_t> wide) {
@@ -30,35 +30,27 @@ void widenTo16(const std::byte* stored, DType dtype, int32_t zeroPoint, std::spa
   if (dtype == DType::Uint8) widenFrom<int16_t, uint8_t>(stored, zeroPoint, wide);
 }
 
-void flipSigns(const std::byte* stored, DType dtype, std::span<uint8_t> bytes) {
-  const auto flip = spread<uint8_t>(dtype == DType::Int8 ? 128 : 0);
-  forEachVector<uint8_t>(std::ssize(bytes), [=](int64_t i, auto lanes) HWY_ATTR {
-    store(lanes, hn::Xor(load(lanes, reinterpret_cast<const uint8_t*>(stored) + i), flip),
-          &bytes[i]);
-  });
-}
-
 /// Replaces the vector at each index i by `function(vector, i, lanes)`.
 HWY_INLINE void update(std::span<int32_t> values, auto function) {
-  forEachVector<int32_t>(std::ssize(values), [=](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<int32_t>(std::ssize(values), [=](int64_t i, auto lanes) CS_LANES {
     store(lanes, function(load(lanes, &values[i]), i, lanes), &values[i]);
   });
 }
 
 void rescaleTwice(std::span<int32_t> values, Multiplier multiplier) {
   const LaneMultiplier rescale(multiplier);
-  update(values, [=](Integers x, int64_t, auto) HWY_ATTR { return rescale(x); });
+  update(values, [=](Integers x, int64_t, auto) CS_LANES { return rescale(x); });
 }
 
 void rescaleOnce(std::span<int32_t> values, float factor) {
   update(values, [=](Integers x, int64_t, auto)
-                     HWY_ATTR { return nearestIntegers(floatsOf(x) * spread(factor)); });
+                     CS_LANES { return nearestIntegers(floatsOf(x) * spread(factor)); });
 }
 
 void addRuns(std::span<int32_t> a, const int32_t* b, const CommonScale& scale, bool subtracts) {
   const LaneMultiplier first(scale.first);
   const LaneMultiplier second(scale.second);
-  update(a, [=, headroom = scale.headroom](Integers x, int64_t i, auto lanes) HWY_ATTR {
+  update(a, [=, headroom = scale.headroom](Integers x, int64_t i, auto lanes) CS_LANES {
     x = first(hn::ShiftLeftSame(x, headroom));
     const Integers y = second(hn::ShiftLeftSame(load(lanes, b + i), headroom));
     return subtracts ? x - y : x + y;
@@ -66,15 +58,15 @@ void addRuns(std::span<int32_t> a, const int32_t* b, const CommonScale& scale, b
 }
 
 void multiplyRuns(std::span<int32_t> a, const int32_t* b) {
-  update(a, [=](Integers x, int64_t i, auto lanes) HWY_ATTR { return x * load(lanes, b + i); });
+  update(a, [=](Integers x, int64_t i, auto lanes) CS_LANES { return x * load(lanes, b + i); });
 }
 
 /// Stores `function(i, lanes)` at each index i.
 HWY_INLINE void storeNarrowed(int64_t count, const Narrowing& range, std::byte* bytes,
                               auto function) {
-  withStoredType(range.dtype, [&]<class Stored>(Stored) HWY_ATTR {
+  withStoredType(range.dtype, [&]<class Stored>(Stored) CS_LANES {
     const LaneNarrowing narrowing(range);
-    forEachVector<int32_t>(count, [=](int64_t i, auto lanes) HWY_ATTR {
+    forEachVector<int32_t>(count, [=](int64_t i, auto lanes) CS_LANES {
       narrowing.store(lanes, function(i, lanes), reinterpret_cast<Stored*>(bytes) + i);
     });
   });
@@ -82,7 +74,7 @@ HWY_INLINE void storeNarrowed(int64_t count, const Narrowing& range, std::byte* 
 
 void narrowValues(std::span<const int32_t> values, const Narrowing& narrowing, std::byte* stored) {
   storeNarrowed(std::ssize(values), narrowing, stored,
-                [=](int64_t i, auto lanes) HWY_ATTR { return load(lanes, &values[i]); });
+                [=](int64_t i, auto lanes) CS_LANES { return load(lanes, &values[i]); });
 }
 
 /// As std::round. The addend is the float below a half, since 0.49999997 + 0.5 rounds up to 1.
@@ -93,7 +85,7 @@ HWY_INLINE Integers roundAwayFromZero(Floats x) {
 void quantizeReals(std::span<const float> reals, float scale, const Narrowing& narrowing,
                    std::byte* stored) {
   const Floats ofNan = spread(static_cast<float>(-narrowing.zeroPoint));
-  storeNarrowed(std::ssize(reals), narrowing, stored, [=](int64_t i, auto lanes) HWY_ATTR {
+  storeNarrowed(std::ssize(reals), narrowing, stored, [=](int64_t i, auto lanes) CS_LANES {
     const Floats x = load(lanes, &reals[i]);
     const Floats steps = hn::IfThenZeroElse(x == spread(0.0F), x / spread(scale));
     return roundAwayFromZero(hn::IfThenElse(hn::IsNaN(steps), ofNan, steps));
@@ -102,8 +94,8 @@ void quantizeReals(std::span<const float> reals, float scale, const Narrowing& n
 
 void dequantizeStored(const std::byte* bytes, DType dtype, Encoding encoding,
                       std::span<float> reals) {
-  withStoredType(dtype, [&]<class Stored>(Stored) HWY_ATTR {
-    forEachVector<float>(std::ssize(reals), [=](int64_t i, auto lanes) HWY_ATTR {
+  withStoredType(dtype, [&]<class Stored>(Stored) CS_LANES {
+    forEachVector<float>(std::ssize(reals), [=](int64_t i, auto lanes) CS_LANES {
       const Integers steps = loadAs<int32_t>(lanes, reinterpret_cast<const Stored*>(bytes) + i) -
                              spread(encoding.zeroPoint);
       store(lanes, floatsOf(steps) * spread(encoding.scale), &reals[i]);
@@ -116,7 +108,7 @@ HWY_INLINE Clamp rangeOf(std::span<const float> reals) {
   Floats lowest = spread(0.0F);
   Floats highest = lowest;
   Floats zeroIfFinite = lowest;
-  forEachVector<float>(std::ssize(reals), [&](int64_t i, auto lanes) HWY_ATTR {
+  forEachVector<float>(std::ssize(reals), [&](int64_t i, auto lanes) CS_LANES {
     const Floats x = load(lanes, &reals[i]);
     lowest = hn::Min(lowest, x);
     highest = hn::Max(highest, x);
@@ -140,7 +132,7 @@ Encoding quantizeByRange(std::span<const float> reals, bool asymmetric, std::byt
   const auto zeroPoint =
       static_cast<float>(asymmetric ? std::round(-128 - lowest / exactScale) : 0);
   storeNarrowed(
-      std::ssize(reals), {DType::Int8, 0, -128, 127}, stored, [=](int64_t i, auto lanes) HWY_ATTR {
+      std::ssize(reals), {DType::Int8, 0, -128, 127}, stored, [=](int64_t i, auto lanes) CS_LANES {
         return roundAwayFromZero(spread(zeroPoint) + load(lanes, &reals[i]) * spread(inverse));
       });
   return {scale, static_cast<int32_t>(zeroPoint)};
@@ -155,7 +147,6 @@ namespace {
 
 HWY_EXPORT(widenTo32);
 HWY_EXPORT(widenTo16);
-HWY_EXPORT(flipSigns);
 HWY_EXPORT(rescaleTwice);
 HWY_EXPORT(rescaleOnce);
 HWY_EXPORT(addRuns);
@@ -173,10 +164,6 @@ void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<in
 
 void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int16_t> wide) {
   HWY_DYNAMIC_DISPATCH(widenTo16)(stored, dtype, zeroPoint, wide);
-}
-
-void makeUnsigned(const std::byte* stored, DType dtype, std::span<uint8_t> bytes) {
-  HWY_DYNAMIC_DISPATCH(flipSigns)(stored, dtype, bytes);
 }
 
 void rescale(std::span<int32_t> values, Multiplier multiplier) {

@@ -15,8 +15,6 @@ namespace cs {
 void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int32_t> wide);
 /// For 8-bit elements.
 void widen(const std::byte* stored, DType dtype, int32_t zeroPoint, std::span<int16_t> wide);
-/// 8-bit elements as uint8_t, which takes adding 128 to signed ones.
-void makeUnsigned(const std::byte* stored, DType dtype, std::span<uint8_t> bytes);
 
 void rescale(std::span<int32_t> values, Multiplier multiplier);
 /// Multiplies in float, and rounds once, with ties to even.

@@ -26,11 +26,11 @@ HWY_INLINE void transposeFourByFour(const std::byte* source, int64_t sourceStrid
 #else
   const hn::Full128<uint8_t> bytes;
   const hn::Full128<uint32_t> words;
-  const auto row = [&](int64_t r) HWY_ATTR {
+  const auto row = [&](int64_t r) CS_LANES {
     return hn::BitCast(
         words, hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(source + r * sourceStride)));
   };
-  const auto storeTwo = [&](int64_t c, auto evenRows, auto oddRows) HWY_ATTR {
+  const auto storeTwo = [&](int64_t c, auto evenRows, auto oddRows) CS_LANES {
     auto* to = reinterpret_cast<uint8_t*>(target + c * targetStride);
     hn::StoreU(hn::BitCast(bytes, hn::InterleaveLower(words, evenRows, oddRows)), bytes, to);
     hn::StoreU(hn::BitCast(bytes, hn::InterleaveUpper(words, evenRows, oddRows)), bytes,

@@ -73,7 +73,9 @@ class ByteArithmetic : public Arithmetic {
   ByteArithmetic(const LinearPlan& plan, const Call& call) : isDepthwise_(plan.isDepthwise) {
     const TensorType& weights = call.input(plan.weights).type();
     usesBytes_ = !isDepthwise_ && multipliesBytes() && memoryType(weights.dtype) == DType::Int8 &&
-                 !hasZeroPoints(weights);
+                 !hasZeroPoints(weights) &&
+                 memoryType(call.input(plan.input).dtype()) != DType::Uint8;
+    overruns_ = plan.products[0].weights.depth % 4 != 0;
   }
 
   Value weightLanes(const Value& weights) const override {
@@ -82,29 +84,28 @@ class ByteArithmetic : public Arithmetic {
 
  protected:
   Value lanesOf(const Value& stored, int threads) const {
-    if (isDepthwise_) return stored;
-    const DType dtype = memoryType(stored.dtype());
+    if (isDepthwise_ || (usesBytes_ && !overruns_)) return stored;
     const int64_t count = stored.count();
     Value lanes =
-        Value::allocate({usesBytes_ ? DType::Uint8 : DType::Int16, {count + kPatchOverrun}});
+        Value::allocate({usesBytes_ ? DType::Int8 : DType::Int16, {count + kPatchOverrun}});
     forEachRange(count, threads, [&](int64_t first, int64_t size) {
       const std::byte* from = stored.bytes().data() + first;
-      usesBytes_ ? makeUnsigned(from, dtype, lanes.writable<uint8_t>().subspan(first, size))
-                 : widen(from, dtype, 0, lanes.writable<int16_t>().subspan(first, size));
+      if (usesBytes_) {
+        std::copy_n(from, size, lanes.writableBytes() + first);
+      } else {
+        widen(from, memoryType(stored.dtype()), 0, lanes.writable<int16_t>().subspan(first, size));
+      }
     });
     return lanes;
   }
 
-  /// By how much those lanes exceed the stored values.
-  int32_t laneOffset(DType stored) const {
-    return usesBytes_ && memoryType(stored) == DType::Int8 ? 128 : 0;
-  }
+  /// By how much the products take those lanes to exceed the stored values.
+  int32_t laneOffset() const { return usesBytes_ ? kByteOffset : 0; }
 
   /// Calls `finish` with the block's sums.
   static void withSums(const SumBlock& block, int64_t resultSize, Summing sum,
                        FunctionRef<void(const IntegerSums&)> finish) {
     std::byte* output = block.output + block.firstColumn * resultSize;
-    for (const int64_t row : block.outputRows) __builtin_prefetch(output + row * resultSize, 1);
     alignas(64) int32_t sums[kBlockRows * kMaxPanelWidth];
     sum({reinterpret_cast<std::byte*>(sums), kBlockOffsets.data()});
     finish({sums, kMaxPanelWidth, block.columns, block.weightSums, output, block.outputRows});
@@ -113,6 +114,7 @@ class ByteArithmetic : public Arithmetic {
  private:
   bool isDepthwise_;
   bool usesBytes_;
+  bool overruns_;
 };
 
 class DynamicRangeArithmetic : public ByteArithmetic {
@@ -133,7 +135,7 @@ class DynamicRangeArithmetic : public ByteArithmetic {
     for (int64_t i = 0; i < std::ssize(encodings_); ++i) {
       encodings_[i] = quantizeByOwnRange(staged.as<float>().subspan(i * run_, run_), isAsymmetric_,
                                          steps.writableBytes() + i * run_);
-      encodings_[i].zeroPoint += laneOffset(DType::Int8);
+      encodings_[i].zeroPoint += laneOffset();
     }
     return lanesOf(steps, threads);
   }
@@ -163,8 +165,8 @@ class NarrowArithmetic : public ByteArithmetic {
   NarrowArithmetic(const LinearPlan& plan, const Call& call)
       : ByteArithmetic(plan, call),
         constants_(plan, call),
-        zeroPoint_(static_cast<int32_t>(call.input(plan.input).type().zeroPoint() +
-                                        laneOffset(call.input(plan.input).dtype()))) {}
+        zeroPoint_(static_cast<int32_t>(call.input(plan.input).type().zeroPoint() + laneOffset())) {
+  }
 
   Value inputLanes(const Value& staged, int threads) override { return lanesOf(staged, threads); }
 

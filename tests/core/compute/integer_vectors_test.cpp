@@ -196,15 +196,10 @@ void checkWidenAndNarrow() {
   std::vector<Stored> back(stored.size());
   widen(bytes, dtypeOf<Stored>(), zeroPoint, wide);
   widen(bytes, dtypeOf<Stored>(), zeroPoint, half);
-  std::vector<uint8_t> shifted(stored.size());
-  makeUnsigned(bytes, dtypeOf<Stored>(), shifted);
   narrow(wide, {dtypeOf<Stored>(), zeroPoint + 1, 5, 90},
          reinterpret_cast<std::byte*>(back.data()));
   for (size_t i = 0; i < stored.size(); ++i) {
-    require(wide[i] == stored[i] - zeroPoint &&
-                (sizeof(Stored) > 1 ||
-                 (half[i] == wide[i] &&
-                  shifted[i] == stored[i] - std::numeric_limits<Stored>::min())) &&
+    require(wide[i] == stored[i] - zeroPoint && (sizeof(Stored) > 1 || half[i] == wide[i]) &&
                 back[i] == std::clamp(stored[i] + 1, 5, 90),
             "element {} differs", i);
   }

@@ -21,7 +21,7 @@ void checkProducts() {
   const int64_t depth = IsByChannel ? 1 : pick(1, 21);
   const int64_t columns = pick(1, 140);
   const Ints rows = pickEach(pick(1, 15), 0, 20);
-  std::vector<Tap> taps(pick(0, 3));
+  std::vector<Tap> taps(pick(0, IsByChannel ? 25 : 3));
   for (Tap& tap : taps) tap = {pick(0, 20), pick(0, 2)};
   auto data = pickLanes<T>(40 + (IsByChannel ? columns : depth + kPatchOverrun));
   auto weights = pickLanes<Weight>(columns * 3 * depth);
@@ -39,11 +39,11 @@ void checkProducts() {
   const auto from = [&](int64_t c) {
     return Destination{bytesOf(sums) + c * sizeof(Sum), places.data(), &biases[c], {-5000, 9000}};
   };
+  Lookahead none;
   if (IsByChannel) {
-    multiplyByChannel(patches, bytesOf(weights), columns, columns, from(0));
+    multiplyByChannel(patches, bytesOf(weights), columns, columns, from(0), none);
   } else {
     const PackedWeights packed(Value::of({std::ssize(weights)}, weights), layout);
-    Lookahead none;
     for (int64_t c = 0; c < columns; c += packed.panelWidth())
       multiply(patches, packed, c, from(c), none);
   }
@@ -52,8 +52,9 @@ void checkProducts() {
       Sum sum = 0;
       for (const auto [offset, index] : taps) {
         for (int64_t k = 0; k < depth; ++k) {
-          sum += data[rows[r] + offset + (IsByChannel ? c : k)] *
-                 weights[c * layout.columnStride + layout.taps[index] + k * layout.depthStride];
+          sum +=
+              (data[rows[r] + offset + (IsByChannel ? c : k)] + (sizeof(Weight) == 1 ? 128 : 0)) *
+              weights[c * layout.columnStride + layout.taps[index] + k * layout.depthStride];
         }
       }
       if (std::is_same_v<T, float>) sum = std::clamp<Sum>(sum + biases[c], -5000, 9000);
@@ -67,7 +68,7 @@ TEST(Products, OfMatrices) {
   onEveryTarget(checkProducts<float, float, float, false>);
   onEveryTarget(checkProducts<double, double, double, false>);
   onEveryTarget(checkProducts<int16_t, int16_t, int32_t, false>);
-  onEveryTarget(checkProducts<uint8_t, int8_t, int32_t, false>);
+  onEveryTarget(checkProducts<int8_t, int8_t, int32_t, false>);
 }
 
 TEST(Products, ByChannel) {
