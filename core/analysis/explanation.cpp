@@ -110,11 +110,11 @@ bool isExplainable(const Node& node) {
 }
 
 Explanation explainElement(const Node& node, const std::vector<Value>& operands,
-                           const TensorType& result, int64_t position) {
+                           const TensorType& result, int64_t position, Rounding rounding) {
   require(isExplainable(node), "only CONV_2D, DEPTHWISE_CONV_2D and FULLY_CONNECTED are explained");
   const TensorTypePtr resultType = std::make_shared<TensorType>(result);
   Resources none;
-  const Call call(operands, {&resultType, 1}, none);
+  const Call call(operands, {&resultType, 1}, none, {.rounding = rounding});
   require(call.has(0) && call.has(1), "the operands have no values");
   require(position >= 0 && position < result.count(), "there is no such element");
   requireShapesFit(node, call);
@@ -145,6 +145,11 @@ Explanation explainElement(const Node& node, const std::vector<Value>& operands,
   const auto narrowSum = static_cast<int32_t>(sum);
   e.highProduct = rescale(narrowSum, {e.multiplier.mantissa, std::max(e.multiplier.exponent, 0)});
   e.rounded = e.roundsOnce ? rescaleWide(sum, e.multiplier) : rescale(narrowSum, e.multiplier);
+  if (!constants.factors.empty()) {
+    e.factor = constants.factors[channel];
+    e.rounded =
+        saturate(std::nearbyint(static_cast<float>(narrowSum) * *e.factor), {INT32_MIN, INT32_MAX});
+  }
   e.result = constants.narrowing(static_cast<int32_t>(e.rounded));
   return e;
 }
@@ -156,7 +161,7 @@ std::vector<ExplanationStep> stepsOf(const Explanation& e) {
   const int64_t unclamped = e.rounded + e.zeroPoint;
   const auto text = [](int64_t number) { return std::to_string(number); };
   const std::string exact = fmt::format("exactly {:.4f}", static_cast<double>(sum) * factor);
-  return {
+  std::vector<ExplanationStep> steps{
       {"Accumulator", text(e.accumulator), "sum of " + plural(e.terms, "product")},
       {"Bias", text(e.bias), fmt::format("makes {}", sum)},
       {"Scale", fmt::format("{:.6g}", factor),
@@ -166,7 +171,7 @@ std::vector<ExplanationStep> stepsOf(const Explanation& e) {
       {"Shift", text(exponent),
        exponent > 0 ? fmt::format("× {:.0f}, before the multiplier", std::ldexp(1, exponent))
                     : fmt::format("/ {:.0f}", std::ldexp(1, -exponent))},
-      {"Rounding", text(e.rounded), (e.roundsOnce ? "once; " : "twice; ") + exact},
+      {"Rounding", text(e.rounded), (e.roundsOnce || e.factor ? "once; " : "twice; ") + exact},
       {"Zero point", text(e.zeroPoint), fmt::format("makes {}", unclamped)},
       {"Clamp", fmt::format("{} … {}", e.lowest, e.highest),
        unclamped == e.result ? "not reached"
@@ -174,6 +179,11 @@ std::vector<ExplanationStep> stepsOf(const Explanation& e) {
       {"Result", text(e.result),
        fmt::format("stands for {:.6g}",
                    static_cast<double>(e.result - e.zeroPoint) * e.outputScale)}};
+  if (e.factor)
+    std::erase_if(steps, [](const ExplanationStep& step) {
+      return step.name == "Multiplier" || step.name == "Shift";
+    });
+  return steps;
 }
 
 }  // namespace cs

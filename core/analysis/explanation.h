@@ -3,6 +3,7 @@
 #include "core/compute/fixed_point.h"
 #include "core/ir/node.h"
 #include "core/ir/value.h"
+#include "core/ops/run_options.h"
 
 namespace cs {
 
@@ -20,6 +21,8 @@ struct Explanation {
   /// With a 16-bit input and no int32 bias, the mantissa is cut to 16 bits and there is one
   /// rounding.
   bool roundsOnce = false;
+  /// With Rounding::Single, the sum is multiplied by this float instead.
+  std::optional<float> factor{};
   /// The first of two roundings: after the product with the mantissa, before the right shift.
   int64_t highProduct = 0;
   int64_t rounded = 0;
@@ -35,7 +38,8 @@ bool isExplainable(const Node& node);
 /// For the element at `position` of the node's result, from the operands it ran on. Throws, with
 /// the reason, if it does not run in integers.
 Explanation explainElement(const Node& node, const std::vector<Value>& operands,
-                           const TensorType& result, int64_t position);
+                           const TensorType& result, int64_t position,
+                           Rounding rounding = Rounding::Double);
 
 struct ExplanationStep {
   std::string name;

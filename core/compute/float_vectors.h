@@ -45,7 +45,8 @@ enum class Unary : uint8_t {
   HardSwish,
 };
 
-/// Within a few units in the last place of <cmath>, with the same NaNs and infinities.
+/// Within a few units in the last place of <cmath>, with the same NaNs and infinities. The
+/// results may take the place of the operand.
 void apply(Unary function, std::span<const float> reals, Clamp clamp, float* results);
 
 /// Of beta times the row, which is not empty.

@@ -109,14 +109,17 @@ void StridedLoop::bringNeighboursInward(size_t array) {
   if (axis != last && last->strides[array] != 1) std::rotate(axis, axis + 1, last);
 }
 
-void copyStrided(const Shape& shape, int64_t elementSize, const std::byte* source, const View& from,
-                 std::byte* target, const View& to, int threads) {
-  StridedLoop loop(shape, {from, to});
-  loop.bringNeighboursInward(0);
-  const PlaneStrides read{loop.rowSteps()[0] * elementSize, loop.steps()[0] * elementSize};
-  const PlaneStrides written{loop.rowSteps()[1] * elementSize, loop.steps()[1] * elementSize};
+StridedCopy::StridedCopy(const Shape& shape, const View& from, const View& to)
+    : loop_(shape, {from, to}) {
+  loop_.bringNeighboursInward(0);
+}
+
+void StridedCopy::operator()(int64_t elementSize, const std::byte* source, std::byte* target,
+                             int threads) const {
+  const PlaneStrides read{loop_.rowSteps()[0] * elementSize, loop_.steps()[0] * elementSize};
+  const PlaneStrides written{loop_.rowSteps()[1] * elementSize, loop_.steps()[1] * elementSize};
   const bool isContiguous = read.element == elementSize && written.element == elementSize;
-  loop.forEachPlane(threads, [&](const StridedLoop::Plane& plane) {
+  loop_.forEachPlane(threads, [&](const StridedLoop::Plane& plane) {
     const std::byte* first = source + plane.start[0] * elementSize;
     std::byte* firstTarget = target + plane.start[1] * elementSize;
     if (elementSize == 4 && read.row == 4 && written.element == 4)
@@ -129,6 +132,11 @@ void copyStrided(const Shape& shape, int64_t elementSize, const std::byte* sourc
                                   : copyPlane<0>;
     copy(plane.rows, isContiguous ? 1 : plane.length, size, first, read, firstTarget, written);
   });
+}
+
+void copyStrided(const Shape& shape, int64_t elementSize, const std::byte* source, const View& from,
+                 std::byte* target, const View& to, int threads) {
+  StridedCopy(shape, from, to)(elementSize, source, target, threads);
 }
 
 void fillElements(std::byte* target, int64_t count, const std::byte* element, int64_t elementSize) {

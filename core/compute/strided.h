@@ -55,6 +55,17 @@ class StridedLoop {
   std::vector<Axis> axes_;
 };
 
+/// Copies the elements of a shape from one view to another.
+class StridedCopy {
+ public:
+  StridedCopy(const Shape& shape, const View& from, const View& to);
+  void operator()(int64_t elementSize, const std::byte* source, std::byte* target,
+                  int threads) const;
+
+ private:
+  StridedLoop loop_;
+};
+
 void copyStrided(const Shape& shape, int64_t elementSize, const std::byte* source, const View& from,
                  std::byte* target, const View& to, int threads = 1);
 

@@ -87,14 +87,18 @@ void parallelFor(int64_t count, int threads, FunctionRef<void(int64_t)> task) {
   static std::mutex inUse;
   static std::vector<std::unique_ptr<Worker>> workers;
 
-  const int64_t helpers = std::min<int64_t>(threads, count) - 1;
+  int64_t helpers = std::min<int64_t>(threads, count) - 1;
   std::unique_lock lock(inUse, std::defer_lock);
   if (helpers <= 0 || !lock.try_lock()) {
     for (int64_t index = 0; index < count; ++index) task(index);
     return;
   }
-  while (std::ssize(workers) < helpers)
-    workers.push_back(std::make_unique<Worker>(workers.size() + 1));
+  try {
+    while (std::ssize(workers) < helpers)
+      workers.push_back(std::make_unique<Worker>(workers.size() + 1));
+  } catch (const std::system_error&) {
+    helpers = std::ssize(workers);
+  }
   Job job{std::vector<Share>(helpers + 1), task};
   for (int64_t i = 0; i <= helpers; ++i) {
     job.shares[i].next = count * i / (helpers + 1);

@@ -10,10 +10,10 @@ struct Resources;
 /// One execution of a kernel: its operands and the results so far.
 class Call {
  public:
-  /// An absent input is an empty Value.
-  Call(std::vector<Value> inputs, std::span<const TensorTypePtr> outputTypes, Resources& resources,
-       const RunOptions& options = {})
-      : inputs_(std::move(inputs)),
+  /// An absent input is an empty Value. The inputs and types must outlive the call.
+  Call(std::span<const Value> inputs, std::span<const TensorTypePtr> outputTypes,
+       Resources& resources, const RunOptions& options = {})
+      : inputs_(inputs),
         outputTypes_(outputTypes),
         outputs_(outputTypes.size()),
         resources_(&resources),
@@ -30,7 +30,11 @@ class Call {
   }
 
   /// For a kernel that wraps another.
-  void replaceInput(int index, Value value) { inputs_[index] = std::move(value); }
+  void replaceInput(int index, Value value) {
+    if (replaced_.empty()) replaced_.assign(inputs_.begin(), inputs_.end());
+    replaced_[index] = std::move(value);
+    inputs_ = replaced_;
+  }
 
   const TensorType& outputType(int index = 0) const { return *outputTypes_[index]; }
   /// Allocated on first use, uninitialised.
@@ -49,7 +53,7 @@ class Call {
   /// For the few results whose shape no rule can foresee.
   void setOutputWithOwnShape(int index, Value value) { outputs_[index] = std::move(value); }
 
-  const std::vector<Value>& outputs() const { return outputs_; }
+  std::vector<Value> takeOutputs() { return std::move(outputs_); }
 
   /// Gives a state operand the value that later operators, and later runs, see.
   void update(int index, Value value) { updates_.emplace_back(index, std::move(value)); }
@@ -61,7 +65,8 @@ class Call {
   Rounding rounding() const { return rounding_; }
 
  private:
-  std::vector<Value> inputs_;
+  std::span<const Value> inputs_;
+  std::vector<Value> replaced_;
   std::span<const TensorTypePtr> outputTypes_;
   std::vector<Value> outputs_;
   std::vector<std::pair<int, Value>> updates_;

@@ -59,8 +59,10 @@ Kernel prepareDequantize(const OpView& op) {
                  {type.scale(), static_cast<int32_t>(type.zeroPoint())}, call.out<float>());
     };
   }
-  return [isConstant = op.isConstant(0), kept = DerivedValue()](Call& call) mutable {
-    call.setOutput(0, isConstant ? kept.of(call.input(), dequantize) : dequantize(call.input()));
+  // Half-precision weights may also come from a DENSIFY.
+  const bool isWeights = op.isConstant(0) || isFloat(op.input().dtype);
+  return [isWeights, kept = DerivedValue()](Call& call) mutable {
+    call.setOutput(0, isWeights ? kept.of(call.input(), dequantize) : dequantize(call.input()));
   };
 }
 

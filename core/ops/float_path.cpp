@@ -68,7 +68,7 @@ Kernel throughFloat(const OpView& op, int culprit) {
     std::vector<Value> values;
     values.reserve(call.inputCount());
     for (int i = 0; i < call.inputCount(); ++i) values.push_back(operands[i].of(call.input(i)));
-    Call floatCall(std::move(values), outputTypes, call.resources(), {.threads = call.threads()});
+    Call floatCall(values, outputTypes, call.resources(), {.threads = call.threads()});
     inner.run(floatCall);
     for (int i = 0; i < call.outputCount(); ++i) {
       call.setOutput(i, quantize(floatCall.output(i), call.outputType(i)));

@@ -1,6 +1,7 @@
 #include "core/ops/fused_activation.h"
 
 #include "core/base/error.h"
+#include "core/compute/float_vectors.h"
 #include "core/ir/convert.h"
 
 namespace cs {
@@ -35,6 +36,11 @@ float activate(Activation activation, float x) {
   if (activation == Activation::Tanh) return std::tanh(x);
   if (activation == Activation::SignBit) return std::signbit(x) ? 1 : 0;
   return clampOf(activation)(x);
+}
+
+void activate(Activation activation, std::span<float> values) {
+  if (activation == Activation::Tanh) return apply(Unary::Tanh, values, {}, values.data());
+  for (float& x : values) x = activate(activation, x);
 }
 
 }  // namespace cs

@@ -17,6 +17,7 @@ Narrowing narrowingFor(const TensorType& output, Clamp clamp = {});
 
 /// For recurrent operators, which apply any of the activations.
 float activate(Activation activation, float x);
+void activate(Activation activation, std::span<float> values);
 
 inline float logistic(float x) { return 1 / (1 + std::exp(-x)); }
 

@@ -14,7 +14,12 @@ void interleave(Call& call, int64_t outer) {
   int64_t offset = 0;
   for (int i = 0; i < call.inputCount(); ++i) {
     const int64_t run = call.input(i).count() / outer;
-    copyElements({outer, run}, call.input(i), {0, {run, 1}}, call.output(), {offset, {stride, 1}});
+    if (outer == 1) {
+      copyRun(call.input(i), 0, call.output(), offset, run);
+    } else {
+      copyElements({outer, run}, call.input(i), {0, {run, 1}}, call.output(), {offset, {stride, 1}},
+                   call.threads());
+    }
     offset += run;
   }
 }

@@ -63,7 +63,7 @@ class LinearLoop {
       if (!plan_.isDepthwise) factor.packed.emplace(lanes, product.weights);
       if (!isInteger(lanes.dtype())) continue;
       for (const RowGroup& group : product.groups)
-        factor.weightSums.push_back(sumWeights(product, factor, group, lanes.dtype()));
+        factor.weightSums.push_back(sumWeights(product, factor, group, memoryType(lanes.dtype())));
     }
     factors_ = std::move(factors);
     weights_ = call.input(plan_.weights).bytes();

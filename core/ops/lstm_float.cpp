@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "core/compute/float_vectors.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/lstm_cell.h"
 #include "core/ops/weight_matrix.h"
@@ -73,7 +74,8 @@ class FloatLstm {
       const Vector gain = realsOf(s.call, cell_.norm(which));
       for (int64_t i = 0; i < units_; ++i) sums[i] = sums[i] * gain[i] + bias[i];
     }
-    for (float& x : sums) x = which == kCellGate ? activate(activation_, x) : logistic(x);
+    which == kCellGate ? activate(activation_, sums)
+                       : apply(Unary::Logistic, sums, {}, sums.data());
     return sums;
   }
 
@@ -87,7 +89,9 @@ class FloatLstm {
                                         candidate[i] * (admit.empty() ? 1 - forget[i] : admit[i]));
     }
     Vector result = gate(kOutputGate, s);
-    for (int64_t i = 0; i < units_; ++i) result[i] *= activate(activation_, s.memory[i]);
+    Vector recalled(s.memory.begin(), s.memory.end());
+    activate(activation_, recalled);
+    for (int64_t i = 0; i < units_; ++i) result[i] *= recalled[i];
     if (s.call.has(cell_.projectionWeights())) {
       Vector projected = realsOf(s.call, cell_.projectionBias(), outputs_);
       matrices_.accumulate(s.call, cell_.projectionWeights(), result, projected);

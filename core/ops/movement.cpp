@@ -65,10 +65,10 @@ Ints offsetsOfCoordinates(const Value& indices, int64_t depth, const Shape& shap
   return offsets;
 }
 
-Kernel rearrange(Rearrangement plan) {
-  View inOrder{0, stridesOf(plan.walked)};
-  return [plan = std::move(plan), inOrder = std::move(inOrder)](Call& call) {
-    copyElements(plan.walked, call.input(), plan.source, call.output(), inOrder, call.threads());
+Kernel rearrange(const Rearrangement& plan) {
+  return [copy = StridedCopy(plan.walked, plan.source, {0, stridesOf(plan.walked)})](Call& call) {
+    copy(commonElementSize(call.input(), call.output()), call.input().bytes().data(),
+         call.output().writableBytes(), call.threads());
   };
 }
 

@@ -32,7 +32,7 @@ struct Rearrangement {
   View source;
 };
 
-Kernel rearrange(Rearrangement plan);
+Kernel rearrange(const Rearrangement& plan);
 
 /// The table entry of an operator that `Plan` describes whole.
 template <Rearrangement (*Plan)(const OpView&)>

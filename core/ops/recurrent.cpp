@@ -137,8 +137,7 @@ struct Svdf {
 
   /// Shifts `features` into one entry's memory, and adds each unit's weighted memory to `sums`.
   template <class T>
-  void step(const std::vector<T>& features, const std::vector<T>& weights, T* state,
-            std::vector<T>& sums) const {
+  void step(const T* features, const T* weights, T* state, T* sums) const {
     for (int64_t filter = 0; filter < filters; ++filter, state += memory) {
       *std::shift_left(state, state + memory, 1) = features[filter];
       sums[filter / rank] +=
@@ -158,6 +157,12 @@ Types inferSvdf(const OpView& op) {
   return {op.input().withShape({svdf.batch, svdf.filters / svdf.rank})};
 }
 
+std::vector<int32_t> widened(const Value& value, int32_t zeroPoint) {
+  std::vector<int32_t> numbers(value.count());
+  widen(value.bytes().data(), memoryType(value.dtype()), zeroPoint, numbers);
+  return numbers;
+}
+
 Kernel integerSvdf(const OpView& op) {
   const Multiplier toState =
       Multiplier::of(op.input(0).scale() * op.input(1).scale() / op.input(4).scale());
@@ -167,30 +172,38 @@ Kernel integerSvdf(const OpView& op) {
   return
       [=, svdf = Svdf(op), stateRange = narrowingFor(op.input(4)),
        outputRange = narrowingFor(op.output()), matrices = WeightMatrices(op)](Call& call) mutable {
-        const Ints weights = integersOf(call.input(2));
-        Ints states = integersOf(call.input(4));
-        for (int64_t& state : states) state -= stateRange.zeroPoint;
+        std::vector<int32_t> weights = widened(call.input(2), 0);
+        std::vector<int32_t> states = widened(call.input(4), stateRange.zeroPoint);
         std::vector<int16_t> x(svdf.depth);
-        int8_t* out = call.out<int8_t>().data();
+        const int64_t units = svdf.filters / svdf.rank;
         for (int64_t entry = 0; entry < svdf.batch; ++entry) {
           widen(call.input().bytes().data() + entry * svdf.depth, DType::Int8,
                 static_cast<int32_t>(call.input().type().zeroPoint()), x);
-          Ints features;
-          for (const int32_t dot : matrices.multiply(call, 1, x))
-            features.push_back(stateRange(rescale(dot, toState)) - stateRange.zeroPoint);
-          Ints sums = call.has(3) ? integersOf(call.input(3)) : Ints(svdf.filters / svdf.rank);
-          svdf.step(features, weights, states.data() + entry * svdf.filters * svdf.memory, sums);
-          for (const int64_t sum : sums)
-            *out++ = static_cast<int8_t>(outputRange(rescale(static_cast<int32_t>(sum), toOutput)));
+          const std::span<const int32_t> dots = matrices.multiply(call, 1, x);
+          std::vector<int32_t> features(dots.begin(), dots.end());
+          rescale(features, toState);
+          for (int32_t& feature : features) feature = stateRange(feature) - stateRange.zeroPoint;
+          std::vector<int32_t> sums =
+              call.has(3) ? widened(call.input(3), 0) : std::vector<int32_t>(units);
+          // As unsigned numbers, sums that overflow wrap around.
+          const auto bits = [](std::vector<int32_t>& numbers) {
+            return reinterpret_cast<uint32_t*>(numbers.data());
+          };
+          svdf.step(bits(features), bits(weights),
+                    bits(states) + entry * svdf.filters * svdf.memory, bits(sums));
+          rescale(sums, toOutput);
+          narrow(sums, outputRange, call.output().writableBytes() + entry * units);
         }
-        for (int64_t& state : states) state += stateRange.zeroPoint;
-        call.update(4, fromIntegers(call.input(4).type(), states));
+        Value state = Value::allocate(call.input(4).sharedType());
+        narrow(states, stateRange, state.writableBytes());
+        call.update(4, state);
       };
 }
 
 Kernel prepareSvdf(const OpView& op) {
   const auto isNarrow = [&](int index) {
-    return op.input(index).isQuantized() && elementSize(op.input(index).dtype) <= 2;
+    const DType dtype = op.input(index).dtype;
+    return op.input(index).isQuantized() && (elementSize(dtype) == 1 || dtype == DType::Int16);
   };
   if (isUniformlyQuantized(op, 2) && op.input().dtype == DType::Int8 && isNarrow(2) &&
       isNarrow(4) && (!op.has(3) || op.input(3).dtype == DType::Int32)) {
@@ -207,7 +220,8 @@ Kernel prepareSvdf(const OpView& op) {
       matrices.accumulate(call, 1, call.in<float>().subspan(entry * svdf.depth, svdf.depth),
                           features);
       std::vector<float> sums = realsOf(call, 3, svdf.filters / svdf.rank);
-      svdf.step(features, weights, states.data() + entry * svdf.filters * svdf.memory, sums);
+      svdf.step(features.data(), weights.data(), states.data() + entry * svdf.filters * svdf.memory,
+                sums.data());
       for (const float sum : sums) *out++ = activate(activation, sum);
     }
     call.update(4, quantize(Value::of(call.input(4).shape(), states), call.input(4).type()));

@@ -1,3 +1,5 @@
+#include "core/compute/interpolation.h"
+#include "core/compute/threads.h"
 #include "core/ops/kernel_kit.h"
 #include "core/ops/movement.h"
 
@@ -55,75 +57,50 @@ Kernel prepareNearest(const OpView& op) {
   };
 }
 
-/// Two neighbours, and the weight of each.
-template <class Weight>
-struct Pair {
-  int64_t low;
-  int64_t high;
-  Weight lowWeight;
-  Weight highWeight;
-};
-
-Pair<float> realPair(const Sampling& axis, int64_t position) {
+Neighbours realNeighbours(const Sampling& axis, int64_t position) {
   const float exact = axis.scaled(position) - (axis.usesCentres ? 0.5F : 0);
   const int64_t low = axis.inside(std::floor(exact));
   const float past = exact - static_cast<float>(low);
   return {low, axis.inside(std::ceil(exact)), 1 - past, past};
 }
 
-/// Positions and weights have 10 fractional bits.
-Pair<int64_t> fixedPair(const Sampling& axis, int64_t position) {
-  const int64_t step = (1024 * axis.numerator + axis.denominator / 2) / axis.denominator;
-  const int64_t exact = position * step + (axis.usesCentres ? step / 2 - 512 : 0);
-  const int64_t low = std::clamp<int64_t>(exact / 1024, 0, axis.inputs - 1);
-  const int64_t past = exact - 1024 * low;
-  return {low, std::clamp<int64_t>((exact + 1023) / 1024, 0, axis.inputs - 1), 1024 - past, past};
-}
-
-template <class T, class Weight>
-Kernel bilinear(const OpView& op, Pair<Weight> (*pairAt)(const Sampling&, int64_t), auto finish) {
-  std::vector<Pair<Weight>> pairs[2];
-  for (const int axis : {1, 2}) {
-    const Sampling sampling(op, axis);
-    for (int64_t i = 0; i < sampling.outputs; ++i) pairs[axis - 1].push_back(pairAt(sampling, i));
-  }
-  return [rows = pairs[0], columns = pairs[1], finish](Call& call) {
-    const Ints strides = stridesOf(call.input().shape());
-    T* __restrict out = call.out<T>().data();
-    for (int64_t batch = 0; batch < call.input().shape()[0]; ++batch) {
-      const auto pixel = [&](int64_t y, int64_t x) {
-        return &call.in<T>()[batch * strides[0] + y * strides[1] + x * strides[2]];
-      };
-      for (const Pair<Weight>& y : rows) {
-        for (const Pair<Weight>& x : columns) {
-          const T* corners[] = {pixel(y.low, x.low), pixel(y.high, x.low), pixel(y.low, x.high),
-                                pixel(y.high, x.high)};
-          for (int64_t c = 0; c < strides[2]; ++c) {
-            *out++ = static_cast<T>(finish(corners[0][c] * y.lowWeight * x.lowWeight +
-                                           corners[1][c] * y.highWeight * x.lowWeight +
-                                           corners[2][c] * y.lowWeight * x.highWeight +
-                                           corners[3][c] * y.highWeight * x.highWeight));
-          }
-        }
-      }
-    }
-  };
+/// Positions are counted in the units of the weights.
+Neighbours fixedNeighbours(const Sampling& axis, int64_t position) {
+  constexpr int64_t kOne = kWholeWeight;
+  const int64_t step = (kOne * axis.numerator + axis.denominator / 2) / axis.denominator;
+  const int64_t exact = position * step + (axis.usesCentres ? step / 2 - kOne / 2 : 0);
+  const int64_t low = std::clamp<int64_t>(exact / kOne, 0, axis.inputs - 1);
+  const int64_t high = std::clamp<int64_t>((exact + kOne - 1) / kOne, 0, axis.inputs - 1);
+  const auto past = static_cast<float>(low == high ? 0 : exact - kOne * low);
+  return {low, high, kOne - past, past};
 }
 
 Kernel prepareBilinear(const OpView& op) {
-  const auto roundFixed = [](int64_t sum) {
-    return (sum + (sum > 0 ? 1 << 19 : -(1 << 19))) / (1 << 20);
+  const DType dtype = op.input().dtype;
+  const bool isFixed = dtype == DType::Int8 || (dtype == DType::Int16 && op.followsTflite());
+  if (!isFixed && dtype != DType::Float32 && dtype != DType::Uint8) return throughFloat(op);
+  const auto neighboursOn = [&](int axis) {
+    const Sampling sampling(op, axis);
+    std::vector<Neighbours> all;
+    for (int64_t i = 0; i < sampling.outputs; ++i)
+      all.push_back(isFixed ? fixedNeighbours(sampling, i) : realNeighbours(sampling, i));
+    return all;
   };
-  switch (op.input().dtype) {
-    case DType::Float32: return bilinear<float>(op, realPair, std::identity());
-    case DType::Uint8:
-      return bilinear<uint8_t>(op, realPair,
-                               [](float sum) { return std::clamp(sum + 0.5F, 0.0F, 255.0F); });
-    case DType::Int8: return bilinear<int8_t>(op, fixedPair, roundFixed);
-    case DType::Int16:
-      return op.followsTflite() ? bilinear<int16_t>(op, fixedPair, roundFixed) : throughFloat(op);
-    default: return throughFloat(op);
-  }
+  return [lines = neighboursOn(1), columns = neighboursOn(2)](Call& call) {
+    const Value& input = call.input();
+    const Shape& shape = input.shape();
+    const int64_t lineSize = std::ssize(columns) * shape[3];
+    std::byte* results = call.output().writableBytes();
+    const auto resizeLines = [&](int64_t first, int64_t count) {
+      for (int64_t i = first; i < first + count; ++i) {
+        const auto [batch, line] = std::div(i, std::ssize(lines));
+        const std::byte* image = input.bytes().data() + batch * (input.bytes().size() / shape[0]);
+        interpolateLine({input.dtype(), image, shape[2], shape[3]}, lines[line], columns,
+                        results + i * lineSize * elementSize(input.dtype()));
+      }
+    };
+    forEachRange(shape[0] * std::ssize(lines), call.threads(), resizeLines, lineSize);
+  };
 }
 
 constexpr OpDef resize(Op code, Kernel (*prepare)(const OpView&)) {

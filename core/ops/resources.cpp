@@ -46,6 +46,7 @@ Kernel prepareRead(const OpView&) {
     const Value& stored = found->second;
     require(stored.dtype() == call.outputType().dtype, "the variable holds {}, not {}",
             nameOf(stored.dtype()), nameOf(call.outputType().dtype));
+    if (stored.shape() == call.outputType().shape) return call.setOutput(0, stored);
     call.setOutputWithOwnShape(0,
                                Value(call.outputType().withShape(stored.shape()), stored.bytes()));
   };

@@ -23,17 +23,31 @@ Types inferArgExtreme(const OpView& op) {
 
 /// Of equal elements, the first wins.
 template <class Beats>
+int64_t winnerOf(const double* numbers, int64_t count, int64_t stride) {
+  int64_t winner = 0;
+  double best = numbers[0];
+  for (int64_t i = 1; i < count; ++i) {
+    const double number = numbers[i * stride];
+    winner = Beats()(number, best) ? i : winner;
+    best = Beats()(number, best) ? number : best;
+  }
+  return winner;
+}
+
+template <class Beats>
 Kernel prepareArgExtreme(const OpView& op) {
   return [split = splitAt(op.input().shape, searchAxis(op))](Call& call) {
     Ints best(split.outer * split.inner);
-    std::vector<double> slab(split.size * split.inner);
-    for (int64_t outer = 0; outer < split.outer; ++outer) {
-      readNumbers(call.input(), outer * std::ssize(slab), slab);
-      for (int64_t inner = 0; inner < split.inner; ++inner) {
-        int64_t& winner = best[outer * split.inner + inner];
-        for (int64_t i = 1; i < split.size; ++i) {
-          if (Beats()(slab[i * split.inner + inner], slab[winner * split.inner + inner]))
-            winner = i;
+    const int64_t slabSize = split.size * split.inner;
+    const int64_t slabsAtOnce = std::min(split.outer, 4096 / slabSize + 1);
+    std::vector<double> numbers(slabsAtOnce * slabSize);
+    for (int64_t first = 0; first < split.outer; first += slabsAtOnce) {
+      const int64_t slabs = std::min(slabsAtOnce, split.outer - first);
+      readNumbers(call.input(), first * slabSize, std::span(numbers).first(slabs * slabSize));
+      for (int64_t slab = 0; slab < slabs; ++slab) {
+        for (int64_t inner = 0; inner < split.inner; ++inner) {
+          best[(first + slab) * split.inner + inner] =
+              winnerOf<Beats>(&numbers[slab * slabSize + inner], split.size, split.inner);
         }
       }
     }

@@ -9,23 +9,37 @@ namespace {
 
 using Spectrum = std::vector<std::complex<double>>;
 
-/// In place, on `size` elements `stride` apart. The size is a power of two.
-void fourierTransform(std::complex<double>* data, int64_t size, int64_t stride) {
-  Spectrum next(size);
-  // Stockham's order needs no bit reversal: each round merges transforms of length `half`.
-  for (int64_t half = 1; half < size; half *= 2) {
-    for (int64_t k = 0; k < half; ++k) {
-      const auto twiddle =
-          std::polar(1.0, -std::numbers::pi * static_cast<double>(k) / static_cast<double>(half));
-      for (int64_t i = k; i < size / 2; i += half) {
-        const std::complex<double> odd = data[(i + size / 2) * stride] * twiddle;
-        next[2 * i - k] = data[i * stride] + odd;
-        next[2 * i - k + half] = data[i * stride] - odd;
-      }
+/// Of a size that is a power of two.
+class FourierTransform {
+ public:
+  explicit FourierTransform(int64_t size) : next_(size) {
+    for (int64_t k = 0; k < size / 2; ++k) {
+      twiddles_.push_back(std::polar(
+          1.0, -2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(size)));
     }
-    for (int64_t i = 0; i < size; ++i) data[i * stride] = next[i];
   }
-}
+
+  /// In place, on elements `stride` apart.
+  void operator()(std::complex<double>* data, int64_t stride) {
+    const int64_t middle = std::ssize(twiddles_);
+    // Stockham's order needs no bit reversal: each round merges transforms of length `half`.
+    for (int64_t half = 1; half <= middle; half *= 2) {
+      for (int64_t k = 0, turn = 0, turnStep = middle / half; k < half; ++k, turn += turnStep) {
+        const std::complex<double> twiddle = twiddles_[turn];
+        for (int64_t i = k; i < middle; i += half) {
+          const std::complex<double> odd = data[(i + middle) * stride] * twiddle;
+          next_[2 * i - k] = data[i * stride] + odd;
+          next_[2 * i - k + half] = data[i * stride] - odd;
+        }
+      }
+      for (int64_t i = 0; i < 2 * middle; ++i) data[i * stride] = next_[i];
+    }
+  }
+
+ private:
+  Spectrum twiddles_;
+  Spectrum next_;
+};
 
 Shape fftLengths(const OpView& op) {
   op.checkCount(1, 2);
@@ -46,22 +60,22 @@ Types inferRfft(const OpView& op) {
 
 Kernel prepareRfft(const OpView& op) {
   if (op.input().dtype != DType::Float32) return throughFloat(op);
-  return [lengths = fftLengths(op),
-          input = splitAt(op.input().shape, op.input().rank() - 2)](Call& call) {
-    const int64_t rows = lengths[0];
-    const int64_t columns = lengths[1];
+  const Shape lengths = fftLengths(op);
+  return [rows = lengths[0], columns = lengths[1], down = FourierTransform(lengths[0]),
+          across = FourierTransform(lengths[1]),
+          input = splitAt(op.input().shape, op.input().rank() - 2)](Call& call) mutable {
     Complex* out = call.out<Complex>().data();
     for (int64_t image = 0; image < input.outer; ++image) {
       Spectrum spectrum(rows * columns);
       for (int64_t y = 0; y < std::min(rows, input.size); ++y) {
         std::copy_n(call.in<float>().data() + (image * input.size + y) * input.inner,
                     std::min(columns, input.inner), &spectrum[y * columns]);
-        fourierTransform(&spectrum[y * columns], columns, 1);
+        across(&spectrum[y * columns], 1);
       }
-      for (int64_t x = 0; x <= columns / 2; ++x) fourierTransform(&spectrum[x], rows, columns);
-      for (int64_t i = 0; i < rows * columns; ++i) {
-        if (i % columns <= columns / 2)
-          *out++ = {static_cast<float>(spectrum[i].real()), static_cast<float>(spectrum[i].imag())};
+      for (int64_t x = 0; x <= columns / 2; ++x) down(&spectrum[x], columns);
+      for (int64_t y = 0; y < rows; ++y) {
+        for (const std::complex<double> z : std::span(&spectrum[y * columns], columns / 2 + 1))
+          *out++ = {static_cast<float>(z.real()), static_cast<float>(z.imag())};
       }
     }
   };

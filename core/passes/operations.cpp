@@ -177,19 +177,19 @@ bool broadcastsInto(const Shape& constant, const Shape& shape) {
 }
 
 std::vector<Value> evaluate(const Model& model, const Graph& graph, const Node& node,
-                            std::vector<Value> inputs) {
+                            const std::vector<Value>& inputs) {
   std::vector<const TensorType*> types;
   for (const Value& input : inputs) types.push_back(input.sharedType().get());
   const PreparedNode prepared =
       prepareNode({model, graph, node, std::move(types), [&](int index) { return inputs[index]; },
                    model.format});
   Resources none;
-  Call call(std::move(inputs), prepared.outputTypes, none);
+  Call call(inputs, prepared.outputTypes, none);
   prepared.run(call);
-  return call.outputs();
+  return call.takeOutputs();
 }
 
-Value compute(Op code, std::vector<Value> inputs, Options options) {
+Value compute(Op code, const std::vector<Value>& inputs, Options options) {
   Graph graph;
   Node node{.code = code, .options = std::move(options)};
   for (const Value& input : inputs) {
@@ -198,7 +198,7 @@ Value compute(Op code, std::vector<Value> inputs, Options options) {
   }
   node.outputs = {static_cast<TensorId>(graph.tensors.size())};
   graph.tensors.emplace_back();
-  return evaluate({}, graph, node, std::move(inputs))[0];
+  return evaluate({}, graph, node, inputs)[0];
 }
 
 bool isFinite(const Value& floats) {

@@ -52,9 +52,9 @@ bool broadcastsInto(const Shape& constant, const Shape& shape);
 
 /// Runs the node's kernel on these values.
 std::vector<Value> evaluate(const Model& model, const Graph& graph, const Node& node,
-                            std::vector<Value> inputs);
+                            const std::vector<Value>& inputs);
 /// The result of one operator, for rules that work out new constants.
-Value compute(Op code, std::vector<Value> inputs, Options options = {});
+Value compute(Op code, const std::vector<Value>& inputs, Options options = {});
 Value int32List(const Ints& integers);
 bool isFinite(const Value& floats);
 

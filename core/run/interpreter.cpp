@@ -106,21 +106,19 @@ void Interpreter::execute(NodeRef node) {
   } else if (entry.trait == Trait::CallsSubgraphs) {
     enterSubgraph(node, inputs);
   } else {
-    runKernel(node, inputs, hasState);
+    runKernel(node, inputs);
   }
 }
 
-void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs, bool hasState) {
+void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs) {
   Frame& frame = frames_.back();
-  // Resources change in a copy, so that a failure leaves them as they were.
-  Resources resources = hasState ? state_.resources : Resources();
   const PreparedNode& prepared = program_->prepared(node, inputs);
-  Call call(inputs, prepared.outputTypes, resources, program_->options());
+  // A step that an observer fails can be taken again, as a change to a resource can be repeated.
+  Call call(inputs, prepared.outputTypes, state_.resources, program_->options());
   prepared.run(call);
   if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
-  const std::vector<Value> outputs = notifyAfter(node, inputs, call.outputs());
+  const std::vector<Value> outputs = notifyAfter(node, inputs, call.takeOutputs());
 
-  if (hasState) state_.resources = std::move(resources);
   for (const auto& [index, value] : call.updates()) {
     const TensorId id = currentNode(frame).inputs[index];
     const bool lasts = graphOf(frame).tensors[id].isVariable && !frame.values[id];

@@ -76,7 +76,7 @@ class Interpreter {
   Frame makeFrame(int64_t graph, std::span<const Value> arguments);
 
   void execute(NodeRef node);
-  void runKernel(NodeRef node, const std::vector<Value>& inputs, bool hasState);
+  void runKernel(NodeRef node, const std::vector<Value>& inputs);
   void enterSubgraph(NodeRef node, const std::vector<Value>& inputs);
   void push(const SubgraphCall& call, std::span<const Value> arguments);
   void leaveSubgraph();

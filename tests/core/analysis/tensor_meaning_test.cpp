@@ -181,11 +181,14 @@ TEST(Explanation, AgreesWithTheKernel) {
       b.output(b.op(each.code,
                     {b.input(operands[0].type()), b.constant(operands[1]), b.constant(operands[2])},
                     each.options, quantized(dtype, each.result, 1.7F * scale, zero)));
-      const Value result = runModel(b.build(), {operands[0]})[0];
-      Ints explained;
-      for (int64_t i = 0; i < result.count(); ++i)
-        explained.push_back(explainElement(b.graph().nodes[0], operands, result.type(), i).result);
-      EXPECT_EQ(explained, integersOf(result)) << operatorName(each.code) << ' ' << nameOf(dtype);
+      for (const Rounding rounding : {Rounding::Double, Rounding::Single}) {
+        const Value result = runModel(b.build(), {operands[0]}, {.rounding = rounding})[0];
+        Ints explained;
+        for (int64_t i = 0; i < result.count(); ++i)
+          explained.push_back(
+              explainElement(b.graph().nodes[0], operands, result.type(), i, rounding).result);
+        EXPECT_EQ(explained, integersOf(result)) << operatorName(each.code) << ' ' << nameOf(dtype);
+      }
     }
   }
 }

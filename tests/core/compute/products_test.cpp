@@ -2,8 +2,11 @@
 
 #include "core/compute/products.h"
 
+#include <cmath>
+
 #include "core/compute/channel_products.h"
 #include "core/compute/folds.h"
+#include "core/compute/interpolation.h"
 #include "core/compute/transposition.h"
 #include "tests/core/compute/every_target.h"
 
@@ -108,6 +111,38 @@ TEST(Folds, SumAndFindTheLargest) {
   onEveryTarget(checkFolds<int8_t, int32_t>);
   onEveryTarget(checkFolds<uint8_t, int32_t>);
   onEveryTarget(checkFolds<int16_t, int32_t>);
+}
+
+template <class T>
+void checkInterpolation() {
+  constexpr double kOne = std::is_signed_v<T> && std::is_integral_v<T> ? kWholeWeight : 1;
+  const auto pickNeighbours = [] {
+    const double share = double(pick(0, 8)) / 8;
+    return Neighbours{pick(0, 2), pick(0, 2), float(kOne * (1 - share)), float(kOne * share)};
+  };
+  const int64_t depth = pick(1, 40);
+  auto image = pickLanes<T>(3 * 3 * depth);
+  const Neighbours y = pickNeighbours();
+  const Neighbours columns[] = {pickNeighbours(), pickNeighbours()};
+  std::vector<T> results(2 * depth);
+  interpolateLine({dtypeOf<T>(), bytesOf(image), 3, depth}, y, columns, bytesOf(results));
+  for (int64_t i = 0; i < 2 * depth; ++i) {
+    const Neighbours& x = columns[i / depth];
+    const auto onLine = [&](int64_t line) {
+      const T* pixels = &image[line * 3 * depth + i % depth];
+      return (pixels[x.low * depth] * x.lowWeight + pixels[x.high * depth] * x.highWeight) / kOne;
+    };
+    const double exact = (onLine(y.low) * y.lowWeight + onLine(y.high) * y.highWeight) / kOne;
+    require(results[i] == (std::is_integral_v<T> ? std::round(exact) : exact), "element {} differs",
+            i);
+  }
+}
+
+TEST(Interpolation, WeighsFourPixels) {
+  onEveryTarget(checkInterpolation<float>);
+  onEveryTarget(checkInterpolation<uint8_t>);
+  onEveryTarget(checkInterpolation<int8_t>);
+  onEveryTarget(checkInterpolation<int16_t>);
 }
 
 TEST(Transposition, MovesEveryWord) {

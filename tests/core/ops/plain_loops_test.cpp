@@ -40,6 +40,7 @@ struct Arithmetic {
     using enum DType;
     return pickFrom<Arithmetic>({{Float32, Float32, Float32, 0},
                                  {Int8, Int8, Int32, -2},
+                                 {Int8, Int4, Int32, 5},
                                  {Uint8, Uint8, Int32, 128},
                                  {Int16, Int8, Int64, 0}});
   }
@@ -289,18 +290,50 @@ TEST(PlainLoops, StridedSlice) {
 
 TEST(Threads, NeverChangeABit) {
   for (const DType dtype : {DType::Float32, DType::Int8, DType::Int16}) {
-    const auto operand = [&](const Shape& shape, float scale) {
+    const auto operand = [&](const Shape& shape, float scale = 1) {
       return noise(quantized(dtype, shape, scale), shape[0]);
     };
-    const ModelPtr model =
-        OperatorCase{{Op::Conv2D, Conv2DOptions{Padding::Same, 1, 1}},
-                     {operand({1, 30, 30, 9}, 1), operand({150, 3, 3, 9}, 1)},
-                     {operand({1, 30, 30, 150}, dtype == DType::Int8 ? 1e3 : 3e5)}}
-            .model();
-    const Value alone = runModel(model, {})[0];
-    for (const int threads : {2, 7})
-      EXPECT_TRUE(identical(runModel(model, {}, {.threads = threads})[0], alone));
+    const Shape shape{1, 30, 30, 150};
+    const Value image = operand(shape);
+    const Value sums = operand(shape, dtype == DType::Int8 ? 1e3 : 3e5);
+    const OperatorCase cases[] = {
+        {{Op::Conv2D, Conv2DOptions{Padding::Same, 1, 1}},
+         {operand({1, 30, 30, 17}), operand({150, 3, 3, 17})},
+         {sums}},
+        {{Op::DepthwiseConv2D, DepthwiseConv2DOptions{Padding::Same, 1, 1}},
+         {image, operand({1, 3, 3, 150})},
+         {sums}},
+        {{Op::MaxPool2D, Pool2DOptions{Padding::Same, 1, 1, 3, 3}}, {image}, {image}},
+        {Op::Add, {image, sums}, {sums}},
+        {Op::Mul, {image, operand({30, 1, 150})}, {sums}},
+        {Op::Gelu, {image}, {image}},
+        {Op::Mean, {image, ints({1}, {3})}, {operand({1, 30, 30})}},
+        {Op::Transpose, {image, ints({4}, {0, 3, 1, 2})}, {operand({1, 150, 30, 30})}}};
+    for (const OperatorCase& each : cases) {
+      const ModelPtr model = each.model();
+      const Value alone = runModel(model, {})[0];
+      for (const int threads : {2, 7}) {
+        EXPECT_TRUE(identical(runModel(model, {}, {.threads = threads})[0], alone))
+            << operatorName(model->graphs[0].nodes[0]) << ' ' << nameOf(dtype);
+      }
+    }
   }
+}
+
+TEST(Rounding, DecidesWhereHalfAStepGoes) {
+  const auto steps = [](int64_t stored, float scale = 1) {
+    return fromIntegers(quantized(DType::Int8, {1, 1}, scale), Ints{stored});
+  };
+  const auto results = [&](Op code, int64_t a, int64_t b) {
+    const ModelPtr model = OperatorCase{code, {steps(a), steps(b)}, {steps(0, 2)}}.model();
+    return Ints{integersOf(runModel(model, {})[0])[0],
+                integersOf(runModel(model, {}, {.rounding = Rounding::Single})[0])[0]};
+  };
+  // XNNPACK takes the ties of products to even, and those of sums up.
+  EXPECT_EQ(results(Op::FullyConnected, 5, 1), (Ints{3, 2}));
+  EXPECT_EQ(results(Op::Mul, 5, 1), (Ints{3, 2}));
+  EXPECT_EQ(results(Op::Add, -2, -1), (Ints{-2, -1}));
+  EXPECT_EQ(results(Op::Sub, -2, 1), (Ints{-2, -1}));
 }
 
 }  // namespace
