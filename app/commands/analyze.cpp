@@ -19,7 +19,7 @@ void say(const std::string& line) {
 class Analyze : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.example("analyze --input_model model.circle --analysis Ranges.py");
+    arguments.example("analyze --input_model model.circle --analysis PrintRanges.py");
     arguments.required("--input_model", "MODEL", path_, "The model");
     arguments.required("--analysis", "F.py", script_, "The script with the hooks");
     arguments.optional("--input_data", "F.h5", data_,
