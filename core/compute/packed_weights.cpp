@@ -1,6 +1,7 @@
 #include "core/compute/packed_weights.h"
 
 #include "core/compute/products.h"
+#include "core/compute/threads.h"
 #include "core/compute/transposition.h"
 
 namespace cs {
@@ -34,7 +35,7 @@ void packTap(const std::byte* weights, const WeightLayout& layout, int64_t colum
 
 }  // namespace
 
-PackedWeights::PackedWeights(const Value& weights, const WeightLayout& layout)
+PackedWeights::PackedWeights(const Value& weights, const WeightLayout& layout, int threads)
     : columns_(layout.columns), panelWidth_(cs::panelWidth(weights.dtype())) {
   const int64_t size = elementSize(weights.dtype());
   const int64_t lane = laneSize(weights.dtype());
@@ -46,7 +47,9 @@ PackedWeights::PackedWeights(const Value& weights, const WeightLayout& layout)
   stepsPerTap_ = wholeUnits(layout.depth * size, lane);
   columnBytes_ = std::ssize(layout.taps) * stepsPerTap_ * lane;
   panels_ = allocateBytes(wholeUnits(columns_, vector) * vector * columnBytes_);
-  for (int64_t first = 0; first < columns_; first += panelWidth_) {
+  const bool isLarge = offsetOf(columns_) > 8 * kPieceSize;
+  parallelFor(wholeUnits(columns_, panelWidth_), isLarge ? threads : 1, [&](int64_t index) {
+    const int64_t first = index * panelWidth_;
     const int64_t columns = columnsFrom(first);
     const int64_t width = wholeUnits(columns, vector) * vector;
     std::byte* steps = panels_.get() + first * columnBytes_;
@@ -57,7 +60,7 @@ PackedWeights::PackedWeights(const Value& weights, const WeightLayout& layout)
            layout, columns, width, steps);
       steps += stepsPerTap_ * width * lane;
     }
-  }
+  });
 }
 
 }  // namespace cs

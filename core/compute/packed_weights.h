@@ -19,7 +19,7 @@ struct WeightLayout {
 /// Each step of the loop takes one lane from every column: a float, two int16_t or four int8_t.
 class PackedWeights {
  public:
-  PackedWeights(const Value& weights, const WeightLayout& layout);
+  PackedWeights(const Value& weights, const WeightLayout& layout, int threads = 1);
 
   int64_t stepsPerTap() const { return stepsPerTap_; }
   int64_t panelWidth() const { return panelWidth_; }

@@ -40,12 +40,12 @@ class LinearLoop {
     if (!arithmetic_ || bias.data() != bias_.data())
       arithmetic_ = arithmeticFor(path_, plan_, call);
     bias_ = bias;
-    if (factors_.empty() || weights.data() != weights_.data()) pack(call);
+    if (factors_.empty() || weights.data() != weights_.lock().get()) pack(call);
 
     const Value input = arithmetic_->inputLanes(
         stage(call.input(plan_.input), plan_.staging, call.threads()), call.threads());
     std::byte* output = call.output().writableBytes();
-    if (tasks_.empty()) addTasks(input);
+    if (tasks_.empty()) addTasks(input, call.threads());
     const WeightLayout& layout = plan_.products[0].weights;
     const int64_t work = call.outputType().count() * std::ssize(layout.taps) * layout.depth;
     parallelFor(std::ssize(tasks_), work < kSharedWork ? 1 : call.threads(),
@@ -60,13 +60,13 @@ class LinearLoop {
     channelWeights_ = plan_.isDepthwise ? lanes : Value();
     for (const Product& product : plan_.products) {
       Factor& factor = factors.emplace_back();
-      if (!plan_.isDepthwise) factor.packed.emplace(lanes, product.weights);
+      if (!plan_.isDepthwise) factor.packed.emplace(lanes, product.weights, call.threads());
       if (!isInteger(lanes.dtype())) continue;
       for (const RowGroup& group : product.groups)
         factor.weightSums.push_back(sumWeights(product, factor, group, memoryType(lanes.dtype())));
     }
     factors_ = std::move(factors);
-    weights_ = call.input(plan_.weights).bytes();
+    weights_ = call.input(plan_.weights).bytes().owner();
   }
 
   /// By multiplying them with ones.
@@ -89,10 +89,10 @@ class LinearLoop {
     return sums;
   }
 
-  void addTasks(const Value& input) {
+  void addTasks(const Value& input, int threads) {
     for (size_t i = 0; i < factors_.size(); ++i) {
       const std::optional<PackedWeights>& packed = factors_[i].packed;
-      std::ranges::move(tasksFor(plan_, i, packed ? &*packed : nullptr, input),
+      std::ranges::move(tasksFor(plan_, i, packed ? &*packed : nullptr, input, threads),
                         std::back_inserter(tasks_));
     }
   }
@@ -144,7 +144,7 @@ class LinearLoop {
   std::vector<LinearTask> tasks_;
   /// What `arithmetic_` and `factors_` were made from.
   Bytes bias_;
-  Bytes weights_;
+  std::weak_ptr<const std::byte> weights_;
   std::shared_ptr<Arithmetic> arithmetic_;
   std::vector<Factor> factors_;
   Value channelWeights_;

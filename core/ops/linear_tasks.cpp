@@ -8,28 +8,40 @@ namespace {
 /// An operand up to this size stays in the second-level cache beside the other.
 constexpr int64_t kCachedBytes = 256 << 10;
 /// Weights that do not stay are taken a panel at a time, by bands of this many rows that do.
-constexpr int64_t kTallBand = 256;
+constexpr int64_t kTallBand = 252;
 
 using Band = std::vector<RowBlock>;
 
 int64_t wholeUnits(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
 
-std::vector<Band> bandsOf(const Product& product, int64_t mostRows) {
+int64_t rowsOf(const Product& product) {
+  int64_t rows = 0;
+  for (const RowGroup& group : product.groups) rows += std::ssize(group.rows);
+  return rows;
+}
+
+/// Of about equal heights, and as many as `parts` threads can share evenly.
+std::vector<Band> bandsOf(const Product& product, int64_t mostRows, int64_t parts) {
+  const int64_t count = wholeUnits(wholeUnits(rowsOf(product), mostRows), parts) * parts;
+  const int64_t height =
+      wholeUnits(rowsOf(product), std::max<int64_t>(count, 1) * kTileRows) * kTileRows;
   std::vector<Band> bands;
-  int64_t bandRows = mostRows;
+  int64_t room = 0;
   for (size_t group = 0; group < product.groups.size(); ++group) {
     const int64_t rows = std::ssize(product.groups[group].rows);
     for (int64_t row = 0; row < rows;) {
-      // A last block of a few rows would be a slow tile, so it takes one from the block before.
-      const bool leavesFew = rows - row > kBlockRows && rows - row < kBlockRows + kTileRows;
-      const int64_t count = leavesFew ? kBlockRows - kTileRows : std::min(kBlockRows, rows - row);
-      if (bandRows + count > mostRows) {
+      if (room <= 0) {
         bands.emplace_back();
-        bandRows = 0;
+        room += height;
       }
-      bands.back().push_back({group, row, count});
-      bandRows += count;
-      row += count;
+      const int64_t left = rows - row;
+      int64_t taken = std::min(
+          {left, kBlockRows, wholeUnits(std::max<int64_t>(room, 1), kTileRows) * kTileRows});
+      // A last block of a few rows would be a slow tile.
+      if (left - taken < kTileRows) taken = left <= kBlockRows ? left : kBlockRows - kTileRows;
+      bands.back().push_back({group, row, taken});
+      room -= taken;
+      row += taken;
     }
   }
   return bands;
@@ -64,16 +76,21 @@ Lookahead inputAhead(const RowBlock& block, const Product& product, int64_t rows
 }  // namespace
 
 std::vector<LinearTask> tasksFor(const LinearPlan& plan, size_t index, const PackedWeights* weights,
-                                 const Value& input) {
+                                 const Value& input, int64_t threads) {
   const Product& product = plan.products[index];
   const int64_t columns = product.weights.columns;
-  int64_t rows = 0;
-  for (const RowGroup& group : product.groups) rows += std::ssize(group.rows);
+  const int64_t rows = rowsOf(product);
+  const bool staysCached = !weights || weights->offsetOf(columns) <= kCachedBytes;
+  // A thread that keeps to its own rows finds its input in its own cache. With few rows and many
+  // weights, it is better to share out the weights.
+  const bool sharesRows = std::ssize(plan.products) < threads &&
+                          (staysCached || columns < 4 * threads * weights->panelWidth());
+  const int64_t parts = sharesRows ? threads : 1;
   std::vector<LinearTask> tasks;
 
-  if (!weights || (rows > kTallBand && weights->offsetOf(columns) <= kCachedBytes)) {
+  if (!weights || (staysCached && rows > kTallBand)) {
     const bool fetches = input.bytes().size() > kCachedBytes && plan.products.size() == 1;
-    for (const Band& band : bandsOf(product, kBlockRows)) {
+    for (const Band& band : bandsOf(product, kBlockRows, parts)) {
       const int64_t passes = passesOver(band, product, columns, weights, input.dtype());
       tasks.push_back({index, band, 0, columns, false,
                        fetches ? inputAhead(band[0], product, rows, passes, input) : Lookahead()});
@@ -81,7 +98,7 @@ std::vector<LinearTask> tasksFor(const LinearPlan& plan, size_t index, const Pac
     return tasks;
   }
   const int64_t width = weights->panelWidth();
-  for (const Band& band : bandsOf(product, kTallBand)) {
+  for (const Band& band : bandsOf(product, kTallBand, parts)) {
     const int64_t passes = passesOver(band, product, width, weights, input.dtype());
     const int64_t step = std::min(wholeUnits(weights->offsetOf(width), passes), kCacheLine);
     for (int64_t first = 0; first < columns; first += width) {

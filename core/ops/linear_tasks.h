@@ -27,6 +27,6 @@ struct LinearTask {
 
 /// For product `index`, whose `weights` are null if it is depthwise. `input` is in its lanes.
 std::vector<LinearTask> tasksFor(const LinearPlan& plan, size_t index, const PackedWeights* weights,
-                                 const Value& input);
+                                 const Value& input, int64_t threads);
 
 }  // namespace cs
