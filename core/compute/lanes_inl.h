@@ -49,7 +49,7 @@ HWY_INLINE void prefetch(uintptr_t address) {
 /// A run that keeps its tensors writes to memory that is in no cache. That is handed out in order,
 /// so what lies this far past a result is written soon, by this operator or the next.
 HWY_INLINE void prefetchResults(const void* written) {
-  prefetch(reinterpret_cast<uintptr_t>(written) + (48 << 10));
+  prefetch(reinterpret_cast<uintptr_t>(written) + (16 << 10));
 }
 
 /// Loads and stores all lanes of a vector.

@@ -38,7 +38,7 @@ def inputs_for(model):
 
 
 def time_tflite(model, inputs, kernels, threads):
-    """The milliseconds of the fastest run after the first, and the outputs."""
+    """The milliseconds of the fastest run after the first, and the outputs of the first."""
     interpreter = tf.lite.Interpreter(
         str(model), num_threads=threads, experimental_op_resolver_type=KERNELS[kernels]
     )
@@ -50,7 +50,9 @@ def time_tflite(model, inputs, kernels, threads):
         start = time.perf_counter()
         interpreter.invoke()
         times.append(time.perf_counter() - start)
-    outputs = [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+        if len(times) == 1:
+            ports = interpreter.get_output_details()
+            outputs = [interpreter.get_tensor(port["index"]) for port in ports]
     return 1000 * min(times[1:]), outputs
 
 
@@ -71,6 +73,8 @@ def difference(ours, theirs):
     """The largest, relative to the largest value."""
     return max(
         np.abs(a.astype(float) - b).max() / (np.abs(b.astype(float)).max() or 1)
+        if a.dtype.kind in "fiu"
+        else float(a.tolist() != b.tolist())
         for a, b in zip(ours, theirs, strict=True)
     )
 
