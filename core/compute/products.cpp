@@ -80,7 +80,7 @@ class Tile {
 template <class T, int Rows, int Vectors>
 void multiplyTiles(const PanelJob& job, int64_t firstRow, int64_t endRow) {
   using Sum = SumOf<T>;
-  constexpr int64_t kStep = sizeof(Sum) / sizeof(T);
+  constexpr int64_t kStep = std::max<int64_t>(4 / sizeof(T), 1);
   constexpr int64_t kWidth = Vectors * kLanes<Sum>;
   const Part last{job.columns - (Vectors - 1) * kLanes<Sum>};
   const int64_t* const places = job.destination.rows;
