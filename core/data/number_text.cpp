@@ -67,15 +67,24 @@ bool isHeader(std::string_view line) {
          first->front() != '(' && 2 * numbers <= std::ssize(cells);
 }
 
+/// As in "1.897,196", where each point has three digits after it, and comes before the comma.
+bool pointsCouldGroup(std::string_view cell) {
+  for (size_t at = cell.find('.'); at != kNone; at = cell.find('.', at + 1)) {
+    if (std::min(cell.find_first_not_of("0123456789", at + 1), cell.size()) != at + 4) return false;
+  }
+  return cell.find('.', cell.find(',')) == kNone;
+}
+
 /// Commas are decimal if something else keeps the numbers apart, and all of them read that way.
 bool hasDecimalCommas(std::span<const std::string_view> lines) {
   bool hasOtherSeparator = false;
   for (const std::string_view line : lines) {
-    if (line.find_first_of(".[{") != kNone) return false;
+    if (line.find_first_of("[{") != kNone) return false;
     const std::vector<std::string_view> cells = cellsOf(line, ";");
     hasOtherSeparator |= cells.size() > 1;
     for (const std::string_view cell : cells) {
-      if (cell.starts_with(',') || cell.ends_with(',') || std::ranges::count(cell, ',') > 1)
+      if (cell.starts_with(',') || cell.ends_with(',') || std::ranges::count(cell, ',') > 1 ||
+          !pointsCouldGroup(cell))
         return false;
     }
   }

@@ -6,19 +6,22 @@
 #include <optional>
 #include <string>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/format/dialect.h"
+
 namespace cs {
 namespace {
 
 void skipSpaceAndComments(std::string_view& text) {
-  const auto skipPast = [&](std::string_view end) {
-    const size_t at = text.find(end, 2);
-    text.remove_prefix(at == std::string_view::npos ? text.size() : at + end.size());
+  const auto skipTo = [&](size_t at, size_t length) {
+    text.remove_prefix(at == std::string_view::npos ? text.size() : at + length);
   };
   while (!text.empty()) {
     if (text.starts_with("//")) {
-      skipPast("\n");
+      skipTo(text.find_first_of("\r\n"), 1);
     } else if (text.starts_with("/*")) {
-      skipPast("*/");
+      skipTo(text.find("*/", 2), 2);
     } else if (std::isspace(static_cast<unsigned char>(text[0])) != 0) {
       text.remove_prefix(1);
     } else {
@@ -44,30 +47,42 @@ std::optional<char> takeByte(std::string_view& text) {
   return static_cast<char>(number);
 }
 
-/// From after the opening brace. Nothing if the braces hold anything but bytes.
-std::optional<std::string> takeByteList(std::string_view& text) {
-  std::string bytes;
+/// From after the opening brace. Returns whether the braces hold nothing but bytes.
+bool takeByteList(std::string_view& text, std::string& bytes) {
   for (skipSpaceAndComments(text); !take(text, "}"); skipSpaceAndComments(text)) {
     const std::optional<char> byte = takeByte(text);
     skipSpaceAndComments(text);
-    if (!byte || !(take(text, ",") || text.starts_with('}'))) return std::nullopt;
+    if (!byte || !(take(text, ",") || text.starts_with('}'))) return false;
     bytes += *byte;
   }
-  return bytes;
+  return true;
+}
+
+[[noreturn]] void rejectArray(std::string_view source, std::string_view rest) {
+  require(!rest.empty(), "the model's C array has no closing brace; the file is truncated");
+  const std::string_view before = source.substr(0, source.size() - rest.size());
+  fail("line {}: the model's C array has '{}' where a byte or a comma is needed",
+       1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r')),
+       printable(rest.substr(0, std::min<size_t>(rest.find_first_of(" ,\r\n", 1), 40))));
 }
 
 }  // namespace
 
-std::vector<Bytes> parseCArrays(std::string_view source) {
-  std::vector<Bytes> arrays;
-  for (skipSpaceAndComments(source); !source.empty(); skipSpaceAndComments(source)) {
-    if (!take(source, "{")) {
-      source.remove_prefix(1);
-    } else if (const std::optional<std::string> bytes = takeByteList(source)) {
-      arrays.push_back(Bytes::copyOf(*bytes));
+std::vector<Bytes> modelsInCSource(std::string_view source) {
+  std::vector<Bytes> models;
+  std::string_view rest = source;
+  for (skipSpaceAndComments(rest); !rest.empty(); skipSpaceAndComments(rest)) {
+    if (!take(rest, "{")) {
+      rest.remove_prefix(1);
+      continue;
     }
+    std::string bytes;
+    const bool isWhole = takeByteList(rest, bytes);
+    if (!formatOfContent(bytes)) continue;
+    if (!isWhole) rejectArray(source, rest);
+    models.push_back(Bytes::copyOf(bytes));
   }
-  return arrays;
+  return models;
 }
 
 }  // namespace cs

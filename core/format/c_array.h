@@ -6,7 +6,8 @@
 
 namespace cs {
 
-/// The content of each byte array that C source text defines, as `xxd -i` writes them.
-std::vector<Bytes> parseCArrays(std::string_view source);
+/// The lists of bytes in C source text that start as a model does. Throws, naming the line, if one
+/// of them breaks off.
+std::vector<Bytes> modelsInCSource(std::string_view source);
 
 }  // namespace cs

@@ -37,7 +37,7 @@ std::string obstacleIn(Format format, const Tensor& tensor) {
 std::string obstacleIn(Format format, const Node& node) {
   if (node.code == kMissingOp) return "a missing operator code";
   if (format == Format::Circle) return {};
-  if (isCircleOnly(node.code)) return "operator " + operatorName(node);
+  if (static_cast<int>(node.code) < 0) return "operator " + operatorName(node);
   if (node.options.as<FullyConnectedOptions>().weightsFormat ==
       FullyConnectedOptionsWeightsFormat::Shuffled16X1Float32) {
     return "weights format SHUFFLED16x1FLOAT32";
@@ -49,6 +49,13 @@ std::string obstacleIn(Format format, const Node& node) {
 
 std::string_view fileIdentifier(Format format) {
   return format == Format::Circle ? "CIR0" : "TFL3";
+}
+
+std::optional<Format> formatOfContent(std::string_view head) {
+  for (const Format format : {Format::Circle, Format::Tflite}) {
+    if (head.size() >= 8 && head.substr(4, 4) == fileIdentifier(format)) return format;
+  }
+  return std::nullopt;
 }
 
 Format formatOfPath(const std::string& path) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/ir/model.h"
 
 // What Circle and TFLite spell differently, and what only one of them can say.
@@ -7,14 +9,14 @@
 namespace cs {
 
 std::string_view fileIdentifier(Format format);
+/// By the identifier in a file that starts with `head`.
+std::optional<Format> formatOfContent(std::string_view head);
 
 /// The format that the extension picks. Throws for any other.
 Format formatOfPath(const std::string& path);
 
 DType decodeDType(Format format, int8_t code);
 int8_t encodeDType(Format format, DType dtype);
-
-inline bool isCircleOnly(Op code) { return static_cast<int>(code) < 0 && code != kMissingOp; }
 
 /// One line for each thing in the model that a file of this format cannot hold.
 std::vector<std::string> inexpressibleIn(Format format, const Model& model);

@@ -31,7 +31,7 @@ std::string_view describeForeignFile(std::string_view head) {
   if (lowerCase(head).find("<html") != std::string::npos) {
     return "it is an HTML page, probably saved in place of a download";
   }
-  return "it is text without a complete C array that holds a model";
+  return "it is text without a C array that holds a model";
 }
 
 }  // namespace cs

@@ -18,16 +18,10 @@
 namespace cs {
 namespace {
 
-std::optional<Format> formatOf(const ByteSource& source) {
-  for (const Format format : {Format::Circle, Format::Tflite}) {
-    if (source.size() >= 8 && source.read(4, 4).text() == fileIdentifier(format)) return format;
-  }
-  return std::nullopt;
-}
-
 /// MediaPipe's .task files start with a few bytes of padding.
 bool isBundle(const ByteSource& source) {
-  return !formatOf(source) && source.head(8).text().find("PK\3\4") != std::string_view::npos;
+  const Bytes head = source.head(8);
+  return !formatOfContent(head.text()) && head.text().find("PK\3\4") != std::string_view::npos;
 }
 
 struct Member {
@@ -55,13 +49,12 @@ std::vector<Member> membersOf(const ByteSource& source, const std::string& prefi
 }
 
 Model loadFlatOrText(const ByteSource& source, const std::stop_token& stop) {
-  if (const auto format = formatOf(source)) return readFlatModel(source, *format, stop);
   const Bytes head = source.head(1024);
+  if (const auto format = formatOfContent(head.text())) return readFlatModel(source, *format, stop);
   if (looksLikeText(head.text())) {
     require(source.size() <= limits::kSourceTextBytes, "source text is limited to {}",
             formatBytes(limits::kSourceTextBytes));
-    std::vector<Bytes> arrays = parseCArrays(source.readAll().text());
-    std::erase_if(arrays, [](const Bytes& array) { return !formatOf(ByteSource(array)); });
+    const std::vector<Bytes> arrays = modelsInCSource(source.readAll().text());
     require(arrays.size() <= 1, "it defines {} models; keep one array in the file", arrays.size());
     if (!arrays.empty()) return loadFlatOrText(ByteSource(arrays[0]), stop);
   }

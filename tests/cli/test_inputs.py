@@ -85,6 +85,7 @@ def test_text_for_a_quantized_input_is_stored_or_real(cli, data, form):
         ("in.csv", b"1,,2\n", "line 1: a cell is empty"),
         ("in.csv", b"1,2\n3,#N/A\n", "line 2: '#N/A' is not a number"),
         ("in.csv", b'"1,234",0.5\n', "mix points and commas"),
+        ("in.csv", b"0,5;1.897,25\n", "mix points and commas"),
         ("in.csv", b'"1,234",5\n', "'1,234' may be decimal or separate thousands"),
         ("in.csv", b"1,2,3\n4,5,6\n", "float32[1,8,8,1], but the data is 2 rows of 3 numbers"),
         ("in.txt", "1 2".encode("utf-16"), "save it as UTF-8"),

@@ -14,8 +14,7 @@ namespace cs::test {
 namespace {
 
 Model read(const Bytes& file) {
-  const bool isCircle = file.slice(4, 4).text() == fileIdentifier(Format::Circle);
-  return readFlatModel(ByteSource(file), isCircle ? Format::Circle : Format::Tflite);
+  return readFlatModel(ByteSource(file), formatOfContent(file.text()).value_or(Format::Tflite));
 }
 
 void describe(const FactsPtr& facts) {

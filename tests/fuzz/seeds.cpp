@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/atomic_file.h"
+#include "core/base/zip_archive.h"
 #include "core/data/npy.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
@@ -48,7 +49,7 @@ void writeTexts() {
   for (const char* text : {"1,2,3\n4,5,6\n", "\xEF\xBB\xBFx;y\r\n1,5;-2e-3\r\n", "\"1,5\"\t0x1F\n",
                            "[[nan inf true]\n [−1. 2.f 3]] # note", "{1, 2} // note"})
     writeFile(seedPath("text"), text);
-  for (const char* text : {"unsigned char a[] = {0x1c, 0, 017, 255u, -1};",
+  for (const char* text : {"unsigned char a[] = {0x1c, 0, 017, 255u, 84, 70, 76, 51, -1};",
                            "/* { */ namespace n { const char a[2] = { // b\r\n 0X1, }; }"})
     writeFile(seedPath("c_array"), text);
 }

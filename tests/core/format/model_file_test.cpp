@@ -87,9 +87,12 @@ TEST_F(ModelFile, OpensCArrays) {
                           "alignas(16) const uint8_t m[] {" +
                               decimal + "}; }")),
             5);
-  EXPECT_THAT(
-      errorOf([&] { open("b.cc", "m[] = {" + hex); }),
-      HasSubstr("b.cc: not a Circle or TFLite model: it is text without a complete C array"));
+  EXPECT_THAT(errorOf([&] { open("b.cc", "m[] = {" + hex); }),
+              HasSubstr("b.cc: the model's C array has no closing brace"));
+  EXPECT_THAT(errorOf([&] { open("b.cc", "// old Mac\rm[] = {\r" + hex + "0x100, 0};"); }),
+              HasSubstr("b.cc: line 3: the model's C array has '0x100' where"));
+  EXPECT_THAT(errorOf([&] { open("b.cc", "int sizes[] = {1, 2};"); }),
+              HasSubstr("b.cc: not a Circle or TFLite model: it is text without a C array"));
   EXPECT_THAT(errorOf([&] { open("c.cc", "{" + hex + "}{" + hex + "}"); }),
               HasSubstr("defines 2 models"));
 }
@@ -114,7 +117,9 @@ TEST_F(ModelFile, ReadsExternalBuffersOnlyInsideItsFolder) {
   const std::string outside = folder_.write("outside.bin", "xx" + one_);
   folder_.write("model/data/w.bin", "xx" + one_);
   fs::create_symlink(outside, folder_ / "model/link.bin");
-  saveModel(open("model/m.tflite", withExternalBuffer("data/w.bin")), folder_ / "whole.tflite");
+  const Model split = open("model/m.tflite", withExternalBuffer("data/w.bin"));
+  EXPECT_THAT(split.readWarnings, ElementsAre(HasSubstr("in data/w.bin")));
+  saveModel(split, folder_ / "whole.tflite");
   EXPECT_EQ(numberIn(loadModel(folder_ / "whole.tflite")), 1);
   for (const std::string& name : std::vector<std::string>{"../outside.bin", outside, "link.bin"}) {
     const Model model = open("model/m.tflite", withExternalBuffer(name));
