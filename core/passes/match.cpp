@@ -1,11 +1,22 @@
 #include "core/passes/match.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/ops/op_view.h"
 
 namespace cs {
 namespace {
+
+/// Each graph of each run of the passes needs every pattern.
+const Term& parsedOnce(std::string_view pattern) {
+  static std::mutex mutex;
+  static std::map<std::string_view, Term> parsed;
+  const std::scoped_lock lock(mutex);
+  const auto known = parsed.find(pattern);
+  return (known != parsed.end() ? known : parsed.emplace(pattern, parsePattern(pattern)).first)
+      ->second;
+}
 
 Outcome weigh(const Edit::Effect& effect, const PassSettings& settings) {
   if (settings.keepsOutputNames && !effect.mergedOutputs.empty())
@@ -41,6 +52,8 @@ Outcome Match::become(TensorId value) {
   forward(result(), value);
   return applied();
 }
+
+Rule::Rule(const PassDef& pass) : pass_(&pass), pattern_(parsedOnce(pass.pattern)) {}
 
 bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings& settings,
                    Action action, std::string* reason) {

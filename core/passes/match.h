@@ -47,7 +47,7 @@ class Rule {
  public:
   using Action = FunctionRef<void(Match&, const Edit::Effect&)>;
 
-  explicit Rule(const PassDef& pass) : pass_(&pass), pattern_(parsePattern(pass.pattern)) {}
+  explicit Rule(const PassDef& pass);
 
   const PassDef& pass() const { return *pass_; }
   bool canEndIn(const Node& node) const {
@@ -62,7 +62,7 @@ class Rule {
 
  private:
   const PassDef* pass_;
-  Term pattern_;
+  const Term& pattern_;
   std::any memory_;
 };
 
