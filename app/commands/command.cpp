@@ -52,6 +52,15 @@ std::string usageMessage(const CLI::App* app, const CLI::Error& error) {
       named.empty() ? "" : named[0]->get_name() + " ");
 }
 
+/// Where nothing closer to the cause has said so, running out of memory names the command's model.
+int runSubcommand(Command& command, const CLI::App& app) try {
+  return command.run();
+} catch (const std::bad_alloc& error) {
+  const auto required = app.get_options(&CLI::Option::get_required);
+  fail("{}: {}", required.empty() ? app.get_name() : required[0]->as<std::string>(),
+       messageOf(error));
+}
+
 }  // namespace
 
 void Arguments::describe(const std::string& name, const std::string& placeholder,
@@ -127,7 +136,9 @@ int dispatch(int argc, char** argv, Command& window,
   setImageReader(readImage);
   const auto named = std::ranges::find_if(
       subcommands, [&](const Subcommand& each) { return app.got_subcommand(each.name); });
-  const int status = named == subcommands.end() ? window.run() : named->command->run();
+  const int status = named == subcommands.end()
+                         ? window.run()
+                         : runSubcommand(*named->command, *app.get_subcommands()[0]);
   require(std::fflush(stdout) == 0, "the output cannot be written");
   return status;
 } catch (const std::exception& error) {

@@ -73,7 +73,7 @@ DataFormat formatByName(const std::string& path) {
   return found == std::end(kExtensions) ? DataFormat::Raw : found->second;
 }
 
-DataSetPtr openDataSet(const std::string& path) {
+DataSetPtr openDataSet(const std::string& path) try {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) return openFolder(path);
   const ByteSource source = ByteSource::open(path);
@@ -89,6 +89,9 @@ DataSetPtr openDataSet(const std::string& path) {
     case DataFormat::Raw: break;
   }
   return single(bytesDatum("", Datum::Form::RawBytes, source.readAll()));
+} catch (const std::bad_alloc& error) {
+  // As an Error, it gets this file's name and not the model's.
+  throw Error(messageOf(error));
 }
 
 Datum bytesDatum(std::string name, Datum::Form form, const Bytes& bytes) {

@@ -59,6 +59,7 @@ void BufferReader::readExternalBuffers(const fb::Table& model) {
           fmt::format("its external file '{}' {}", printable(name), error.what()));
     }
   }
+  for (const auto& [name, file] : files) externalFiles_.push_back(name);
 }
 
 ByteSource BufferReader::openBeside(const std::string& name) const {

@@ -18,6 +18,8 @@ class BufferReader {
   BufferPtr external(uint32_t id) const;
   /// Bytes after the FlatBuffer, as Buffer and Operator tables address them.
   BufferPtr appended(uint64_t offset, uint64_t size) const;
+  /// Those that could be opened.
+  const std::vector<std::string>& externalFiles() const { return externalFiles_; }
 
  private:
   void readExternalBuffers(const fb::Table& model);
@@ -26,6 +28,7 @@ class BufferReader {
   ByteSource source_;
   std::vector<BufferPtr> numbered_;
   std::map<uint32_t, BufferPtr> external_;
+  std::vector<std::string> externalFiles_;
 };
 
 }  // namespace cs

@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/base/zip_archive.h"
 #include "core/format/buffer_reader.h"
 #include "core/format/fields.gen.h"
@@ -55,6 +56,11 @@ class ModelReader {
       model.unnamedMetadata.push_back(buffers_.numbered(index));
     }
     model.unknownFields = reader_.unknown();
+    if (!buffers_.externalFiles().empty()) {
+      model.readWarnings.push_back(
+          fmt::format("it keeps data beside it, in {}; a saved file holds that data itself",
+                      printable(join(buffers_.externalFiles()))));
+    }
     return model;
   }
 

@@ -94,6 +94,9 @@ class Workspace::Worker {
       session.advance(5ms);
     } catch (const Cancelled&) {
       session.pause();
+    } catch (const std::bad_alloc& error) {
+      const std::string& subject = job.title.empty() ? session.state().path : job.title;
+      failure = (subject.empty() ? "" : subject + ": ") + messageOf(error);
     } catch (const std::exception& error) {
       failure = messageOf(error);
     }

@@ -12,6 +12,7 @@ class Program:
 
     def __init__(self, folder):
         self.folder = folder
+        self.before_start = None
 
     def __call__(self, *arguments, status=0):
         hidden = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "PYTHONUNBUFFERED"}
@@ -22,6 +23,7 @@ class Program:
             capture_output=True,
             encoding="utf-8",
             timeout=120,
+            preexec_fn=self.before_start,
         )
         assert done.returncode == status, done.stderr
         return done

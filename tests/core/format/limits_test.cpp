@@ -80,6 +80,7 @@ TEST(Limits, BuffersThatNameTheSameBytesAreOne) {
 TEST(Limits, ATensorPastThemIsAProblemAndStopsARun) {
   const std::pair<Shape, const char*> claims[] = {
       {Shape(17, 1), "rank 17 is above the limit of 16"},
+      {{1 << 16, 1 << 16}, "float32[65536,65536] is above the limit of 8 GiB"},
       {{1 << 20, 1 << 18}, "above the limit of 4294967296 elements"},
       {{INT32_MAX, INT32_MAX, INT32_MAX}, "above the limit of 4294967296 elements"}};
   for (const auto& [shape, cause] : claims) {
@@ -138,6 +139,8 @@ std::string archiveClaiming(int entries, uint32_t size) {
 TEST(Limits, RefuseAnArchiveByWhatItClaims) {
   const ByteSource bomb(Bytes::copyOf(archiveClaiming(9, INT32_MAX)));
   EXPECT_THAT(errorOf([&] { ZipReader{bomb}; }), HasSubstr("more than the limit of 16 GiB"));
+  const Model model = read(bytesOf(*nested(0)) + archiveClaiming(1, INT32_MAX));
+  EXPECT_THAT(model.unknownFields, ElementsAre(HasSubstr("more than the limit of 1 GiB")));
 }
 
 }  // namespace
