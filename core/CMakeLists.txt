@@ -25,6 +25,10 @@ add_folder_library(cs_compute compute cs_ir hwy::hwy)
 target_compile_definitions(
   cs_compute PRIVATE HWY_WANT_AVX3_DL
                     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(CIRCLESCOPE_SANITIZE)
+  # Instrumented and unrolled for every instruction set, one file would take many minutes.
+  target_compile_options(cs_compute PRIVATE -O0 -march=native -DHWY_COMPILE_ONLY_STATIC)
+endif()
 
 add_folder_library(cs_format format cs_ir flatbuffers::flatbuffers)
 add_folder_library(cs_data data cs_compute cs_format PkgConfig::hdf5)
