@@ -37,10 +37,11 @@ bool take(std::string_view& text, std::string_view token) {
 }
 
 std::optional<char> takeByte(std::string_view& text) {
-  const bool isHex = take(text, "0x") || take(text, "0X");
+  const bool isHex = text.starts_with("0x") || text.starts_with("0X");
   const int base = isHex ? 16 : text.starts_with('0') ? 8 : 10;
   int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  const auto [end, error] =
+      std::from_chars(text.data() + (isHex ? 2 : 0), text.data() + text.size(), number, base);
   if (error != std::errc() || number < INT8_MIN || number > UINT8_MAX) return std::nullopt;
   text.remove_prefix(end - text.data());
   std::ignore = take(text, "u") || take(text, "U");

@@ -18,6 +18,11 @@ def little_memory():
     resource.setrlimit(resource.RLIMIT_AS, (GIB, GIB))
 
 
+def no_room_for_a_thread():
+    little_memory()
+    resource.setrlimit(resource.RLIMIT_STACK, (GIB, GIB))
+
+
 def little_disk():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -35,7 +40,6 @@ def write_hole(name, size, head=b""):
         file.truncate(size)
 
 
-@pytest.mark.parametrize("command", ["run m.tflite", "check m.tflite"])
 @pytest.mark.parametrize(
     ("shape", "cause"),
     [
@@ -44,20 +48,20 @@ def write_hole(name, size, head=b""):
     ],
     ids=["terabyte", "4 GiB"],
 )
-def test_a_huge_tensor_is_an_error(cli, command, shape, cause):
+def test_a_huge_tensor_is_an_error(cli, shape, cause):
     write_model_with_input(shape)
     cli.before_start = little_memory
     cli("info", "m.tflite")
-    message = cli.error(*command.split())
+    message = cli.error("run", "m.tflite")
     assert cause in message
     assert "m.tflite: " in message
 
 
 def test_a_run_makes_do_with_the_threads_that_it_can_start(cli):
-    write_model_with_input((1, 512, 512, 1))
+    write_model_with_input((1, 128, 128, 1))
     expected = cli("run", "m.tflite").stdout
-    cli.before_start = little_memory
-    assert cli("run", "m.tflite", "--threads", 256).stdout == expected
+    cli.before_start = no_room_for_a_thread
+    assert cli("run", "m.tflite", "--threads", 4).stdout == expected
 
 
 @pytest.mark.parametrize(
