@@ -1,66 +1,16 @@
-#include <flatbuffers/flexbuffers.h>
+#include <algorithm>
+#include <map>
 
 #include "core/base/error.h"
-#include "core/format/custom_options.h"
 #include "core/ir/constant.h"
 #include "core/ir/topology.h"
 #include "core/ops/registry.h"
 #include "core/python/bindings.h"
+#include "core/python/operator_options.h"
 #include "core/run/inputs.h"
 
 namespace cs {
 namespace {
-
-py::object integerOption(const OptionField& field, int64_t value) {
-  if (field.storage == Storage::Bool) return py::bool_(value != 0);
-  const std::string_view name = enumeratorName(field.enumerators, value);
-  return name.empty() ? py::object(py::int_(value)) : toPython(name);
-}
-
-py::object builtinOption(const OptionField& field, const OptionValue& value) {
-  if (const auto* integer = std::get_if<int64_t>(&value)) return integerOption(field, *integer);
-  if (const auto* real = std::get_if<float>(&value)) return py::float_(*real);
-  if (const auto* text = std::get_if<std::string>(&value))
-    return field.isList ? py::object(py::bytes(*text)) : toPython(*text);
-  if (const auto* reals = std::get_if<std::vector<float>>(&value)) return listOf(*reals);
-  py::list items;
-  for (const int64_t item : std::get<Ints>(value)) items.append(integerOption(field, item));
-  return items;
-}
-
-/// FlexBuffer values can be shared and even contain themselves, so `budget` counts down the items
-/// and characters that are still allowed.
-py::object customOption(const flexbuffers::Reference& value, int depth, int64_t& budget) {
-  constexpr int kDeepest = 64;
-  require(depth < kDeepest && --budget > 0, "the custom options are nested or repeated too often");
-  const auto textOf = [&](std::string_view text) {
-    budget -= std::ssize(text);
-    return text;
-  };
-  const auto itemsOf = [&](const auto& vector) {
-    py::list items;
-    for (size_t i = 0; i < vector.size(); ++i)
-      items.append(customOption(vector[i], depth + 1, budget));
-    return items;
-  };
-  if (value.IsBool()) return py::bool_(value.AsBool());
-  if (value.IsInt()) return py::int_(value.AsInt64());
-  if (value.IsUInt()) return py::int_(value.AsUInt64());
-  if (value.IsFloat()) return py::float_(value.AsDouble());
-  if (value.IsKey()) return toPython(textOf(value.AsKey()));
-  if (value.IsString()) return toPython(textOf(value.AsString().str()));
-  if (value.IsBlob())
-    return py::bytes(textOf(asText(value.AsBlob().data(), value.AsBlob().size())));
-  if (value.IsMap()) {
-    const py::object pairs =
-        py::module_::import("builtins")
-            .attr("zip")(itemsOf(value.AsMap().Keys()), itemsOf(value.AsMap().Values()));
-    return py::dict(pairs);
-  }
-  if (value.IsTypedVector()) return itemsOf(value.AsTypedVector());
-  if (value.IsFixedTypedVector()) return itemsOf(value.AsFixedTypedVector());
-  return value.IsVector() ? py::object(itemsOf(value.AsVector())) : py::none();
-}
 
 const Graph& graphOf(const ModelHandle& handle, int32_t graph) {
   return handle.model->graphs.at(graph);
@@ -138,23 +88,6 @@ py::tuple linksOf(const ModelHandle& handle, int32_t graph, TensorId id) {
   return py::make_tuple(topology.producer(id), listOf(topology.readers(id)));
 }
 
-py::dict optionsOf(const ModelHandle& handle, int32_t graph, NodeId index) {
-  const Node& node = nodeOf(handle, graph, index);
-  py::dict options;
-  const std::span<const OptionField> fields = node.options.fields();
-  for (size_t i = 0; i < fields.size(); ++i)
-    options[toPython(fields[i].name)] = builtinOption(fields[i], node.options[i]);
-  const std::string& custom = node.customOptions;
-  if (CustomOptions(custom).isMap()) {
-    int64_t budget = 16 * std::ssize(custom) + 4096;
-    const auto* bytes = reinterpret_cast<const uint8_t*>(custom.data());
-    options.attr("update")(customOption(flexbuffers::GetRoot(bytes, custom.size()), 0, budget));
-  } else if (!custom.empty()) {
-    options["custom_options"] = py::bytes(custom);
-  }
-  return options;
-}
-
 }  // namespace
 
 py::object handleOf(const ModelPtr& model) { return py::cast(ModelHandle{model}); }
@@ -171,7 +104,8 @@ void bindModels(py::module_& module) {
       .def("encode", &encode)
       .def("roles", &rolesOf)
       .def("links", &linksOf)
-      .def("options", &optionsOf)
+      .def("options", [](const ModelHandle& handle, int32_t graph,
+                         NodeId index) { return optionsOf(nodeOf(handle, graph, index)); })
       .def("constant", [](const ModelHandle& handle, int32_t graph, TensorId id) {
         require(graphOf(handle, graph).hasTensor(id), "there is no tensor {}", id);
         return decodeConstant(graphOf(handle, graph), id);
