@@ -22,7 +22,7 @@ REWORDED = {"--input tokens=ids.csv --input mask=const:1": "--input image=const:
 STAND_INS = {
     F32: ["model.tflite", "model_f32.tflite", "float.tflite", "in.tflite"],
     INT8: ["int8.tflite", "model_int8.tflite"],
-    MATMUL: ["model.circle", "in.circle"],
+    MATMUL: ["model.circle", "in.circle", "bug.circle"],
     SAMPLES[3]: ["cat.npy", "in.npy", "pictures/3.npy"],
     SAMPLES[3].with_suffix(".png"): ["cat.jpg", "cat.png", "photo.jpg"],
     ROOT / "resources/hooks/PrintRanges.py": ["PrintRanges.py"],
@@ -38,8 +38,9 @@ def users_files(cli):
     for source, names in STAND_INS.items():
         for name in names:
             shutil.copy(source, name)
-    for name in ["pytorch_layers.npz", "tensors.npz"]:
+    for name in ["pytorch_layers.npz", "tensors.npz", "bug.expected.npz"]:
         np.savez(name, probabilities=EXPECTED["f32"][3])
+    np.savez("bug.inputs.npz", image=np.load(SAMPLES[3]))
     with h5py.File("calibration.h5", "w") as file:
         for index, sample in enumerate(SAMPLES):
             file[f"value/{index}/0"] = np.load(sample)
