@@ -1,6 +1,8 @@
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
 #include "app/commands/json.h"
+#include "app/commands/progress.h"
+#include "app/commands/rounding_option.h"
 #include "core/analysis/check/model_check.h"
 #include "core/format/model_file.h"
 
@@ -34,14 +36,21 @@ class Check : public Command {
   void declare(Arguments& arguments) override {
     arguments.example("check model.tflite --input cat.jpg");
     arguments.required("MODEL", path_, "The model");
-    declareInputOptions(arguments, inputs_, record_);
+    declareInputOptions(arguments, request_.inputs, record_);
+    arguments.optional("--signature", "KEY", request_.signature,
+                       "Run this signature instead of subgraph 0");
+    rounding_.declare(arguments);
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
   int run() override {
+    Progress progress("Checking");
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
-    const CheckResult result =
-        checkModel(facts, inputs_, record_ < 0 ? std::nullopt : std::optional(record_));
+    if (record_ >= 0) request_.record = record_;
+    request_.options.rounding = rounding_.value();
+    request_.progress = progress.reporter();
+    const CheckResult result = checkModel(facts, request_);
+    progress.finish();
     printNotices(result.notices);
     isJson_ ? printAsJson(result) : print(result);
     return result.hasFault() ? kFoundFault : 0;
@@ -49,7 +58,8 @@ class Check : public Command {
 
  private:
   std::string path_;
-  InputRequest inputs_;
+  CheckRequest request_;
+  RoundingOption rounding_;
   int64_t record_ = -1;
   bool isJson_ = false;
 };

@@ -1,51 +1,52 @@
+#include <algorithm>
+
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
-#include "app/commands/json.h"
-#include "core/analysis/compare/comparison.h"
-#include "core/analysis/compare/comparison_csv.h"
+#include "app/commands/progress.h"
+#include "app/commands/rounding_option.h"
+#include "core/analysis/report/formats.h"
+#include "core/analysis/report/tables.h"
 #include "core/base/atomic_file.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/model_file.h"
+#include "core/passes/culprit_export.h"
+#include "core/run/entry_point.h"
 
 namespace cs {
 namespace {
 
-Json toJson(const TensorError& error) {
-  const ErrorSums& whole = error.whole();
-  if (whole.count == 0 && whole.nonFinite == 0) return {};
-  Json json{{"sqnr_db", whole.sqnr()},
-            {"cosine", whole.cosine()},
-            {"max_error", whole.largest},
-            {"mean_error", whole.mean()}};
-  if (error.step() > 0) {
-    json["max_steps"] = whole.largest / error.step();
-    json["clipped"] = error.clippedShare();
-    if (error.levels() > 0) json["levels"] = error.levels();
+/// With "!" before each fault.
+void print(const ComparisonTable& table) {
+  std::vector<std::string> lines(table.rows.size() + 1, " ");
+  for (size_t row = 0; row < table.rows.size(); ++row) {
+    if (table.rows[row].fault) lines[row + 1] = "!";
   }
-  for (const ErrorSums& channel : error.channels())
-    json["channel_sqnr_db"].push_back(std::round(channel.sqnr() * 10) / 10);
-  return json;
+  for (const ComparisonTable::Column& column : table.columns) {
+    std::vector<std::string> cells{column.title};
+    for (size_t row = 0; row < table.rows.size(); ++row) cells.push_back(column.cell(row).text);
+    const size_t width = &column == &table.columns.back() && !column.isNumber
+                             ? 0
+                             : std::ranges::max_element(cells, {}, &std::string::size)->size();
+    for (size_t i = 0; i < lines.size(); ++i) {
+      lines[i] += column.isNumber ? fmt::format(" {:>{}} ", cells[i], width)
+                                  : fmt::format(" {:<{}} ", cells[i], width);
+    }
+  }
+  for (const std::string& line : lines)
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
 }
 
-void printAsJson(const Graph& graph, const Comparison& comparison) {
-  Json tensors = Json::array();
-  for (const ComparedTensor& each : comparison.tensors) {
-    tensors.push_back({{"operator", each.node},
-                       {"tensor", each.match.tensor},
-                       {"name", graph.tensors[each.match.tensor].name},
-                       {"reference", each.referenceName},
-                       {"matched_by", nameOf(each.match.how)},
-                       {"axes", each.match.axes.empty() ? Json() : Json(each.match.axes)},
-                       {"fault", each.fault.empty() ? Json() : Json(each.fault)},
-                       {"local", toJson(each.local)},
-                       {"accumulated", toJson(each.accumulated)}});
-  }
-  printJson({{"culprit", comparison.culprit ? Json(*comparison.culprit) : Json()},
-             {"verdict", comparison.verdict},
-             {"records", comparison.records},
-             {"tensors", tensors},
-             {"unmatched",
-              {{"model", comparison.unmatched}, {"reference", comparison.unmatchedReference}}}});
+/// The errors, with how each tensor was matched in place of its name.
+ComparisonTable overviewOf(const Comparison& comparison) {
+  ComparisonTable table = errorTable(comparison);
+  const ComparisonTable matches = matchTable(comparison);
+  table.columns.pop_back();
+  std::erase_if(table.columns, [](const ComparisonTable::Column& column) {
+    return column.title == "Cosine" || column.title.ends_with("error");
+  });
+  table.columns.insert(table.columns.end(), matches.columns.end() - 2, matches.columns.end());
+  return table;
 }
 
 void printLeftOver(std::string_view side, std::vector<std::string> names) {
@@ -57,31 +58,23 @@ void printLeftOver(std::string_view side, std::vector<std::string> names) {
              count > kShown ? ", …" : "");
 }
 
-void print(const Graph& graph, const Comparison& comparison) {
-  constexpr std::string_view kRow = "{:1}{:>5} {:<18} {:>8} {:>8} {:>10} {:>6} {:>7}  {:<9} {}\n";
-  fmt::print(kRow, "", "#", "operator", "local dB", "total dB", "channel dB", "steps", "clipped",
-             "match", "reference");
-  const auto decibels = [](const ErrorSums& sums) {
-    return sums.count + sums.nonFinite == 0 ? "" : fmt::format("{:.1f}", sums.sqnr());
-  };
-  for (const ComparedTensor& each : comparison.tensors) {
-    const TensorError& local = each.local;
-    const int64_t worst = local.worstChannel();
-    const bool hasSteps = local.step() > 0;
-    fmt::print(
-        kRow, each.fault.empty() ? "" : "!", each.node,
-        printable(operatorName(graph.nodes[each.node])), decibels(local.whole()),
-        decibels(each.accumulated.whole()), worst < 0 ? "" : decibels(local.channels()[worst]),
-        hasSteps ? fmt::format("{:.1f}", local.whole().largest / local.step()) : "",
-        hasSteps ? fmt::format("{:.1f}%", 100 * local.clippedShare()) : "", nameOf(each.match.how),
-        printable(each.referenceName) +
-            (each.match.axes.empty() ? "" : ", axes " + formatShape(each.match.axes)));
-  }
+void print(const Comparison& comparison, Detail detail) {
+  print(overviewOf(comparison));
   std::vector<std::string> unmatched;
-  for (const TensorId id : comparison.unmatched) unmatched.push_back(tensorLabel(graph, id));
+  for (const TensorId id : comparison.unmatched)
+    unmatched.push_back(tensorLabel(comparison.comparedGraph(), id));
   printLeftOver("model", unmatched);
   printLeftOver("reference", comparison.unmatchedReference);
+  if (detail == Detail::ByChannel && comparison.culprit) {
+    const ComparisonTable channels =
+        channelTable(comparison.tensors[*comparison.rowOf(*comparison.culprit)]);
+    if (!channels.rows.empty()) {
+      fmt::print("\nThe culprit's channels:\n");
+      print(channels);
+    }
+  }
   fmt::print("\n{}\n", comparison.verdict);
+  for (const std::string& remark : comparison.remarks()) fmt::print("{}\n", remark);
 }
 
 class Compare : public Command {
@@ -91,27 +84,68 @@ class Compare : public Command {
     arguments.example("compare model.circle tensors.npz --input in.npy");
     arguments.required("MODEL", request_.label, "The model under suspicion");
     arguments.required("REFERENCE", reference_,
-                       "A model, an .npz, or a folder of .npy or raw files");
+                       "A model, an .npz, a serial log, or a folder of .npy, raw or text files");
     declareInputOptions(arguments, request_.inputs, record_);
+    arguments.optional("--signature", "KEY", request_.signature,
+                       "Compare this signature instead of subgraph 0");
+    rounding_.declare(arguments);
+    arguments.repeatable("--match", "OPERATOR=NAME", matches_,
+                         "Hold the operator's result against this tensor of the reference");
+    arguments.repeatable("--unmatch", "OPERATOR", unmatches_, "Leave its result unmatched");
+    arguments.optional("--what-if", "OPERATOR", whatIf_,
+                       "Put the reference's result in its place, and say if the output recovers");
+    arguments.flag("--per-channel", isByChannel_, "Give every measure for each channel too");
     arguments.optional("--csv", "F.csv", csv_, "Write the table of matched tensors");
+    arguments.optional("--html", "F.html", html_, "Write a report that needs no other file");
+    arguments.optional("--culprit", "MODEL", culprit_,
+                       "Write the culprit as a model, with its inputs and what it should give");
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
   int run() override {
+    Progress progress("Comparing");
     const ModelPtr model = std::make_shared<Model>(loadModel(request_.label));
+    Reference reference = openReference(reference_, request_.signature);
+    withContext(request_.label, [&] { findOperators(*model, reference); });
     if (record_ >= 0) request_.record = record_;
-    const Comparison comparison = compare(model, openReference(reference_), request_);
+    request_.options.rounding = rounding_.value();
+    request_.progress = progress.reporter();
+    const Comparison comparison = compare(model, std::move(reference), request_);
+    progress.finish();
+
     printNotices(comparison.notices);
-    if (!csv_.empty()) writeFile(csv_, comparisonAsCsv(model->graphs[0], comparison));
-    isJson_ ? printAsJson(model->graphs[0], comparison) : print(model->graphs[0], comparison);
+    const Detail detail = isByChannel_ ? Detail::ByChannel : Detail::ByTensor;
+    if (!csv_.empty()) writeFile(csv_, comparisonAsCsv(comparison, detail));
+    if (!html_.empty()) writeFile(html_, comparisonAsHtml(comparison));
+    if (!culprit_.empty()) {
+      printNotices({comparison.culprit ? "wrote " + join(saveCulprit(comparison, culprit_))
+                                       : "there is no culprit to write to " + culprit_});
+    }
+    isJson_ ? fmt::print("{}", comparisonAsJson(comparison, detail)) : print(comparison, detail);
     return comparison.culprit ? kFoundFault : 0;
   }
 
  private:
+  void findOperators(const Model& model, const Reference& reference) {
+    const Graph& graph = model.graphs[entryPoint(model, request_.signature).graph];
+    for (const std::string& text : unmatches_)
+      request_.corrections.push_back({findResult(graph, text)});
+    for (const std::string& text : matches_)
+      request_.corrections.push_back(parseCorrection(text, graph, reference));
+    if (!whatIf_.empty()) request_.whatIf = Topology(graph).producer(findResult(graph, whatIf_));
+  }
+
   CompareRequest request_{.label = {}};
   std::string reference_;
-  std::string csv_;
   int64_t record_ = -1;
+  RoundingOption rounding_;
+  std::vector<std::string> matches_;
+  std::vector<std::string> unmatches_;
+  std::string whatIf_;
+  std::string csv_;
+  std::string html_;
+  std::string culprit_;
+  bool isByChannel_ = false;
   bool isJson_ = false;
 };
 

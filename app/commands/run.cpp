@@ -2,6 +2,7 @@
 #include "app/commands/input_options.h"
 #include "app/commands/json.h"
 #include "app/commands/progress.h"
+#include "app/commands/rounding_option.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/model_file.h"
@@ -36,6 +37,7 @@ class Run : public Command {
     arguments.choice(
         "--conventions", conventions_, {"tflite", "circle"},
         "Where TFLite and ONE compute differently, follow this one instead of the model's format");
+    rounding_.declare(arguments);
     arguments.choice("--order", order_, {"stored", "depth-first"},
                      "The order of execution (default stored: ONE's plan, or else the file's)");
     arguments.positive("--threads", threads_, 256,
@@ -62,6 +64,7 @@ class Run : public Command {
     request_.hooks = hooks.get();
     request_.keepsEveryTensor = !dump_.empty();
     request_.options.threads = static_cast<int>(threads_);
+    request_.options.rounding = rounding_.value();
     if (order_ == "depth-first") request_.options.order = Order::DepthFirst;
     if (!conventions_.empty())
       request_.options.conventions = conventions_ == "circle" ? Format::Circle : Format::Tflite;
@@ -125,6 +128,7 @@ class Run : public Command {
   std::string dump_;
   std::string hooks_;
   std::string conventions_;
+  RoundingOption rounding_;
   std::string order_;
   int64_t threads_ = 1;
   bool isJson_ = false;

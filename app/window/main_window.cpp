@@ -162,8 +162,6 @@ void MainWindow::addMenus() {
   file->addSeparator();
   addHookActions(file, actions, document_, *files_, *script_);
   file->addSeparator();
-  actions.add(file, "&Compare with…", Qt::CTRL | Qt::Key_K,
-              [this] { compare_->chooseReference(); });
   addExportAction(file, actions, document_, *graph_);
   actions.add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); }, Actions::always);
 
@@ -184,6 +182,7 @@ void MainWindow::addMenus() {
   addRunActions(menuBar()->addMenu("&Run"), actions, document_, *breakpoints_);
   menuBar()->addMenu(tensor_->menu())->setText("&Tensor");
   passes_->addTo(*menuBar()->addMenu("&Passes"));
+  compare_->addTo(*menuBar()->addMenu("&Compare"));
 
   QMenu* window = menuBar()->addMenu("&Window");
   for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) {

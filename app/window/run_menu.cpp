@@ -32,6 +32,14 @@ void addOptions(QMenu* menu, Actions& actions, Document& document) {
       options.order = isOn ? Order::DepthFirst : Order::Stored;
     });
   });
+  QAction* single = actions.addSwitch(menu, "Single Rounding, as &XNNPACK", false, [&](bool isOn) {
+    changeOptions(document, [isOn](RunOptions& options) {
+      options.rounding = isOn ? Rounding::Single : Rounding::Double;
+    });
+  });
+  QObject::connect(&document, &Document::optionsChanged, single, [single, &document] {
+    single->setChecked(document.state().options.rounding == Rounding::Single);
+  });
   if (const QVariant saved = QSettings().value(kBudgetKey); saved.isValid())
     setBudget(document, std::max(saved.toInt(), 0));
   const auto askForBudget = [&, menu] {

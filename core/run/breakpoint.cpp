@@ -2,49 +2,16 @@
 
 #include <fnmatch.h>
 
-#include <array>
+#include <algorithm>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/ir/convert.h"
+#include "core/run/bad_values.h"
 
 namespace cs {
 namespace {
 
 using Condition = Breakpoint::Condition;
-
-int64_t countNumbers(const Value& value, const auto& matches) {
-  std::array<double, 1024> buffer{};
-  int64_t count = 0;
-  for (int64_t first = 0, size = value.count(); first < size; first += buffer.size()) {
-    const std::span numbers(buffer.data(), std::min<size_t>(buffer.size(), size - first));
-    readNumbers(value, first, numbers);
-    count += std::ranges::count_if(numbers, matches);
-  }
-  return count;
-}
-
-bool hasFloat(const Value& value, Condition condition) {
-  constexpr double kLargestFloat16 = 65504;
-  if (!value || !isFloat(value.dtype())) return false;
-  return countNumbers(value, [&](double x) {
-           if (condition == Condition::Nan) return std::isnan(x);
-           if (condition == Condition::Infinity) return std::isinf(x);
-           return std::isfinite(x) && std::abs(x) > kLargestFloat16;
-         }) > 0;
-}
-
-bool isSaturated(const Value& value, double share) {
-  if (!value || !value.type().isQuantized() || value.count() == 0) return false;
-  const IntegerRange range = rangeOf(value.dtype());
-  // After a RELU the lowest value stands for zero, and nothing was clipped to it.
-  const bool lowestIsZero = value.type().zeroPoint() == range.lowest;
-  const int64_t count = countNumbers(value, [&](double x) {
-    return x >= static_cast<double>(range.highest) ||
-           (!lowestIsZero && x <= static_cast<double>(range.lowest));
-  });
-  return count > 0 && static_cast<double>(count) >= share * static_cast<double>(value.count());
-}
 
 std::string describeCondition(const Breakpoint& breakpoint) {
   const std::string first = breakpoint.node ? "" : "First ";
@@ -104,18 +71,18 @@ bool ArmedBreakpoint::holdsFor(const OperatorEvent& event, const Schedule& sched
   const Condition condition = breakpoint_.condition;
   if (condition == Condition::After) return true;
   if (condition == Condition::Python) return predicate_(event);
-  const auto isFound = [&](const Value& value) {
-    return condition == Condition::Saturated ? isSaturated(value, breakpoint_.share)
-                                             : hasFloat(value, condition);
-  };
-  if (std::ranges::none_of(event.outputs, isFound)) return false;
-  if (breakpoint_.node || condition == Condition::Saturated) return true;
-  const Node& node = event.model.graphs[event.node.graph].nodes[event.node.node];
-  for (size_t i = 0; i < event.inputs.size(); ++i) {
-    if (event.inputs[i] && schedule.isComputed[node.inputs[i]] && isFound(event.inputs[i]))
-      return false;
-  }
-  return true;
+  const BadValue kind = condition == Condition::Nan        ? BadValue::Nan
+                        : condition == Condition::Infinity ? BadValue::Infinity
+                                                           : BadValue::BeyondFloat16;
+  const auto isComputed = [&](TensorId id) -> bool { return schedule.isComputed[id]; };
+  return std::ranges::any_of(event.outputs, [&](const Value& result) {
+    if (condition == Condition::Saturated) {
+      const double share = saturatedShare(result);
+      return share > 0 && share >= breakpoint_.share;
+    }
+    return breakpoint_.node ? holdsBadValue(result, kind)
+                            : findStart(kind, event, result, isComputed, !hits_.empty()) >= 0;
+  });
 }
 
 bool ArmedBreakpoint::countHit(int64_t step) {

@@ -160,6 +160,30 @@ def use_custom_matmul(model: schema.ModelT) -> None:
     graph.operators[-2:-1] = [matmul, add]
 
 
+def narrow_range(model: schema.ModelT, name: str, factor: float) -> None:
+    """Quantizes one activation as if calibration had seen only a fraction of its range.
+
+    The biases of its readers follow the new scale, so the file stays consistent in itself.
+    """
+    graph = model.subgraphs[0]
+    index = [tensor.name for tensor in graph.tensors].index(name.encode())
+    graph.tensors[index].quantization.scale = graph.tensors[index].quantization.scale / factor
+    for operator in graph.operators:
+        if operator.inputs[0] != index:
+            continue
+        bias = graph.tensors[operator.inputs[2]]
+        bias.quantization.scale = bias.quantization.scale / factor
+        buffer = model.buffers[bias.buffer]
+        steps = np.round(np.frombuffer(buffer.data, np.int32) * factor).astype(np.int32)
+        buffer.data = np.frombuffer(steps.tobytes(), np.uint8)
+
+
+def save_broken() -> None:
+    model = schema.ModelT.InitFromPackedBuf((FOLDER / "digits_int8.tflite").read_bytes(), 0)
+    narrow_range(model, "block2/conv1", 32)
+    save(model, "digits_int8_broken.tflite")
+
+
 def save(model: schema.ModelT, name: str) -> None:
     """For these tables, a Circle file differs from a TFLite file only in its identifier."""
     builder = flatbuffers.Builder()
@@ -212,11 +236,12 @@ def main() -> None:
     use_custom_matmul(model)
     save(model, "digits_matmul.circle")
     save(convert(network, train_images), "digits_int8.tflite")
+    save_broken()
 
     firsts = [int(np.argmax(test_labels == digit)) for digit in range(10)]
     save_samples(test_images[firsts])
     expected = {}
-    for kind in ("f32", "int8"):
+    for kind in ("f32", "int8", "int8_broken"):
         outputs = reference_outputs(f"digits_{kind}.tflite", test_images)
         expected[kind] = outputs[firsts]
         right = int(np.sum(outputs[:, 0].argmax(axis=1) == test_labels))

@@ -7,57 +7,89 @@
 
 #include "core/analysis/compare/comparison.h"
 #include "core/data/npy.h"
+#include "core/ir/convert.h"
+#include "core/run/interpreter.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/temp_folder.h"
 
 namespace cs::test {
 namespace {
 
-ModelPtr convolutions(int64_t channels) {
+constexpr int64_t kSide = 56;
+constexpr float kStep = 6.0F / 255;
+
+enum Network : uint8_t { kDense, kSeparable };
+
+/// Twelve 3×3 convolutions; or six of MobileNet's pairs, which do the least work for each element.
+ModelPtr convolutions(Network network, int64_t channels, bool isInt8) {
   ModelBuilder b;
-  TensorId x = b.input(f32({1, 32, 32, channels}));
+  const Shape image{1, kSide, kSide, channels};
+  const TensorType type = isInt8 ? quantized(DType::Int8, image, kStep, -128) : f32(image);
+  TensorId x = b.input(type);
   for (int layer = 0; layer < 12; ++layer) {
-    x = b.op(Op::Conv2D,
-             {x, b.constant(noise(f32({channels, 3, 3, channels}), layer)),
-              b.constant(noise(f32({channels}), layer))},
-             Options::of(Conv2DOptions{
-                 .strideW = 1, .strideH = 1, .fusedActivationFunction = Activation::Relu6}));
+    const bool isDepthwise = network == kSeparable && layer % 2 == 0;
+    const int64_t size = network == kSeparable && !isDepthwise ? 1 : 3;
+    const auto terms = static_cast<float>(size * size * (isDepthwise ? 1 : channels));
+    const float scale = 2 / std::sqrt(terms) / 127;
+    const Value filter = noise(
+        quantized(DType::Int8, {isDepthwise ? 1 : channels, size, size, channels}, scale), layer);
+    const Value bias = floats({channels}, std::vector(channels, 1.0F));
+    const std::vector operands{
+        x, b.constant(isInt8 ? filter : dequantize(filter)),
+        b.constant(isInt8 ? quantize(bias, quantized(DType::Int32, {}, kStep * scale)) : bias)};
+    constexpr Activation kRelu6 = Activation::Relu6;
+    x = b.op(isDepthwise ? Op::DepthwiseConv2D : Op::Conv2D, operands,
+             isDepthwise ? Options::of(DepthwiseConv2DOptions{.strideW = 1,
+                                                              .strideH = 1,
+                                                              .depthMultiplier = 1,
+                                                              .fusedActivationFunction = kRelu6})
+                         : Options::of(Conv2DOptions{
+                               .strideW = 1, .strideH = 1, .fusedActivationFunction = kRelu6}),
+             type);
   }
   b.output(x);
   return b.build();
 }
 
-/// The first input also pays for the matching.
-void compareModels(benchmark::State& state) {
+/// A plain run is the mean of the two models'. The first input also pays for matching and for
+/// preparing the kernels, so it is held against a first run.
+void compareModels(benchmark::State& state, Network network, int64_t channels, bool isInt8) {
   constexpr int kRecords = 11;
-  const ModelPtr model = convolutions(state.range(0));
+  const ModelPtr models[] = {convolutions(network, channels, isInt8),
+                             convolutions(network, channels, false)};
   const TempFolder folder;
-  const Value input = noise(f32({1, 32, 32, state.range(0)}), 1);
+  const Value input = noise(f32({1, kSide, kSide, channels}), 1);
   for (int i = 0; i < kRecords; ++i) writeNpy(folder / (std::to_string(i) + ".npy"), input);
-  std::clock_t plain = 0;
-  std::clock_t first = 0;
-  std::clock_t further = 0;
+  double plain[2] = {};
+  double compared[2] = {};
   std::clock_t last = 0;
-  const auto lap = [&](std::clock_t& total) {
+  const auto lap = [&](double& total) {
     const std::clock_t now = std::clock();
-    total += now - std::exchange(last, now);
+    total += static_cast<double>(now - std::exchange(last, now));
   };
-  const CompareRequest request{
-      .inputs = {.sources = {folder.path()}},
-      .progress = [&](int64_t done, int64_t) { lap(done == 1 ? first : further); }};
-  Program program(model);
-  Interpreter(program).run(0, {input});
+  const CompareRequest request{.inputs = {.sources = {folder.path()}},
+                               .progress = [&](int64_t done, int64_t) { lap(compared[done > 1]); }};
   for ([[maybe_unused]] const auto iteration : state) {
-    last = std::clock();
-    for (int i = 0; i < kRecords; ++i) Interpreter(program).run(0, {input});
-    lap(plain);
-    compare(model, referenceTo(model, "reference"), request);
+    for (const ModelPtr& model : models) {
+      const Value fitted = quantize(input, model->graphs[0].tensors[0].type);
+      last = std::clock();
+      Program program(model);
+      for (int i = 0; i < kRecords; ++i) {
+        Interpreter(program).run(0, {fitted});
+        lap(plain[i > 0]);
+      }
+    }
+    compare(models[0], referenceTo(models[1], "reference"), request);
   }
-  const double plainRun = static_cast<double>(plain) / kRecords;
-  state.counters["first"] = static_cast<double>(first) / plainRun;
-  state.counters["further"] = static_cast<double>(further) / (kRecords - 1) / plainRun;
+  state.counters["first"] = 2 * compared[0] / plain[0];
+  state.counters["further"] = 2 * compared[1] / plain[1];
 }
-BENCHMARK(compareModels)->Arg(16)->Arg(64)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(compareModels, dense_float, kDense, 32, false)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(compareModels, dense_int8, kDense, 32, true)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(compareModels, separable_float, kSeparable, 128, false)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(compareModels, separable_int8, kSeparable, 128, true)
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace cs::test

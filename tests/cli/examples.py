@@ -10,6 +10,7 @@ BINARY = Path(os.environ.get("CIRCLESCOPE", ROOT / "build/circlescope")).resolve
 EXAMPLES = ROOT / "resources/examples"
 F32 = EXAMPLES / "digits_f32.tflite"
 INT8 = EXAMPLES / "digits_int8.tflite"
+BROKEN = EXAMPLES / "digits_int8_broken.tflite"
 MATMUL = EXAMPLES / "digits_matmul.circle"
 SAMPLES = [EXAMPLES / f"samples/digit_{digit}.npy" for digit in range(10)]
 EXPECTED = dict(np.load(EXAMPLES / "expected.npz"))

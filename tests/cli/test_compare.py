@@ -1,8 +1,10 @@
 import csv
 import json
+from html.parser import HTMLParser
 
 import numpy as np
-from examples import F32, INT8, LAYERS, SAMPLES
+import pytest
+from examples import BROKEN, F32, INT8, LAYERS, SAMPLES
 
 DIGIT = ("--input", SAMPLES[3])
 
@@ -27,6 +29,120 @@ def test_a_folder_of_raw_and_npy_files_shows_the_wrong_layer(cli):
     assert result["culprit"] == 1
     assert [each["matched_by"] for each in result["tensors"]] == ["name", "name"]
     assert abs(result["tensors"][1]["local"]["sqnr_db"] - 20 * np.log10(2)) < 1e-6
+
+
+def faulty(cli, *arguments):
+    return json.loads(cli("compare", *arguments, "--json", status=3).stdout)
+
+
+def test_the_broken_example_recovers_from_its_culprit_which_stands_alone(cli):
+    result = faulty(cli, BROKEN, F32, *DIGIT, "--what-if", "block2/conv1", "--culprit", "c.tflite")
+    assert (result["culprit"], result["what_if"]["recovers"]) == (5, True)
+    assert not faulty(cli, BROKEN, F32, *DIGIT, "--what-if", "3")["what_if"]["recovers"]
+    alone = faulty(cli, "c.tflite", "c.expected.npz", "--input", "c.inputs.npz")
+    assert alone["culprit"] == 0
+    assert alone["tensors"][0]["local"] == result["tensors"][5]["local"]
+
+
+def test_each_channel_has_every_measure(cli):
+    cli("run", F32, *DIGIT, "--dump", "dump.npz")
+    own = cli.arrays("dump.npz")[LAYERS[0]]
+    wanted = own * np.linspace(1, 2, 8, dtype=np.float32)
+    np.savez("scaled.npz", **{LAYERS[0]: wanted})
+    result = faulty(cli, F32, "scaled.npz", *DIGIT, "--per-channel", "--csv", "table.csv")
+    errors = np.abs(own - wanted).reshape(-1, 8)
+    local = result["tensors"][0]["local"]
+    np.testing.assert_allclose(local["channel_max_error"], errors.max(axis=0), rtol=1e-5)
+    with open("table.csv", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["channel"]]
+    means = [float(row["local_mean_error"]) for row in rows]
+    np.testing.assert_allclose(means, errors.mean(axis=0), rtol=1e-5)
+
+
+def rows_of(array, form, width=16):
+    words = [form.format(number) for number in array.ravel()]
+    return [words[at : at + width] for at in range(0, len(words), width)]
+
+
+def as_arduino(name, array):
+    lines = [f"{name}:"] + [", ".join(row) + "," for row in rows_of(array, "{:.2f}")]
+    return "".join(f"12:34:56.789 -> {line}\r\n" for line in lines)
+
+
+def as_esp(name, array):
+    lines = [f"layer {name}"] + [" ".join(row) for row in rows_of(array.view(np.uint8), "{:02x}")]
+    return "".join(f"\x1b[0;32mI (301) nn: {line}\x1b[0m\n" for line in lines)
+
+
+def as_zephyr(name, array):
+    numbers = " ".join(map(str, array.ravel()))
+    return f"[00:00:01.250,122] <inf> main: {name} {list(array.shape)}: {numbers}\n"
+
+
+def as_c_array(name, array):
+    words = rows_of(array.view(np.uint32 if array.itemsize == 4 else np.uint8), "0x{:X}")
+    return f"{name} = {{\n" + ",\n".join(", ".join(row) for row in words) + "\n};\n"
+
+
+def as_elements(name, array):
+    return "".join(f"[  3.50] {name}[{i}] = {x:g}\n" for i, x in enumerate(array.ravel()))
+
+
+def as_numpy(_name, array):
+    with np.printoptions(threshold=9999):
+        return repr(array) + "\n"
+
+
+def as_hex_dump(name, array):
+    rows = rows_of(array.view(np.uint8), "{:02X}")
+    lines = [f"{16 * i:08x}: {' '.join(row)}  |....|\n" for i, row in enumerate(rows)]
+    return f"--- {name} ---\nshape: {array.shape}\n" + "".join(lines)
+
+
+@pytest.mark.parametrize("model", [F32, INT8])
+@pytest.mark.parametrize(
+    "form", [as_arduino, as_esp, as_zephyr, as_c_array, as_elements, as_numpy, as_hex_dump]
+)
+def test_a_serial_log_of_some_layers_shows_the_wrong_one(cli, model, form):
+    cli("run", model, *DIGIT, "--dump", "dump.npz")
+    dump = cli.arrays("dump.npz")
+
+    def write_log():
+        tensors = "".join(form(name, dump[name]) for name in LAYERS[:5])
+        log = f"\0ets Jun  8 2016\nArena used: 5120 bytes\n{tensors}Invoke took 12 ms\n"
+        (cli.folder / "serial.log").write_bytes(log.encode())
+
+    write_log()
+    result = cli.json("compare", model, "serial.log", *DIGIT)
+    assert [each["name"] for each in result["tensors"]] == LAYERS[:5]
+    dump[LAYERS[4]] = dump[LAYERS[4]][:, ::-1].copy()
+    write_log()
+    assert faulty(cli, model, "serial.log", *DIGIT)["culprit"] == 4
+
+
+def test_a_log_that_was_cut_short_says_so_and_a_match_can_be_set(cli):
+    (cli.folder / "cut.txt").write_text("stem/conv: 0.1 0.2 0.3\nout: " + "0.1 " * 10)
+    assert "'stem/conv' holds 3 numbers" in cli.error("compare", F32, "cut.txt", *DIGIT)
+    result = faulty(cli, F32, "cut.txt", *DIGIT, "--match", "probabilities=out")
+    assert [each["matched_by"] for each in result["tensors"]] == ["user"]
+    assert "cannot take" in cli.error("compare", F32, "cut.txt", *DIGIT, "--match", "0=out")
+    assert len(cli.json("compare", INT8, F32, "--unmatch", "3")["unmatched"]["model"]) == 1
+
+
+def test_the_report_stands_alone_and_names_stay_text(cli):
+    markup = "<script src="
+    (cli.folder / "m.tflite").write_bytes(
+        BROKEN.read_bytes().replace(b"block2/conv1", markup.encode())
+    )
+    cli("compare", "m.tflite", F32, *DIGIT, "--html", "report.html", status=3)
+    page = HTMLParser()
+    tags, texts = [], []
+    page.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
+    page.handle_data = texts.append
+    page.feed((cli.folder / "report.html").read_text())
+    assert "svg" in tags and not {"script", "src", "href"} & set(tags)
+    assert markup in texts
+    assert any(text.startswith("The culprit is operator 5") for text in texts)
 
 
 def test_references_and_inputs_that_do_not_fit_are_errors(cli):

@@ -1,37 +1,81 @@
 #include "widgets/compare/compare_panel.h"
 
-#include <QBoxLayout>
-#include <QHeaderView>
-#include <QLabel>
+#include <QComboBox>
+#include <QMenu>
+#include <QProgressBar>
 #include <QPushButton>
-#include <QSortFilterProxyModel>
-#include <QTableView>
+#include <QStackedWidget>
+#include <QTabBar>
+#include <QTimer>
+#include <QToolButton>
 
-#include "core/analysis/compare/comparison_csv.h"
-#include "core/base/atomic_file.h"
+#include "core/analysis/tensor_layout.h"
+#include "widgets/compare/difference_page.h"
+#include "widgets/compare/error_chart.h"
+#include "widgets/compare/table_page.h"
 #include "widgets/document.h"
-#include "widgets/file_dialogs.h"
-#include "widgets/list_table.h"
+#include "widgets/parts.h"
 #include "widgets/text.h"
+#include "widgets/theme.h"
 
 namespace cs {
 namespace {
 
-constexpr auto kInvitation =
-    "Choose another version of the model, or tensors dumped from a run, to find the operator to "
-    "blame.";
+/// The tabs' pages, and then those that stand in for them.
+enum Page : uint8_t { kChart, kErrors, kTensors, kChannels, kMatches, kNothing, kInvitation };
+
+constexpr auto kPurpose =
+    "To find the operator to blame, choose a reference: another version of the model, or tensors "
+    "that a framework or a device has dumped or printed.";
 
 /// As noise against signal, so that the worst operator is the hottest. Far below is all alike.
 void publishNoise(Session& session, const Comparison& comparison) {
-  constexpr double kQuietest = -60;
-  for (const ComparedTensor& tensor : comparison.tensors) {
-    if (!tensor.misfit.empty()) continue;
-    session.publish(
-        {"Local noise, dB", {0, tensor.node}, std::max(-tensor.local.whole().sqnr(), kQuietest)});
-    session.publish({"Total noise, dB",
-                     {0, tensor.node},
-                     std::max(-tensor.accumulated.whole().sqnr(), kQuietest)});
+  const double floor = chartFloorDb(comparison);
+  for (const bool isLocal : {true, false}) {
+    std::vector<double> noises(comparison.comparedGraph().nodes.size(), NAN);
+    for (const ComparedTensor& each : comparison.tensors) {
+      const double db =
+          isLocal ? each.localDb : each.accumulated.measure(Measure::Sqnr).value_or(0);
+      noises[each.node] = std::fmax(noises[each.node], 0 - std::clamp(std::round(db), 0.0, floor));
+    }
+    for (NodeId node = 0; node < std::ssize(noises); ++node) {
+      session.publish({isLocal ? "Local noise, dB" : "Total noise, dB",
+                       {comparison.graph, node},
+                       noises[node]});
+    }
   }
+}
+
+QToolButton* buttonFor(QAction* action) {
+  auto* button = new QToolButton;
+  button->setDefaultAction(action);
+  return button;
+}
+
+QPushButton* menuButton(const QString& text, const QList<QAction*>& actions) {
+  auto* button = new QPushButton(text);
+  auto* menu = new QMenu(button);
+  menu->addActions(actions);
+  button->setMenu(menu);
+  return button;
+}
+
+QComboBox* makeRoundingBox(Document& document) {
+  auto* box = new QComboBox;
+  box->setObjectName("rounding");
+  box->addItems({"Double rounding", "Single rounding"});
+  box->setToolTip("Integer sums are rounded twice by the reference kernels, and once by XNNPACK");
+  QObject::connect(box, &QComboBox::activated, &document, [&document](int index) {
+    document.post([index](Session& session) {
+      RunOptions options = session.state().options;
+      options.rounding = static_cast<Rounding>(index);
+      session.setOptions(options);
+    });
+  });
+  QObject::connect(&document, &Document::optionsChanged, box, [box, &document] {
+    box->setCurrentIndex(static_cast<int>(document.state().options.rounding));
+  });
+  return box;
 }
 
 }  // namespace
@@ -39,123 +83,225 @@ void publishNoise(Session& session, const Comparison& comparison) {
 ComparePanel::ComparePanel(Document& document)
     : Panel("compare", "Compare"),
       document_(document),
+      source_(document, this),
+      actions_(document, source_, *this),
       verdict_(new QLabel),
-      again_(new QPushButton("Again")),
-      cancel_(new QPushButton("Cancel")),
-      export_(new QPushButton("CSV…")) {
-  auto* file = new QPushButton("Reference…");
-  auto* folder = new QPushButton("Folder…");
+      progress_(new QProgressBar),
+      ticker_(new QTimer(this)),
+      tabs_(new QTabBar),
+      pages_(new QStackedWidget),
+      chart_(new ErrorChart),
+      errors_(new TablePage("errors")),
+      difference_(new DifferencePage),
+      channels_(new TablePage("channelErrors")),
+      matches_(new TablePage("matches")),
+      nothing_(hintLabel("nothingCompared")) {
   verdict_->setObjectName("culprit");
-  verdict_->setTextFormat(Qt::PlainText);
+  verdict_->setTextFormat(Qt::RichText);
   verdict_->setWordWrap(true);
   verdict_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  verdict_->setContentsMargins(6, 2, 6, 4);
   verdict_->setMinimumWidth(1);
-  auto* bar = new QHBoxLayout;
-  bar->setContentsMargins(6, 2, 4, 4);
-  bar->setSpacing(4);
-  bar->addWidget(verdict_, 1);
-  for (QPushButton* button : {file, folder, again_, cancel_, export_}) bar->addWidget(button);
-  auto* content = new QWidget;
-  auto* layout = new QVBoxLayout(content);
-  layout->setContentsMargins({});
-  layout->setSpacing(0);
-  layout->addLayout(bar);
-  layout->addWidget(makeTable(), 1);
-  setContent(content);
-  showHint("Open a model to compare it with a reference");
-
-  connect(file, &QPushButton::clicked, this, &ComparePanel::chooseReference);
-  connect(folder, &QPushButton::clicked, this, [this] {
-    askForFolder(*this, "Folder of Reference Tensors",
-                 [this](const QString& path) { start(path.toStdString()); });
-  });
-  connect(again_, &QPushButton::clicked, this, [this] { start(std::string(reference_)); });
-  connect(cancel_, &QPushButton::clicked, this, [this] { forget(kInvitation); });
-  connect(export_, &QPushButton::clicked, this, &ComparePanel::exportCsv);
-  // A change of model changes the inputs too.
-  connect(&document, &Document::inputsChanged, this, [this] {
-    forget(kInvitation);
-    showContent();
-  });
-}
-
-QTableView* ComparePanel::makeTable() {
-  auto* table = new QTableView;
-  auto* sorted = new QSortFilterProxyModel(table);
-  sorted->setSourceModel(&model_);
-  sorted->setSortRole(ComparisonModel::kSortRole);
-  table->setModel(sorted);
-  styleAsList(*table);
-  table->setSelectionMode(QAbstractItemView::SingleSelection);
-  table->horizontalHeader()->setStretchLastSection(true);
-  table->horizontalHeader()->resizeSection(ComparisonModel::kIndex, 48);
-  table->horizontalHeader()->resizeSection(ComparisonModel::kOperator, 150);
-  connect(table->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-          [=, this](const QItemSelection& rows) {
-            if (rows.isEmpty() || !model_.comparison()) return;
-            const ComparedTensor& tensor =
-                model_.comparison()->tensors[sorted->mapToSource(rows.first().topLeft()).row()];
-            document_.reveal(Selection::of(NodeRef{0, tensor.node}));
-          });
-  return table;
-}
-
-void ComparePanel::chooseReference() {
-  askWhatToOpen(*window(), "Reference", "Models and tensors (*.circle *.tflite *.npz *.npy)",
-                [this](const QString& path) { start(path.toStdString()); });
-}
-
-void ComparePanel::start(const std::string& reference) {
-  reveal();
-  reference_ = reference;
-  const SessionState& state = document_.state();
-  if (state.entry.graph != 0) return forget("Only the signature of subgraph 0 can be compared.");
-  forget("Comparing with " + toQt(fileNameOf(reference)) + "…");
-  again_->hide();
-  cancel_->show();
-  job_.start(
-      [model = state.facts()->sharedModel(), reference, label = fileNameOf(state.path),
-       inputs = state.inputs.request](const std::stop_token& stop) {
-        return compare(model, openReference(reference),
-                       {.label = label, .inputs = inputs, .stop = stop});
-      },
-      [this](Comparison comparison) { finish(std::move(comparison)); },
-      [this](const QString& message) { forget(message); });
-}
-
-void ComparePanel::finish(Comparison comparison) {
-  const auto result = std::make_shared<const Comparison>(std::move(comparison));
-  QString verdict = toSentence(result->verdict);
-  if (!result->unmatched.empty() || !result->unmatchedReference.empty()) {
-    verdict += QString(" Left unmatched: %L1 here, %L2 in the reference.")
-                   .arg(result->unmatched.size())
-                   .arg(result->unmatchedReference.size());
+  for (QWidget* page :
+       std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, makeMatchesPage(),
+                                       nothing_, makeInvitation()}) {
+    pages_->addWidget(page);
   }
-  forget(verdict);
-  model_.setComparison(document_.facts()->sharedModel(), result);
-  export_->setEnabled(true);
-  document_.postForModel([result](Session& session) { publishNoise(session, *result); });
-  if (result->culprit) document_.reveal(Selection::of(NodeRef{0, *result->culprit}));
+  auto* content = new QWidget;
+  QVBoxLayout* layout = columnIn(content);
+  layout->addWidget(verdict_);
+  layout->addWidget(busy_ = makeProgress());
+  layout->addWidget(bar_ = makeBar());
+  layout->addWidget(pages_, 1);
+  setContent(content);
+
+  const auto select = [this](NodeId node, TensorId tensor) {
+    const bool isOneOfSeveral = shown_->comparedGraph().nodes[node].outputs.size() > 1;
+    document_.reveal({shown_->graph, {node}, isOneOfSeveral ? tensor : kNoTensor});
+  };
+  connect(chart_, &ErrorChart::picked, this, select);
+  connect(errors_, &TablePage::picked, this, select);
+  connect(matches_, &TablePage::picked, this, select);
+  connect(matches_, &TablePage::doubleClicked, this, [this] {
+    if (matches_->currentIndex().siblingAtColumn(0).data().toString().isEmpty()) return;
+    actions_.setMatch->trigger();
+  });
+  connect(tabs_, &QTabBar::currentChanged, this, &ComparePanel::followSelection);
+  connect(&source_, &ComparisonSource::changed, this, &ComparePanel::showState);
+  connect(&source_, &ComparisonSource::finished, this, &ComparePanel::announce);
+  refreshOn(&document, &Document::selectionChanged);
+  showState();
 }
 
-void ComparePanel::forget(const QString& reason) {
-  job_.cancel();
-  model_.setComparison(nullptr, nullptr);
-  verdict_->setText(reason);
-  cancel_->hide();
-  again_->setVisible(!reference_.empty());
-  export_->setEnabled(false);
+QWidget* ComparePanel::makeBar() {
+  tabs_->setObjectName("compareTabs");
+  tabs_->setDocumentMode(true);
+  tabs_->setDrawBase(false);
+  tabs_->setExpanding(false);
+  for (const char* title : {"Chart", "Errors", "Tensors", "Channels", "Matches"})
+    tabs_->addTab(title);
+  auto* bar = new QWidget;
+  auto* row = new QHBoxLayout(bar);
+  row->setContentsMargins(0, 0, 4, 0);
+  row->setSpacing(4);
+  row->addWidget(tabs_, 1, Qt::AlignBottom);
+  row->addWidget(buttonFor(actions_.whatIf));
+  row->addWidget(buttonFor(actions_.sideBySide));
+  row->addWidget(makeRoundingBox(document_));
+  row->addWidget(reference_ = menuButton("Reference", {actions_.chooseFile, actions_.chooseFolder,
+                                                       actions_.pasteLog, actions_.repeat}));
+  row->addWidget(menuButton("Export", {actions_.exportReport, actions_.exportCulprit}));
+  return bar;
 }
 
-void ComparePanel::exportCsv() {
-  const FactsPtr facts = document_.facts();
-  const ComparisonPtr comparison = model_.comparison();
-  askWhereToSave(*this, "Export Comparison", "comparison.csv", {"CSV table (*.csv)"},
-                 [=, this](const QString& path) {
-                   document_.post([=](Session&) {
-                     writeFile(path.toStdString(), comparisonAsCsv(facts->graph(0), *comparison));
-                   });
-                 });
+QWidget* ComparePanel::makeProgress() {
+  progress_->setObjectName("compareProgress");
+  progress_->setFormat("%v of %m records");
+  auto* cancel = new QPushButton("Cancel");
+  auto* busy = new QWidget;
+  auto* row = new QHBoxLayout(busy);
+  row->setContentsMargins(6, 0, 4, 2);
+  row->addWidget(progress_, 1);
+  row->addWidget(cancel);
+  connect(cancel, &QPushButton::clicked, &source_, &ComparisonSource::cancel);
+  ticker_->setInterval(150);
+  connect(ticker_, &QTimer::timeout, this, &ComparePanel::showProgress);
+  return busy;
+}
+
+QWidget* ComparePanel::makeInvitation() {
+  auto* page = new QWidget;
+  page->setBackgroundRole(QPalette::Base);
+  page->setAutoFillBackground(true);
+  QLabel* purpose = hintLabel("comparePurpose");
+  purpose->setText(kPurpose);
+  auto* row = new QHBoxLayout;
+  row->setSpacing(6);
+  row->setAlignment(Qt::AlignCenter);
+  QVBoxLayout* column = columnIn(page);
+  column->addStretch();
+  column->addWidget(purpose);
+  column->addLayout(row);
+  column->addStretch();
+  for (QAction* action : {actions_.chooseFile, actions_.chooseFolder, actions_.pasteLog,
+                          actions_.repeat, actions_.setMatch, actions_.resetMatches}) {
+    QToolButton* button = buttonFor(action);
+    row->addWidget(button);
+    button->setVisible(action->isEnabled());
+    connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
+  }
+  return page;
+}
+
+QWidget* ComparePanel::makeMatchesPage() {
+  auto* buttons = new QVBoxLayout;
+  buttons->setContentsMargins(0, 4, 4, 0);
+  buttons->setSpacing(3);
+  for (QAction* action : {actions_.setMatch, actions_.removeMatch, actions_.resetMatches}) {
+    QToolButton* button = buttonFor(action);
+    button->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+    buttons->addWidget(button);
+  }
+  buttons->addStretch();
+  auto* page = new QWidget;
+  auto* row = new QHBoxLayout(page);
+  row->setContentsMargins({});
+  row->addWidget(matches_, 1);
+  row->addLayout(buttons);
+  return page;
+}
+
+void ComparePanel::refresh() {
+  showVerdict();
+  followSelection();
+}
+
+void ComparePanel::showState() {
+  if (source_.isBusy() && !shown_) reveal();
+  if (source_.isBusy() != ticker_->isActive())
+    source_.isBusy() ? ticker_->start() : ticker_->stop();
+  // Beside a result, a bar that comes and goes at once would only make it jump.
+  if (!source_.isBusy() || !source_.comparison()) showProgress();
+  if (shown_ != source_.comparison()) {
+    shown_ = source_.comparison();
+    chart_->setComparison(shown_);
+    errors_->setTable(shown_ ? errorTable(*shown_) : ComparisonTable(), shown_);
+    matches_->setTable(shown_ ? matchTable(*shown_) : ComparisonTable(), shown_);
+    channels_->setTable({}, nullptr);
+    difference_->display({});
+    const size_t leftOver =
+        shown_ ? shown_->unmatched.size() + shown_->unmatchedReference.size() : 0;
+    tabs_->setTabText(kMatches,
+                      leftOver == 0 ? "Matches" : QString("Matches (%L1 left over)").arg(leftOver));
+  }
+  if (shown_) {
+    const QString name = toQt(printable(shown_->referenceLabel));
+    reference_->setText("Against " +
+                        fontMetrics().elidedText(name, Qt::ElideMiddle, 130).replace('&', "&&"));
+  }
+  bar_->setVisible(shown_ != nullptr);
+  refresh();
+}
+
+void ComparePanel::showVerdict() {
+  if (!document_.facts()) return showHint("Open a model to compare it with a reference");
+  showContent();
+  const Theme& theme = Theme::of(palette());
+  verdict_->setVisible(shown_ || source_.isBusy() || !source_.problem().isEmpty());
+  if (!shown_)
+    return verdict_->setText(source_.isBusy() ? "Comparing…" : source_.problem().toHtmlEscaped());
+  // The verdict's first clause is the answer.
+  const size_t colon = shown_->verdict.find(": ");
+  QString text =
+      QString("<b style='color:%1'>%2</b>%3")
+          .arg((shown_->culprit ? theme.error : theme.success).name(),
+               toHtml(shown_->verdict.substr(0, colon)), toHtml(shown_->verdict.substr(colon)));
+  if (shown_->records > 1) text += QString(" Measured over %L1 records.").arg(shown_->records);
+  for (const std::string& remark : shown_->remarks()) text += "<br>" + toHtml(remark);
+  verdict_->setText(text);
+}
+
+void ComparePanel::showProgress() {
+  const auto [done, total] = source_.progress();
+  busy_->setVisible(source_.isBusy());
+  progress_->setRange(0, total > 1 ? static_cast<int>(total) : 0);
+  progress_->setValue(static_cast<int>(done));
+}
+
+void ComparePanel::followSelection() {
+  if (!shown_) return pages_->setCurrentIndex(source_.isBusy() ? kNothing : kInvitation);
+  const TensorRef selected = document_.selectedTensor();
+  const TensorId tensor = selected.graph == shown_->graph ? selected.tensor : kNoTensor;
+  const auto found = std::ranges::find(
+      shown_->tensors, tensor, [](const ComparedTensor& each) { return each.match.tensor; });
+  const bool isMatched = found != shown_->tensors.end();
+  const size_t row = found - shown_->tensors.begin();
+  chart_->setCurrent(isMatched ? std::optional(row) : std::nullopt);
+  const int page = tabs_->currentIndex();
+  QString lack;
+  if ((page == kTensors || page == kChannels) && (!isMatched || !found->misfit.empty())) {
+    lack = isMatched ? "The two tensors differ in size" : "Select an operator that has a match";
+  } else if (page == kTensors) {
+    const bool hides = found->localDb < found->local.whole().sqnr();
+    difference_->display({shown_->worstRecord.tensors[row],
+                          inferLayout(*document_.facts(), selected),
+                          shown_->records > 1 ? shown_->worstRecord.name : "", found->local.axis(),
+                          hides ? found->local.worstChannel() : kWholeAxis});
+  } else if (page == kChannels) {
+    channels_->setTable(channelTable(*found), shown_);
+    if (found->local.channels().empty()) lack = "This tensor has one value for each channel";
+  }
+  nothing_->setText(lack);
+  pages_->setCurrentIndex(lack.isEmpty() ? page : kNothing);
+  if (page == kErrors) errors_->follow(tensor);
+  if (page == kMatches) matches_->follow(tensor);
+}
+
+void ComparePanel::announce(bool isFresh) {
+  document_.postForModel([result = shown_](Session& session) { publishNoise(session, *result); });
+  if (!shown_->notices.empty()) Q_EMIT document_.remarked(toSentence(join(shown_->notices, "; ")));
+  if (isFresh && shown_->culprit)
+    document_.reveal(Selection::of(NodeRef{shown_->graph, *shown_->culprit}));
 }
 
 }  // namespace cs

@@ -1,16 +1,20 @@
 #pragma once
 
-#include "widgets/compare/comparison_model.h"
-#include "widgets/latest_job.h"
+#include "widgets/compare/compare_actions.h"
 #include "widgets/panel.h"
 
 class QLabel;
+class QProgressBar;
 class QPushButton;
-class QTableView;
+class QStackedWidget;
+class QTabBar;
+class QTimer;
 
 namespace cs {
 
-class Document;
+class DifferencePage;
+class ErrorChart;
+class TablePage;
 
 /// Holds the model against a reference on the current inputs, and selects the operator to blame.
 class ComparePanel : public Panel {
@@ -19,25 +23,38 @@ class ComparePanel : public Panel {
  public:
   explicit ComparePanel(Document& document);
 
-  /// Asks for a file, and compares with it.
-  void chooseReference();
+  void addTo(QMenu& menu) const { actions_.addTo(menu); }
 
  private:
-  QTableView* makeTable();
-  void start(const std::string& reference);
-  void finish(Comparison comparison);
-  /// Drops the result or the work in progress.
-  void forget(const QString& reason);
-  void exportCsv();
+  QWidget* makeBar();
+  QWidget* makeProgress();
+  QWidget* makeInvitation();
+  QWidget* makeMatchesPage();
+  void refresh() override;
+  void showState();
+  void showVerdict();
+  void showProgress();
+  void followSelection();
+  void announce(bool isFresh);
 
   Document& document_;
-  ComparisonModel model_;
+  ComparisonSource source_;
+  CompareActions actions_;
+  ComparisonPtr shown_;
   QLabel* verdict_;
-  QPushButton* again_;
-  QPushButton* cancel_;
-  QPushButton* export_;
-  std::string reference_;
-  LatestJob job_;
+  QWidget* busy_ = nullptr;
+  QProgressBar* progress_;
+  QTimer* ticker_;
+  QWidget* bar_ = nullptr;
+  QPushButton* reference_ = nullptr;
+  QTabBar* tabs_;
+  QStackedWidget* pages_;
+  ErrorChart* chart_;
+  TablePage* errors_;
+  DifferencePage* difference_;
+  TablePage* channels_;
+  TablePage* matches_;
+  QLabel* nothing_;
 };
 
 }  // namespace cs

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/spreadsheet.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -53,17 +54,15 @@ QString OperatorTableModel::totals() const {
 }
 
 QString OperatorTableModel::asText(const std::vector<int>& rows) const {
-  const auto guarded = [](const QString& text) {
-    return !text.isEmpty() && QString("=+-@\"").contains(text[0]) ? "'" + text : text;
-  };
   QStringList cells;
   for (int column = 0; column < columnCount({}); ++column)
-    cells.append(guarded(headerData(column, Qt::Horizontal, Qt::DisplayRole).toString()));
+    cells.append(toQt(
+        asPlainCell(headerData(column, Qt::Horizontal, Qt::DisplayRole).toString().toStdString())));
   QString text = cells.join('\t') + '\n';
   for (const int row : rows) {
     cells.clear();
     for (int column = 0; column < kFirstScale; ++column)
-      cells.append(guarded(toQt(textOf(rows_[row], column))));
+      cells.append(toQt(asPlainCell(textOf(rows_[row], column))));
     for (const Colouring& scale : scales_) {
       const double value = scale.valueOf(rows_[row]);
       cells.append(std::isnan(value) ? "" : QString::number(value, 'g', 15));

@@ -5,7 +5,6 @@
 #include <QListWidget>
 #include <QPushButton>
 
-#include "core/analysis/memory_plan.h"
 #include "widgets/document.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -59,17 +58,13 @@ void ProblemsPanel::refresh() {
 }
 
 void ProblemsPanel::check(bool runs) {
-  if (runs && document_.state().entry.graph != 0)
-    return status_->setText("Only the signature of subgraph 0 can be checked in a run.");
+  const SessionState& state = document_.state();
   status_->setText("Checking…");
   job_.start(
-      [facts = document_.facts(), inputs = document_.state().inputs.request,
-       runs](const std::stop_token& stop) {
-        std::vector<Problem> problems =
-            runs ? checkModel(*facts, inputs, {}, stop).problems : checkFile(*facts);
-        for (const Finding& overlap : overlapsInStoredPlan(*facts, stop))
-          problems.push_back({ProblemKind::Oddity, true, overlap.node, overlap.message});
-        return problems;
+      [facts = document_.facts(), inputs = state.inputs.request, signature = state.signature,
+       options = state.options, runs](const std::stop_token& stop) {
+        return runs ? checkModel(*facts, {inputs, signature, {}, options, stop}).problems
+                    : checkFile(*facts, stop);
       },
       [this, runs](std::vector<Problem> problems) { list(std::move(problems), runs); },
       [this](const QString& message) { status_->setText(message); });

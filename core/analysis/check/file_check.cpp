@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "core/analysis/check/model_check.h"
+#include "core/analysis/memory_plan.h"
+#include "core/base/cancel.h"
 #include "core/base/error.h"
 #include "core/compute/tensor_statistics.h"
 #include "core/ir/constant.h"
@@ -29,9 +31,10 @@ class GraphCheck {
         problems_(problems),
         isChecked_(graph_.tensors.size()) {}
 
-  void run() {
+  void run(const std::stop_token& stop) {
     const std::vector<bool> isLive = liveNodes();
     for (const NodeId id : topology_.order()) {
+      throwIfCancelled(stop);
       if (!facts_.types(index_).facts(id).problem.empty()) continue;
       current_ = {index_, id};
       const Node& node = graph_.nodes[id];
@@ -179,23 +182,35 @@ class GraphCheck {
   NodeRef current_;
 };
 
+bool hasMisdeclaredResult(const ModelFacts& facts, NodeRef node) {
+  const StaticTypes& inferred = facts.types(node.graph);
+  return std::ranges::any_of(facts.node(node).outputs, [&](TensorId id) {
+    if (!facts.graph(node.graph).hasTensor(id) || !inferred.isCertain(id)) return false;
+    const TensorType declared = facts.shownType({node.graph, id});
+    const auto fits = [](int64_t stated, int64_t size) { return stated < 0 || stated == size; };
+    return declared.dtype != inferred.type(id).dtype ||
+           !std::ranges::equal(declared.shape, inferred.type(id).shape, fits);
+  });
+}
+
 ProblemKind kindOfWarning(const ModelFacts& facts, const Finding& warning) {
   if (!warning.node) return ProblemKind::Oddity;
-  if (warning.message.find(", but comes out as ") != std::string::npos) return ProblemKind::Shape;
-  return operatorOf(facts.node(*warning.node)).canRun() ? ProblemKind::Oddity
-                                                        : ProblemKind::NoKernel;
+  if (!operatorOf(facts.node(*warning.node)).canRun()) return ProblemKind::NoKernel;
+  return hasMisdeclaredResult(facts, *warning.node) ? ProblemKind::Shape : ProblemKind::Oddity;
 }
 
 }  // namespace
 
-std::vector<Problem> checkFile(const ModelFacts& facts) {
+std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop) {
   std::vector<Problem> problems;
   for (const Finding& each : facts.problems())
     problems.push_back({ProblemKind::Invalid, true, each.node, each.message});
   for (const Finding& each : facts.warnings())
     problems.push_back({kindOfWarning(facts, each), false, each.node, each.message});
   for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph)
-    GraphCheck(facts, graph, problems).run();
+    GraphCheck(facts, graph, problems).run(stop);
+  for (const Finding& each : overlapsInStoredPlan(facts, stop))
+    problems.push_back({ProblemKind::PlanOverlap, true, each.node, each.message});
   std::ranges::stable_sort(problems, {}, &Problem::node);
   return problems;
 }

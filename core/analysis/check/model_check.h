@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/analysis/model_facts.h"
-#include "core/run/inputs.h"
+#include "core/ops/run_options.h"
+#include "core/run/input_request.h"
 
 // Faults that show without a reference. docs/comparing.md gives the rules.
 
@@ -16,6 +17,7 @@ enum class ProblemKind : uint8_t {
   BiasScale,
   ConcatRange,
   Dead,
+  PlanOverlap,
   Nan,
   Infinity,
   Float16,
@@ -46,11 +48,21 @@ struct CheckResult {
 };
 
 /// From the file alone, in the file's order.
-std::vector<Problem> checkFile(const ModelFacts& facts);
+std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop = {});
 
-/// From the file and, if it is valid, from running one record or all. Throws if the inputs do not
-/// fit.
-CheckResult checkModel(const ModelFacts& facts, const InputRequest& request,
-                       std::optional<int64_t> record = {}, const std::stop_token& stop = {});
+struct CheckRequest {
+  InputRequest inputs{};
+  /// Empty for subgraph 0.
+  std::string signature{};
+  /// Without one, every record is run.
+  std::optional<int64_t> record{};
+  RunOptions options{};
+  std::stop_token stop{};
+  /// Called after each record, with how many are done and how many there are.
+  std::function<void(int64_t, int64_t)> progress{};
+};
+
+/// From the file and, if it is valid, from running it. Throws if the inputs do not fit.
+CheckResult checkModel(const ModelFacts& facts, const CheckRequest& request);
 
 }  // namespace cs

@@ -9,40 +9,13 @@
 #include "core/compute/tensor_statistics.h"
 #include "core/ir/convert.h"
 #include "core/ops/registry.h"
+#include "core/run/bad_values.h"
 
 namespace cs {
 namespace {
 
-constexpr float kLargestFloat16 = 65504;
-constexpr float kLargestFloat32 = std::numeric_limits<float>::max();
-/// Masks are often the lowest float, and two of them add up to -inf.
-constexpr float kDeepMask = 1e30F;
 constexpr double kHeavySaturation = 0.25;
 constexpr int64_t kFewestForShare = 16;
-
-/// The first element of a float value that passes the test, or -1.
-int64_t findFloat(const Value& value, auto test) {
-  if (!value || !isFloat(value.dtype())) return -1;
-  const Value reals = dequantize(value);
-  const std::span<const float> elements = reals.as<float>();
-  const auto found = std::ranges::find_if(elements, test);
-  return found == elements.end() ? -1 : found - elements.begin();
-}
-
-int64_t findNan(const Value& value) {
-  return findFloat(value, [](float x) { return std::isnan(x); });
-}
-
-/// Above a positive limit, or below a negative one.
-int64_t findBeyond(const Value& value, float limit) {
-  return findFloat(value, [=](float x) { return limit > 0 ? x > limit : x < limit; });
-}
-
-/// As the logarithm of zeros and ones is.
-bool isPureMask(const Value& value) {
-  return findFloat(value, [](float x) { return x != 0 && x != -INFINITY; }) < 0 &&
-         findFloat(value, [](float x) { return x == 0; }) >= 0;
-}
 
 /// The operands' elements for an elementwise operator, and else their ranges.
 std::string describeOperands(const OperatorEvent& event, const Value& result, int64_t position) {
@@ -78,8 +51,9 @@ std::string describeOperands(const OperatorEvent& event, const Value& result, in
 
 }  // namespace
 
-RunCheck::RunCheck(const ModelFacts& facts, bool hasRealInputs, std::vector<Problem>& problems)
-    : facts_(facts), hasRealInputs_(hasRealInputs), problems_(problems) {
+RunCheck::RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
+                   std::vector<Problem>& problems)
+    : facts_(facts), entry_(entry), hasRealInputs_(hasRealInputs), problems_(problems) {
   for (const Problem& known : problems) {
     if (known.node) reported_.emplace(known.kind, *known.node);
   }
@@ -92,55 +66,31 @@ void RunCheck::afterOperator(const OperatorEvent& event) {
   for (const Value& result : event.outputs) {
     if (!result) continue;
     if (result.type().isQuantized()) checkSaturation(event, result);
-    if (findFloat(result, [](float x) { return !(std::abs(x) <= kLargestFloat16); }) >= 0)
-      checkFloats(event, result);
+    if (holdsBadValue(result)) checkFloats(event, result);
   }
 }
 
 void RunCheck::checkFloats(const OperatorEvent& event, const Value& result) {
-  const Node& node = facts_.node(event.node);
-  // Constants and the model's inputs have no operator of their own, so their reader answers.
-  const auto anyOperand = [&](bool mustBeComputed, auto find) {
-    for (size_t i = 0; i < event.inputs.size(); ++i) {
-      const TensorRef tensor{event.node.graph, node.inputs[i]};
-      if (!event.inputs[i] || find(event.inputs[i]) < 0) continue;
-      const bool isGiven = facts_.isConstant(tensor) ||
-                           (tensor.graph == 0 && facts_.topology(0).isInput(tensor.tensor));
-      if (!mustBeComputed || !isGiven) return true;
-    }
-    return false;
+  struct Search {
+    BadValue value;
+    ProblemKind kind;
+    std::string_view what;
   };
-  const auto arrives = [&](float limit, bool mustBeComputed = false) {
-    return anyOperand(mustBeComputed, [&](const Value& each) { return findBeyond(each, limit); });
+  constexpr Search kSearches[] = {
+      {BadValue::Nan, ProblemKind::Nan, "NaN"},
+      {BadValue::Infinity, ProblemKind::Infinity, "infinity"},
+      {BadValue::BeyondFloat16, ProblemKind::Float16, "a value beyond float16's 65504"}};
+  const auto isComputed = [&, graph = event.node.graph](TensorId id) {
+    return !facts_.isConstant({graph, id}) &&
+           !(graph == entry_ && facts_.topology(graph).isInput(id));
   };
-  const auto start = [&](ProblemKind kind, std::string_view what, int64_t position) {
-    if (position < 0 || reported_.contains({kind, event.node})) return;
+  for (const auto& [value, kind, what] : kSearches) {
+    if (reported_.contains({kind, event.node})) continue;
+    const int64_t position = findStart(value, event, result, isComputed, kindsSeen_.contains(kind));
+    if (position < 0) continue;
     report(kind, true, event.node,
            fmt::format("{} starts here: {}", what, describeOperands(event, result, position)));
-  };
-
-  if (!anyOperand(true, findNan)) start(ProblemKind::Nan, "NaN", findNan(result));
-
-  // A mask explains values far below zero, but none far above.
-  const bool followsInfinity = kindsSeen_.contains(ProblemKind::Infinity) &&
-                               (arrives(kLargestFloat32) || arrives(-kLargestFloat32));
-  if (!followsInfinity && !arrives(kLargestFloat32, true))
-    start(ProblemKind::Infinity, "infinity", findBeyond(result, kLargestFloat32));
-  if (!followsInfinity && !arrives(-kDeepMask) && !arrives(kLargestFloat32) && !isPureMask(result))
-    start(ProblemKind::Infinity, "infinity", findBeyond(result, -kLargestFloat32));
-
-  const bool followsOverflow = kindsSeen_.contains(ProblemKind::Float16) &&
-                               (arrives(kLargestFloat16, true) || arrives(-kLargestFloat16, true));
-  if (followsOverflow) return;
-  const auto findOverflow = [&](float sign) {
-    return findFloat(result, [=](float x) { return x * sign > kLargestFloat16 && !std::isinf(x); });
-  };
-  constexpr std::string_view kOverflow = "a value beyond float16's 65504";
-  // Padding and clamping with the largest float stand for infinity, and survive float16 as that.
-  if (!arrives(kLargestFloat16, true) && !arrives(kDeepMask))
-    start(ProblemKind::Float16, kOverflow, findOverflow(1));
-  if (!arrives(-kLargestFloat16) && !arrives(kLargestFloat16))
-    start(ProblemKind::Float16, kOverflow, findOverflow(-1));
+  }
 }
 
 void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) {
@@ -151,11 +101,10 @@ void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) 
       entry.category == Category::Pooling || entry.trait == Trait::MovesData) {
     return;
   }
-  const Statistics statistics = statisticsOf(result).whole;
-  const double share =
-      static_cast<double>(statistics.saturated) / static_cast<double>(result.count());
-  const bool endsAtSix = std::abs(statistics.max - 6) <= result.type().scale();
-  if (share < kHeavySaturation || endsAtSix) return;
+  const double share = saturatedShare(result);
+  if (share < kHeavySaturation) return;
+  const bool endsAtSix = std::abs(statisticsOf(result).whole.max - 6) <= result.type().scale();
+  if (endsAtSix) return;
   report(ProblemKind::Saturation, false, event.node,
          fmt::format("{:.0f}% of its result lies at an end of the {} range", 100 * share,
                      nameOf(result.dtype())));
@@ -191,11 +140,11 @@ void RunCheck::finish(bool inputsVaried) {
 }
 
 void RunCheck::reportOutput(size_t index, std::string_view text) {
-  const TensorId id = facts_.graph(0).outputs[index];
-  const NodeId producer = facts_.topology(0).producer(id);
+  const TensorId id = facts_.graph(entry_).outputs[index];
+  const NodeId producer = facts_.topology(entry_).producer(id);
   if (producer == kNoNode) return;
-  report(ProblemKind::ConstantOutput, false, {0, producer},
-         fmt::format("the output '{}' {}", tensorLabel(facts_.graph(0), id), text));
+  report(ProblemKind::ConstantOutput, false, {entry_, producer},
+         fmt::format("the output '{}' {}", tensorLabel(facts_.graph(entry_), id), text));
 }
 
 int64_t RunCheck::positionOf(NodeRef node) const {

@@ -10,8 +10,9 @@ namespace cs {
 /// Finds the problems that only a run shows. Each kind is reported once for an operator.
 class RunCheck : public Observer {
  public:
-  /// On made-up inputs, nothing that a run shows is a fault.
-  RunCheck(const ModelFacts& facts, bool hasRealInputs, std::vector<Problem>& problems);
+  /// Runs start in subgraph `entry`. On made-up inputs, nothing that a run shows is a fault.
+  RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
+           std::vector<Problem>& problems);
 
   /// Names the record in what is reported from now on.
   void setRecord(std::string name) { record_ = std::move(name); }
@@ -32,6 +33,7 @@ class RunCheck : public Observer {
   void reportOutput(size_t index, std::string_view text);
 
   const ModelFacts& facts_;
+  int32_t entry_;
   bool hasRealInputs_;
   std::vector<Problem>& problems_;
   std::string record_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/analysis/compare/tensor_error.h"
+#include "core/compute/error_sums.h"
 #include "core/compute/real_reader.h"
 #include "core/compute/strided.h"
 #include "core/ir/convert.h"
@@ -53,26 +53,64 @@ Alignment sample(const Value& own, const Value& reference, const Ints& axes) {
   return {axes, std::min(sums.sqnr(), kAlikeDb), varies && sums.signal > 0};
 }
 
+/// `bytes` in the encoding of `own`.
+Value encodedBytes(const Bytes& bytes, const TensorType& own, const Shape& shape) {
+  return {own.isPerChannel() ? own : own.withShape(shape), bytes};
+}
+
+Value typedBytes(const Bytes& bytes, const TensorType& own) {
+  const int64_t count = own.count();
+  if (bytes.size() == count * elementSize(own.dtype)) return encodedBytes(bytes, own, {count});
+  const bool isFloat32 = bytes.size() == count * elementSize(DType::Float32);
+  return isFloat32 ? Value({DType::Float32, {count}}, bytes) : Value();
+}
+
+/// Integers are stored values, which printf may have taken for unsigned or widened to 32 bits. Hex
+/// numbers may also be bytes, or the bits of floats.
+Value typedNumbers(const ReferenceTensor& printed, const TensorType& own) {
+  const Value& numbers = printed.value;
+  const bool isHex = printed.form == ReferenceTensor::Form::Hex;
+  const int64_t count = own.count();
+  const int size = elementSize(own.dtype);
+  const bool areBytes = isHex && numbers.count() == count * size;
+  if (numbers.count() != count && !areBytes) return {};
+  const std::span<const double> all = numbers.as<double>();
+  const auto [least, most] = std::ranges::minmax(all);
+  const bool areWhole = std::ranges::all_of(all, [](double x) { return x == std::trunc(x); });
+  // Zeros and ones are written either way. Other whole numbers are stored values.
+  const bool areBits = least >= 0 && most <= 1;
+  const bool areReal = isFloat(own.dtype) ? printed.resolution > 0 || !areWhole || areBits
+                                          : !areWhole || (printed.resolution > 0 && areBits);
+  if (areReal && !isHex)
+    return isFloat(own.dtype) || own.isQuantized() ? cast(numbers, DType::Float32) : Value();
+  if (!areWhole || (isFloat(own.dtype) && !isHex)) return {};
+
+  const double levels = std::ldexp(1, 8 * (areBytes ? 1 : size));
+  Ints integers = integersOf(cast(numbers, DType::Int64));
+  for (int64_t& integer : integers) {
+    if (isHex && size < 4 && integer > INT32_MAX) integer -= int64_t{1} << 32;
+    const auto number = static_cast<double>(integer);
+    if (number < -levels / 2 || number >= levels) return {};
+  }
+  const DType word = areBytes || size == 1 ? DType::Uint8
+                     : size == 2           ? DType::Uint16
+                     : size == 4           ? DType::Uint32
+                                           : DType::Uint64;
+  return typedBytes(fromIntegers({word, numbers.shape()}, integers).bytes(), own);
+}
+
 }  // namespace
 
-Value typedLike(const ReferenceTensor& reference, const Value& own) {
+Value typedLike(const ReferenceTensor& reference, const TensorType& own) {
   const Value& value = reference.value;
-  if (!value || !own || !isNumeric(own.dtype()) || !isNumeric(value.dtype())) return {};
-  const int64_t count = own.count();
-  if (count == 0) return {};
-  const auto encoded = [&](const Shape& shape) {
-    const TensorType& type = own.type();
-    return Value(type.isPerChannel() ? type : type.withShape(shape), value.bytes());
-  };
-  if (reference.isRaw) {
-    if (value.count() == own.bytes().size()) return encoded({count});
-    const bool isFloat32 = value.count() == count * elementSize(DType::Float32);
-    return isFloat32 ? Value({DType::Float32, {count}}, value.bytes()) : Value();
-  }
-  if (value.count() != count) return {};
+  if (!value || !isNumeric(own.dtype) || !isNumeric(value.dtype()) || own.count() == 0) return {};
+  if (reference.form == ReferenceTensor::Form::Raw) return typedBytes(value.bytes(), own);
+  if (reference.isPrinted()) return typedNumbers(reference, own);
+  if (value.count() != own.count()) return {};
   if (isFloat(value.dtype()) || value.type().isQuantized()) return value;
-  if (!own.type().isQuantized()) return isFloat(own.dtype()) ? Value() : value;
-  return value.dtype() == memoryType(own.dtype()) ? encoded(value.shape()) : Value();
+  if (!own.isQuantized()) return isFloat(own.dtype) ? Value() : value;
+  return value.dtype() == memoryType(own.dtype) ? encodedBytes(value.bytes(), own, value.shape())
+                                                : Value();
 }
 
 std::vector<Ints> layoutsFitting(const Shape& own, const Shape& reference) {
@@ -96,7 +134,7 @@ std::vector<Ints> layoutsFitting(const Shape& own, const Shape& reference) {
 }
 
 std::optional<Alignment> align(const Value& own, const ReferenceTensor& reference) {
-  const Value typed = typedLike(reference, own);
+  const Value typed = own ? typedLike(reference, own.type()) : Value();
   if (!typed) return std::nullopt;
   std::optional<Alignment> best;
   for (const Ints& axes : layoutsFitting(own.shape(), typed.shape())) {
@@ -114,6 +152,11 @@ Value relaid(const Value& reference, const Shape& shape, const Ints& axes) {
   copyStrided(shape, elementSize(source.dtype()), source.bytes().data(),
               {0, stridesInReference(shape, axes)}, result.writableBytes(), {0, stridesOf(shape)});
   return result;
+}
+
+Value alignedWith(const TensorType& own, const ReferenceTensor& reference, const Ints& axes) {
+  const Value typed = typedLike(reference, own);
+  return typed ? relaid(typed, own.shape, axes) : typed;
 }
 
 Value encodedAs(const Value& value, const TensorType& encoding) {

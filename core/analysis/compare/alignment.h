@@ -17,9 +17,9 @@ struct Alignment {
   bool isTelling = false;
 };
 
-/// The reference's elements under the type that gives them meaning beside `own`: raw bytes and
-/// plain integers take its encoding. Empty if their number or kind does not fit.
-Value typedLike(const ReferenceTensor& reference, const Value& own);
+/// The reference's elements under the type that gives them meaning beside `own`: raw bytes, plain
+/// integers and those of a log take its encoding. Empty if their number or kind does not fit.
+Value typedLike(const ReferenceTensor& reference, const TensorType& own);
 
 /// The layouts that fit: the same order, channels first for channels last, and the reverse.
 std::vector<Ints> layoutsFitting(const Shape& own, const Shape& reference);
@@ -29,6 +29,9 @@ std::optional<Alignment> align(const Value& own, const ReferenceTensor& referenc
 
 /// `reference`, which is laid out as `axes` says, in the model's shape and order.
 Value relaid(const Value& reference, const Shape& shape, const Ints& axes);
+
+/// Both of those in one: the reference, ready to be held against a value of type `own`, or none.
+Value alignedWith(const TensorType& own, const ReferenceTensor& reference, const Ints& axes);
 
 /// The same real numbers, as nearly as `encoding` can hold them.
 Value encodedAs(const Value& value, const TensorType& encoding);

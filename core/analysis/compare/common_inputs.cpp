@@ -94,15 +94,19 @@ std::vector<TensorMatch> findDumpedInputs(const Graph& graph, std::vector<Value>
       const ReferenceTensor& dumped = dump.tensors[index];
       const std::optional<Alignment> alignment = align(inputs[i], dumped);
       if (!alignment) continue;
-      if (nameKey(dumped.name) != key) {
-        const double limit =
-            inputs[i].type().isQuantized() ? kSameInputDb : noiseLimitDb(Precision::Float32);
+      const bool isNamed =
+          nameKey(dumped.name) == key ||
+          (dumped.isPrinted() && dumped.name.ends_with(": " + graph.tensors[id].name));
+      if (!isNamed) {
+        const double limit = inputs[i].type().isQuantized()
+                                 ? kSameInputDb
+                                 : std::max(kSameInputDb, noiseLimitDb(dump.precision));
         if (alignment->isTelling && alignment->likeness >= limit)
           matches.push_back({id, index, MatchedBy::Values, alignment->axes});
         continue;
       }
       if (mayAdopt) {
-        const Value typed = typedLike(dumped, inputs[i]);
+        const Value typed = typedLike(dumped, inputs[i].type());
         const Shape& shape = inputs[i].shape();
         inputs[i] = encodedAs(relaid(typed, shape, layoutsFitting(shape, typed.shape())[0]),
                               inputs[i].type());

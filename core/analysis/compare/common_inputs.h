@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/analysis/compare/matching.h"
+#include "core/analysis/compare/reference.h"
+#include "core/analysis/compare/tensor_match.h"
 
 // Both sides of a comparison must start from the same real numbers.
 

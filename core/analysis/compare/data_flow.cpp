@@ -25,8 +25,8 @@ bool isAdapter(const Node& node) {
   return std::ranges::count(kAdapters, node.code) > 0;
 }
 
-DataFlow::DataFlow(const Model& model)
-    : model_(model), topology_(graph()), varies_(graph().tensors.size()) {
+DataFlow::DataFlow(const Model& model, int32_t index)
+    : model_(model), index_(index), topology_(graph()), varies_(graph().tensors.size()) {
   for (TensorId id = 0; id < std::ssize(graph().tensors); ++id) {
     varies_[id] = topology_.isInput(id);
     precisions_.push_back(precisionOf(graph().tensors[id].type));

@@ -15,13 +15,14 @@ double noiseLimitDb(Precision precision);
 /// Converters add and remove these.
 bool isAdapter(const Node& node);
 
-/// What comparing needs to know about subgraph 0 of a model, which must outlive it.
+/// What comparing needs to know about one subgraph of a model, which must outlive it.
 class DataFlow {
  public:
-  explicit DataFlow(const Model& model);
+  DataFlow(const Model& model, int32_t index);
 
   const Model& model() const { return model_; }
-  const Graph& graph() const { return model_.graphs[0]; }
+  int32_t index() const { return index_; }
+  const Graph& graph() const { return model_.graphs[index_]; }
   const Topology& topology() const { return topology_; }
   /// Null for inputs and constants.
   const Node* producer(TensorId tensor) const;
@@ -38,6 +39,7 @@ class DataFlow {
 
  private:
   const Model& model_;
+  int32_t index_;
   Topology topology_;
   std::vector<bool> varies_;
   std::vector<TensorId> computed_;

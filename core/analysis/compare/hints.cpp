@@ -43,17 +43,27 @@ void Hints::matchNames() {
     std::vector<int32_t> theirs;
   };
   const std::vector<ReferenceTensor>& tensors = request_.reference.tensors;
-  for (const bool isExact : {true, false}) {
-    const auto keyOf = [&](const std::string& name) { return isExact ? name : nameKey(name); };
+  enum class Spelling : uint8_t { Exact, AsFile, AsWordInLog };
+  for (const Spelling spelling : {Spelling::Exact, Spelling::AsFile, Spelling::AsWordInLog}) {
+    const auto keyOf = [&](const std::string& name) {
+      return spelling == Spelling::Exact ? name : nameKey(name);
+    };
     std::map<std::string, Bearers> names;
     for (const TensorId id : request_.flow.computed()) {
       if (byName_[id] < 0) names[keyOf(request_.flow.graph().tensors[id].name)].ours.push_back(id);
     }
     for (int32_t i = 0; i < std::ssize(tensors); ++i) {
-      if (tensors[i].value && !isNamed_[i]) names[keyOf(tensors[i].name)].theirs.push_back(i);
+      if (!tensors[i].value || isNamed_[i]) continue;
+      if (spelling != Spelling::AsWordInLog) {
+        names[keyOf(tensors[i].name)].theirs.push_back(i);
+      } else if (tensors[i].isPrinted()) {
+        for (const std::string& key : wordKeys(tensors[i].name)) names[key].theirs.push_back(i);
+      }
     }
     for (const auto& [name, bearers] : names) {
-      if (name.empty() || bearers.ours.size() != 1 || bearers.theirs.size() != 1) continue;
+      if (name.empty() || bearers.ours.size() != 1 || bearers.theirs.size() != 1 ||
+          isNamed_[bearers.theirs[0]])
+        continue;
       byName_[bearers.ours[0]] = bearers.theirs[0];
       isNamed_[bearers.theirs[0]] = true;
     }

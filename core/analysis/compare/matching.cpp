@@ -6,6 +6,7 @@
 #include "core/analysis/compare/alignment.h"
 #include "core/analysis/compare/hints.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace cs {
 namespace {
@@ -40,6 +41,15 @@ class Matcher {
     for (int32_t i = 0; i < std::ssize(tensors_); ++i) {
       if (tensors_[i].value) bySize_[tensors_[i].value.count()].push_back(i);
     }
+    isReserved_.resize(tensors_.size());
+    for (const Correction& correction : request.corrections) {
+      require(flow_.varies(correction.tensor), "'{}' does not depend on the inputs",
+              tensorLabel(flow_.graph(), correction.tensor));
+      corrected_[correction.tensor] = correction.reference;
+    }
+    for (const auto& [tensor, index] : corrected_) {
+      if (index != Correction::kUnmatched) isReserved_[index] = true;
+    }
     magnitudes_.resize(tensors_.size(), NAN);
     for (const auto& [size, group] : bySize_) {
       if (group.size() <= kCrowd) continue;
@@ -51,25 +61,29 @@ class Matcher {
   Matching run(const std::vector<TensorMatch>& assumed) {
     matches_.clear();
     counterparts_.assign(request_.plain.size(), -1);
-    isTaken_.assign(tensors_.size(), false);
+    misfits_.clear();
+    isTaken_ = isReserved_;
     for (const TensorMatch& input : request_.inputMatches) {
       counterparts_[input.tensor] = input.reference;
       isTaken_[input.reference] = true;
     }
     for (const TensorMatch& match : assumed) isTaken_[match.reference] = true;
-    Interpreter interpreter(request_.program);
-    guided_ =
-        traceRun(interpreter, request_.inputs, request_.stop, [&](TensorId id, const Value& own) {
-          if (!flow_.varies(id)) return Value();
-          const size_t first = matches_.size();
-          const auto given = std::ranges::find(assumed, id, &TensorMatch::tensor);
-          given == assumed.end() ? match(id, own) : take(*given);
-          if (matches_.size() == first) return Value();
-          const Value typed = typedLike(tensors_[matches_[first].reference], own);
-          return typed ? encodedAs(relaid(typed, own.shape(), matches_[first].axes), own.type())
-                       : typed;
-        });
-    return {matches_, guided_};
+    Runner runner(request_.program, flow_.index(), false, request_.stop);
+    guided_ = runner.trace(request_.inputs, [&](TensorId id, const Value& own) {
+      if (!flow_.varies(id)) return Value();
+      const size_t first = matches_.size();
+      if (const auto given = std::ranges::find(assumed, id, &TensorMatch::tensor);
+          given != assumed.end()) {
+        take(*given);
+      } else {
+        corrected_.contains(id) ? takeCorrection(id, own) : match(id, own);
+      }
+      if (matches_.size() == first) return Value();
+      const TensorMatch& match = matches_[first];
+      const Value aligned = alignedWith(own.type(), tensors_[match.reference], match.axes);
+      return aligned ? encodedAs(aligned, own.type()) : aligned;
+    });
+    return {matches_, guided_, misfits_};
   }
 
   /// After a run: pairs of a left-over dumped tensor and a tensor of its shape that nothing has
@@ -86,10 +100,12 @@ class Matcher {
     std::multimap<int, TensorMatch> ranked;
     int leftOver = 0;
     for (int32_t index = 0; index < std::ssize(tensors_) && leftOver < kMostTrials; ++index) {
-      if (isTaken_[index]) continue;
+      if (isTaken_[index] || !mayGuess(index)) continue;
       int rank = leftOver;
       for (const TensorId id : flow_.computed()) {
-        if (isCleared[id] || counterparts_[id] >= 0 || rank > kMostTrials) continue;
+        if (isCleared[id] || counterparts_[id] >= 0 || corrected_.contains(id) ||
+            rank > kMostTrials)
+          continue;
         const std::optional<Alignment> alignment = align(guided_[id], tensors_[index]);
         if (alignment && hasShapeOf(guided_[id].shape(), alignment->axes, tensors_[index]))
           ranked.emplace(rank++, TensorMatch{id, index, MatchedBy::Shape, alignment->axes});
@@ -111,7 +127,36 @@ class Matcher {
     Shape theirs = reference.value.shape();
     std::erase(ours, 1);
     std::erase(theirs, 1);
-    return reference.isRaw || ours == theirs;
+    return reference.form != ReferenceTensor::Form::Array || ours == theirs;
+  }
+
+  /// A log also holds counters and timings. And the user may have removed a match of that name.
+  bool mayGuess(int32_t index) const {
+    const ReferenceTensor& tensor = tensors_[index];
+    return !hints_.isNamed(index) &&
+           (!tensor.isPrinted() || tensor.value.count() >= kFewestTelling);
+  }
+
+  std::string misfitOf(TensorId id, const Value& own, int32_t index) const {
+    const ReferenceTensor& theirs = tensors_[index];
+    const std::string content =
+        !theirs.value ? "nothing that depends on the inputs"
+        : theirs.isPrinted()
+            ? plural(theirs.value.count(), theirs.resolution > 0 ? "number" : "integer")
+        : theirs.form == ReferenceTensor::Form::Raw ? plural(theirs.value.count(), "byte")
+                                                    : formatType(theirs.value.type());
+    return fmt::format("the reference's '{}' holds {}, which '{}', {}, cannot take",
+                       printable(request_.reference.labelOf(index)), content,
+                       tensorLabel(flow_.graph(), id), formatType(own.type()));
+  }
+
+  void takeCorrection(TensorId id, const Value& own) {
+    const int32_t index = corrected_.at(id);
+    if (index == Correction::kUnmatched) return;
+    const std::optional<Alignment> alignment = align(own, tensors_[index]);
+    if (!alignment) fail("{}", misfitOf(id, own, index));
+    const bool agrees = alignment->likeness >= limitOf(id, index);
+    take({id, index, MatchedBy::User, alignment->axes, agrees ? alignment->likeness : 0});
   }
 
   double limitOf(TensorId id, int32_t index) const {
@@ -132,11 +177,14 @@ class Matcher {
     for (const Hints::Hint& hint : hints_.of(id, counterparts_)) {
       const ReferenceTensor& theirs = tensors_[hint.reference];
       const bool isVouched = hint.trust >= Hints::kVouched;
-      if (!theirs.value || (isTaken_[hint.reference] && !isVouched)) continue;
+      if (!theirs.value || isReserved_[hint.reference] || (isTaken_[hint.reference] && !isVouched))
+        continue;
       const std::optional<Alignment> alignment = align(own, theirs);
       if (!alignment) {
-        // The same operator under the same name, with a result of another size.
-        if (hint.trust > Hints::kVouched && !theirs.isRaw && theirs.value.count() != own.count()) {
+        if (theirs.form != ReferenceTensor::Form::Array) {
+          misfits_.push_back(misfitOf(id, own, hint.reference));
+        } else if (hint.trust > Hints::kVouched && theirs.value.count() != own.count()) {
+          // The same operator under the same name, with a result of another size.
           differing = {id, hint.reference, hint.how};
           belief = {hint.trust, 0};
         }
@@ -242,10 +290,14 @@ class Matcher {
   Hints hints_;
   std::map<int64_t, std::vector<int32_t>> bySize_;
   std::vector<double> magnitudes_;
+  std::map<TensorId, int32_t> corrected_;
+  /// By reference tensor: whether the user has given it a partner.
+  std::vector<bool> isReserved_;
 
   std::vector<TensorMatch> matches_;
   std::vector<int32_t> counterparts_;
   std::vector<bool> isTaken_;
+  std::vector<std::string> misfits_;
   Trace guided_;
 };
 
@@ -288,15 +340,11 @@ Matching matchByTrial(Matcher& matcher, Matching matching) {
 
 }  // namespace
 
-std::string_view nameOf(MatchedBy how) {
-  constexpr std::string_view kNames[] = {"origin", "name", "structure", "values", "shape"};
-  return kNames[static_cast<size_t>(how)];
-}
-
 Precision MatchRequest::precisionOf(TensorId tensor, int32_t index) const {
   return std::max(flow.precision(tensor),
                   referenceFlow ? referenceFlow->precision(index)
-                                : cs::precisionOf(reference.tensors[index].value.type()));
+                                : std::max(reference.precision,
+                                           cs::precisionOf(reference.tensors[index].value.type())));
 }
 
 Matching matchTensors(const MatchRequest& request) {

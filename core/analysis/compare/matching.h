@@ -1,26 +1,12 @@
 #pragma once
 
-#include "core/analysis/compare/data_flow.h"
-#include "core/analysis/compare/reference.h"
+#include "core/analysis/compare/corrections.h"
+#include "core/analysis/compare/tensor_match.h"
 #include "core/analysis/compare/trace.h"
 
 // Which reference tensor belongs to which of the model's. docs/comparing.md gives the rules.
 
 namespace cs {
-
-enum class MatchedBy : uint8_t { Origin, Name, Structure, Values, Shape };
-std::string_view nameOf(MatchedBy how);
-
-struct TensorMatch {
-  TensorId tensor;
-  /// An index into Reference::tensors.
-  int32_t reference;
-  MatchedBy how;
-  /// As Alignment has them.
-  Ints axes{};
-  /// The SQNR when the pair was made, if the values were alike; else 0.
-  double agreement = 0;
-};
 
 /// One record, run by both sides.
 struct MatchRequest {
@@ -33,6 +19,7 @@ struct MatchRequest {
   const DataFlow* referenceFlow;
   /// The model's inputs that the reference has too.
   std::vector<TensorMatch> inputMatches;
+  const std::vector<Correction>& corrections;
   std::stop_token stop;
 
   /// The coarser of the two sides'.
@@ -45,8 +32,11 @@ struct Matching {
   std::vector<TensorMatch> matches;
   /// What each operator computed when those before it were replaced by their counterparts.
   Trace guided;
+  /// Why raw or printed tensors that bear a tensor's name cannot be read as that tensor.
+  std::vector<std::string> misfits;
 };
 
+/// Throws if a correction pairs tensors that do not fit.
 Matching matchTensors(const MatchRequest& request);
 
 }  // namespace cs

@@ -1,163 +1,82 @@
 #include "core/analysis/compare/tensor_error.h"
 
-#include <algorithm>
-#include <numeric>
-
-#include "core/ir/convert.h"
+#include <bit>
 
 namespace cs {
 namespace {
 
-constexpr double kExactDb = 200;
-/// Attention masks lie below this. They would drown every other element.
-constexpr double kMask = -1e8;
 constexpr int64_t kMostChannels = 1 << 16;
+constexpr size_t kWordBits = 64;
 
-double share(double sum, int64_t count) {
-  return count == 0 ? 0 : sum / static_cast<double>(count);
+Channels channelsAlong(const Value& value, int64_t axis) {
+  const int64_t rank = value.type().rank();
+  if (rank < 2 || axis >= rank) return {};
+  const AxisSplit split = splitAt(value.shape(), axis < 0 ? axis + rank : axis);
+  const bool isUseful = split.size > 1 && split.size < value.count() && split.size <= kMostChannels;
+  return isUseful ? Channels{split.size, split.inner} : Channels();
 }
 
-constexpr size_t kLanes = 8;
-/// Sums this short keep their digits in float.
-constexpr size_t kRowsInBlock = 128;
-
-/// The sums of neighbouring columns, in a form that the compiler vectorises.
-struct LaneSums {
-  float signal[kLanes]{};
-  float noise[kLanes]{};
-  float product[kLanes]{};
-  float absolute[kLanes]{};
-  float largest[kLanes]{};
-
-  void add(const float* own, const float* reference) {
-    for (size_t i = 0; i < kLanes; ++i) {
-      const float error = std::abs(own[i] - reference[i]);
-      signal[i] += reference[i] * reference[i];
-      noise[i] += error * error;
-      product[i] += own[i] * reference[i];
-      absolute[i] += error;
-      largest[i] = error > largest[i] ? error : largest[i];
-    }
-  }
-
-  /// False where there may be a mask or NaN, or where squares leave float's range.
-  bool isReliable(size_t lane) const {
-    const float energy = signal[lane] + noise[lane];
-    return energy < kMask * kMask && (energy > 1e-16F || largest[lane] == 0);
-  }
-};
-
-/// Element i belongs to channel i % sums.size().
-void addByChannel(std::span<const float> own, std::span<const float> reference,
-                  std::span<ErrorSums> sums) {
-  const size_t width = std::lcm(sums.size(), kLanes);
-  const size_t wholeRows = own.size() / width * width;
-  for (size_t block = 0; block < wholeRows; block += kRowsInBlock * width) {
-    const size_t end = std::min(wholeRows, block + kRowsInBlock * width);
-    const auto rows = static_cast<int64_t>((end - block) / width);
-    for (size_t column = 0; column < width; column += kLanes) {
-      LaneSums lanes;
-      for (size_t at = block + column; at < end; at += width) lanes.add(&own[at], &reference[at]);
-      for (size_t i = 0; i < kLanes; ++i) {
-        ErrorSums& channel = sums[(column + i) % sums.size()];
-        if (lanes.isReliable(i)) {
-          channel += {rows,
-                      0,
-                      lanes.signal[i],
-                      lanes.noise[i],
-                      lanes.product[i],
-                      lanes.absolute[i],
-                      lanes.largest[i]};
-          continue;
-        }
-        for (size_t at = block + column + i; at < end; at += width)
-          channel.add(own[at], reference[at]);
-      }
-    }
-  }
-  for (size_t at = wholeRows; at < own.size(); ++at)
-    sums[at % sums.size()].add(own[at], reference[at]);
+void mark(uint64_t* set, size_t level) {
+  set[level / kWordBits] |= uint64_t{1} << level % kWordBits;
 }
 
 }  // namespace
 
-void ErrorSums::add(double own, double reference) {
-  const double error = std::abs(own - reference);
-  if (!(error < INFINITY && reference > kMask)) [[unlikely]] {
-    if (own == reference || (own <= kMask && reference <= kMask)) return;
-    if (!std::isfinite(error)) {
-      nonFinite += !std::isnan(own) || !std::isnan(reference);
-      return;
-    }
-  }
-  ++count;
-  signal += reference * reference;
-  noise += error * error;
-  product += own * reference;
-  absolute += error;
-  largest = std::max(largest, error);
+std::string_view nameOf(Measure measure) {
+  constexpr std::string_view kNames[] = {"sqnr_db",   "cosine",  "max_error", "mean_error",
+                                         "max_steps", "clipped", "levels"};
+  return kNames[static_cast<size_t>(measure)];
 }
 
-ErrorSums& ErrorSums::operator+=(const ErrorSums& other) {
-  count += other.count;
-  nonFinite += other.nonFinite;
-  signal += other.signal;
-  noise += other.noise;
-  product += other.product;
-  absolute += other.absolute;
-  largest = std::max(largest, other.largest);
-  return *this;
-}
-
-double ErrorSums::sqnr() const {
-  if (nonFinite > 0) return -kExactDb;
-  return noise == 0 ? kExactDb : std::clamp(10 * std::log10(signal / noise), -kExactDb, kExactDb);
-}
-
-double ErrorSums::cosine() const {
-  if (noise == 0) return 1;
-  const double ownEnergy = noise - signal + 2 * product;
-  if (signal == 0 || ownEnergy <= 0) return 0;
-  return std::clamp(product / std::sqrt(signal * ownEnergy), -1.0, 1.0);
-}
-
-double ErrorSums::mean() const { return share(absolute, count); }
-
-double ErrorSums::rootMeanSquare() const { return std::sqrt(share(noise, count)); }
-
-void TensorError::add(const Value& own, const Value& reference) {
-  if (own.count() == 0) return;
-  const Value reals = dequantize(own);
-  const std::span<const float> ours = reals.as<float>();
-  const std::span<const float> theirs = reference.as<float>();
-  const int64_t last = own.type().rank() > 1 ? own.shape().back() : 1;
-  const bool hasChannels = last > 1 && last < own.count() && last <= kMostChannels;
-
-  std::vector<ErrorSums> sums(hasChannels ? last : 1);
-  addByChannel(ours, theirs, sums);
-  if (whole_.count == 0 && hasChannels) channels_.resize(sums.size());
+ErrorSums TensorError::add(const Value& own, const Value& reference) {
+  if (own.count() == 0) return {};
+  const Channels along = channelsAlong(own, axis_);
+  const std::vector<ErrorSums> sums = errorsByChannel(own, reference, along);
+  if (whole_.isEmpty() && along.count > 1) channels_.resize(sums.size());
   if (channels_.size() != sums.size()) channels_.clear();
   for (size_t i = 0; i < channels_.size(); ++i) channels_[i] += sums[i];
-  for (const ErrorSums& channel : sums) whole_ += channel;
-  if (own.type().isQuantized()) addQuantized(own, theirs);
+  ErrorSums added;
+  for (const ErrorSums& channel : sums) added += channel;
+  whole_ += added;
+  step_ = stepOf(own.type());
+  if (step_ > 0) markLevels(own, channels_.empty() ? Channels() : along);
+  return added;
 }
 
-void TensorError::addQuantized(const Value& own, std::span<const float> reference) {
-  const TensorType& type = own.type();
-  step_ = std::ranges::max(type.quantization->scales);
-  const IntegerRange range = rangeOf(type.dtype);
-  const auto zero = static_cast<double>(type.zeroPoint());
-  const double low = (static_cast<double>(range.lowest) - zero - 1) * step_;
-  const double high = (static_cast<double>(range.highest) - zero + 1) * step_;
-  clipped_ += std::ranges::count_if(reference, [&](float x) { return x < low || x > high; });
-
-  const int size = elementSize(type.dtype);
+void TensorError::markLevels(const Value& own, Channels channels) {
+  const int size = elementSize(own.dtype());
   if (size > 2) return;
-  isLevelUsed_.resize(size_t{1} << (8 * size));
+  wordsInSet_ = (size_t{1} << (8 * size)) / kWordBits;
+  const size_t sets = size == 1 ? channels.count : 1;
+  levelsUsed_.resize(std::max(levelsUsed_.size(), sets * wordsInSet_));
+  uint64_t* used = levelsUsed_.data();
   const auto* bytes = reinterpret_cast<const uint8_t*>(own.bytes().data());
-  uint8_t* isUsed = isLevelUsed_.data();
-  for (size_t i = 0; i < reference.size(); ++i)
-    isUsed[size == 1 ? bytes[i] : bytes[2 * i] + 256 * bytes[2 * i + 1]] = 1;
+  const size_t count = own.count();
+  constexpr size_t kWordsForBytes = 256 / kWordBits;
+  if (size == 2) {
+    for (size_t i = 0; i < count; ++i) mark(used, bytes[2 * i] + 256 * bytes[2 * i + 1]);
+  } else if (channels.stride > 1) {
+    for (size_t i = 0; i < count; ++i)
+      mark(used + i / channels.stride % sets * kWordsForBytes, bytes[i]);
+  } else {
+    for (size_t row = 0; row < count; row += sets) {
+      for (size_t i = 0; i < sets; ++i) mark(used + i * kWordsForBytes, bytes[row + i]);
+    }
+  }
+}
+
+std::optional<double> TensorError::levels(int64_t channel) const {
+  if (levelsUsed_.empty() || (channel != kWhole && levelsUsed_.size() == wordsInSet_))
+    return std::nullopt;
+  const size_t first = channel == kWhole ? 0 : channel * wordsInSet_;
+  const size_t end = channel == kWhole ? levelsUsed_.size() : first + wordsInSet_;
+  int count = 0;
+  for (size_t word = 0; word < wordsInSet_; ++word) {
+    uint64_t bits = 0;
+    for (size_t at = first + word; at < end; at += wordsInSet_) bits |= levelsUsed_[at];
+    count += std::popcount(bits);
+  }
+  return count;
 }
 
 int64_t TensorError::worstChannel() const {
@@ -169,10 +88,21 @@ int64_t TensorError::worstChannel() const {
   return worst;
 }
 
-double TensorError::clippedShare() const {
-  return share(static_cast<double>(clipped_), whole_.count);
+std::optional<double> TensorError::measure(Measure measure, int64_t channel) const {
+  if (channel >= std::ssize(channels_)) return std::nullopt;
+  const ErrorSums& sums = channel == kWhole ? whole_ : channels_[channel];
+  if (sums.isEmpty() || (measure >= Measure::MaxSteps && step_ == 0)) return std::nullopt;
+  switch (measure) {
+    case Measure::Sqnr: return sums.sqnr();
+    case Measure::Cosine: return sums.cosine();
+    case Measure::MaxError: return sums.largest;
+    case Measure::MeanError: return sums.mean();
+    case Measure::MaxSteps: return sums.largest / step_;
+    case Measure::Clipped:
+      return static_cast<double>(sums.clipped) / static_cast<double>(sums.count + sums.nonFinite);
+    case Measure::Levels: break;
+  }
+  return levels(channel);
 }
-
-int64_t TensorError::levels() const { return std::ranges::count(isLevelUsed_, 1); }
 
 }  // namespace cs

@@ -10,13 +10,14 @@ class Tracer : public Observer {
   Tracer(Trace& trace, Guide guide) : trace_(trace), guide_(guide) {}
 
   void runStarted(const Model& model, int32_t graph, std::span<const Value> inputs) override {
+    graph_ = graph;
     trace_.resize(model.graphs[graph].tensors.size());
     for (size_t i = 0; i < inputs.size(); ++i) trace_[model.graphs[graph].inputs[i]] = inputs[i];
   }
 
   void afterOperator(const OperatorEvent& event) override {
-    if (event.node.graph != 0) return;
-    const Node& node = event.model.graphs[0].nodes[event.node.node];
+    if (event.node.graph != graph_) return;
+    const Node& node = event.model.graphs[graph_].nodes[event.node.node];
     event.intervention.outputs.resize(event.outputs.size());
     for (size_t i = 0; i < event.outputs.size(); ++i) {
       if (node.outputs[i] == kNoTensor || !event.outputs[i]) continue;
@@ -28,23 +29,26 @@ class Tracer : public Observer {
  private:
   Trace& trace_;
   Guide guide_;
+  int32_t graph_ = 0;
 };
 
 }  // namespace
 
-Trace traceRun(Interpreter& interpreter, const std::vector<Value>& inputs,
-               const std::stop_token& stop) {
-  return traceRun(interpreter, inputs, stop, [](TensorId, const Value&) { return Value(); });
+void Runner::run(const std::vector<Value>& inputs, Observer& observer) {
+  if (!keepsState_) interpreter_ = Interpreter(program_);
+  interpreter_.setObservers({&observer});
+  for (interpreter_.start(graph_, inputs); !interpreter_.isFinished(); interpreter_.step())
+    throwIfCancelled(stop_);
 }
 
-Trace traceRun(Interpreter& interpreter, const std::vector<Value>& inputs,
-               const std::stop_token& stop, Guide guide) {
+Trace Runner::trace(const std::vector<Value>& inputs) {
+  return trace(inputs, [](TensorId, const Value&) { return Value(); });
+}
+
+Trace Runner::trace(const std::vector<Value>& inputs, Guide guide) {
   Trace trace;
   Tracer tracer(trace, guide);
-  interpreter.setObservers({&tracer});
-  for (interpreter.start(0, inputs); !interpreter.isFinished(); interpreter.step())
-    throwIfCancelled(stop);
-  interpreter.setObservers({});
+  run(inputs, tracer);
   return trace;
 }
 

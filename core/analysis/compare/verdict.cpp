@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "core/analysis/compare/operator_difference.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -24,45 +26,38 @@ constexpr int64_t kFewLevels = 16;
 
 class Judge {
  public:
-  Judge(const DataFlow& flow, const Comparison& comparison)
-      : flow_(flow), isMatched_(flow.graph().tensors.size()) {
+  Judge(const DataFlow& flow, const Reference& reference, const DataFlow* referenceFlow,
+        const Comparison& comparison)
+      : flow_(flow),
+        reference_(reference),
+        referenceFlow_(referenceFlow),
+        isMatched_(flow.graph().tensors.size()),
+        isMisscaled_(isMatched_) {
     for (const ComparedTensor& each : comparison.tensors) isMatched_[each.match.tensor] = true;
   }
 
-  std::string faultOf(const ComparedTensor& compared) const {
-    const Node& node = flow_.graph().nodes[compared.node];
-    const TensorType& type = typeOf(compared.match.tensor);
-    const ErrorSums& error = compared.local.whole();
-    const double step = compared.local.step();
-    if (!compared.misfit.empty()) return compared.misfit;
-    if (error.nonFinite > 0) {
-      return fmt::format("NaN or infinity is on one side only, in {}",
-                         plural(error.nonFinite, "element"));
+  /// In execution order.
+  void judge(ComparedTensor& compared) {
+    compared.limitDb = limitOf(compared);
+    compared.localDb = compared.local.measure(Measure::Sqnr).value_or(0);
+    compared.fault = faultOf(compared);
+    if (compared.fault.empty()) return;
+    for (const TensorId input : flow_.dataInputs(flow_.graph().nodes[compared.node])) {
+      if (!isMisscaled_[input]) continue;
+      compared.fault = fmt::format("its operand '{}' cannot hold the reference's values, so {}",
+                                   tensorLabel(flow_.graph(), input), compared.fault);
+      break;
     }
-    if (compared.isSameArithmetic && error.largest <= kKernelSteps * step) return {};
-    const size_t skipped = unchecked({compared.match.tensor}).size();
-    if (compared.isSameArithmetic && skipped == 0) {
-      return fmt::format(
-          "its result is up to {:.0f} steps from the reference's, where rounding "
-          "explains {:.0f}",
-          error.largest / step, std::floor(kKernelSteps));
-    }
-    // Rounding can flip an index or a comparison.
-    const bool isDiscrete = !isFloat(type.dtype) && !type.isQuantized();
-    if (isDiscrete && compared.precision != Precision::Float32) return {};
+    isMisscaled_[compared.match.tensor] = !causeOf(compared).empty();
+  }
 
-    // The noise of unmatched operators before it adds to its own.
-    const double allowance =
-        std::min(10 * std::log10(static_cast<double>(skipped + 1)), kMostAllowanceDb);
-    const double limit = noiseLimitDb(compared.precision) - allowance;
-    if (error.sqnr() < limit && !isExcused(node, compared)) {
-      return fmt::format(
-          "its result has an SQNR of {:.1f} dB, where rounding leaves at least "
-          "{:.0f} dB{}",
-          error.sqnr(), limit, causeOf(compared));
-    }
-    const std::string part = erasedPart(node, compared);
-    return part.empty() ? ruinedChannel(compared.local) : part;
+  /// As `operatorDifference` gives it, where both sides have one operator for the tensor.
+  std::string differenceOf(const ComparedTensor& compared) const {
+    const Node* other =
+        referenceFlow_ ? referenceFlow_->producer(compared.match.reference) : nullptr;
+    if (!other || !unchecked({compared.match.tensor}).empty()) return {};
+    return operatorDifference(flow_.graph(), flow_.graph().nodes[compared.node],
+                              referenceFlow_->graph(), *other);
   }
 
   /// The operators before these tensors, back to the nearest matched ones. Ascending.
@@ -82,6 +77,56 @@ class Judge {
   }
 
  private:
+  double limitOf(const ComparedTensor& compared) const {
+    // The noise of unmatched operators before it adds to its own.
+    const auto operators = static_cast<double>(unchecked({compared.match.tensor}).size() + 1);
+    const double usual = noiseLimitDb(compared.precision);
+    const double limit = usual - std::min(10 * std::log10(operators), kMostAllowanceDb);
+    const bool needsAllowance = compared.local.whole().sqnr() < limit && isWeakSignal(compared);
+    return needsAllowance ? usual - kMostAllowanceDb : limit;
+  }
+
+  /// A result that uses little of a sound range has a low SQNR from ordinary errors.
+  bool isWeakSignal(const ComparedTensor& compared) const {
+    const TensorError& error = compared.local;
+    return error.measure(Measure::Levels) >= kFewLevels &&
+           error.measure(Measure::Clipped) < kNotableClipping &&
+           error.whole().mean() <= kKernelSteps * error.step() && differenceOf(compared).empty();
+  }
+
+  /// It lowers `localDb` where a part or a channel is at fault.
+  std::string faultOf(ComparedTensor& compared) const {
+    const Node& node = flow_.graph().nodes[compared.node];
+    const TensorType& type = typeOf(compared.match.tensor);
+    const ErrorSums& error = compared.local.whole();
+    const double step = compared.local.step();
+    if (!compared.misfit.empty()) return compared.misfit;
+    if (error.nonFinite > 0) {
+      return fmt::format("NaN or infinity is on one side only, in {}",
+                         plural(error.nonFinite, "element"));
+    }
+    if (compared.isSameArithmetic && error.largest <= kKernelSteps * step) return {};
+    if (error.largest <= reference_.tensors[compared.match.reference].resolution) return {};
+    if (compared.isSameArithmetic && unchecked({compared.match.tensor}).empty()) {
+      return fmt::format(
+          "its result is up to {:.0f} steps from the reference's, where rounding "
+          "explains {:.0f}",
+          error.largest / step, std::floor(kKernelSteps));
+    }
+    // Rounding can flip an index or a comparison.
+    const bool isDiscrete = !isFloat(type.dtype) && !type.isQuantized();
+    if (isDiscrete && compared.precision != Precision::Float32) return {};
+
+    if (error.sqnr() < compared.limitDb && !isExcused(node, compared)) {
+      return fmt::format(
+          "its result has an SQNR of {:.1f} dB, where rounding leaves at least "
+          "{:.0f} dB{}",
+          error.sqnr(), compared.limitDb, causeOf(compared));
+    }
+    const std::string part = erasedPart(node, compared);
+    return part.empty() ? ruinedChannel(compared) : part;
+  }
+
   const TensorType& typeOf(TensorId id) const { return flow_.graph().tensors[id].type; }
 
   /// A low SQNR from steps that the operator did not choose, or from too few numbers.
@@ -101,20 +146,22 @@ class Judge {
 
   static std::string causeOf(const ComparedTensor& compared) {
     const TensorError& error = compared.local;
-    if (error.clippedShare() >= kNotableClipping) {
+    const double clipped = error.measure(Measure::Clipped).value_or(0);
+    const auto levels = static_cast<int64_t>(error.measure(Measure::Levels).value_or(0));
+    if (clipped >= kNotableClipping) {
       return fmt::format(", and {:.0f}% of the reference's values lie outside its quantized range",
-                         100 * error.clippedShare());
+                         100 * clipped);
     }
-    if (error.levels() > 0 && error.levels() < kFewLevels && error.whole().largest <= error.step())
-      return fmt::format(", as its scale is so coarse that it uses {}",
-                         plural(error.levels(), "level"));
+    if (levels > 0 && levels < kFewLevels && error.whole().largest <= error.step())
+      return fmt::format(", as its scale is so coarse that it uses {}", plural(levels, "level"));
     return {};
   }
 
-  std::string erasedPart(const Node& node, const ComparedTensor& compared) const {
+  std::string erasedPart(const Node& node, ComparedTensor& compared) const {
     for (size_t i = 0; i < compared.parts.size(); ++i) {
       const ErrorSums& part = compared.parts[i];
       if (part.count < kFewestForSqnr || part.sqnr() >= noiseLimitDb(compared.precision)) continue;
+      compared.localDb = part.sqnr();
       return fmt::format(
           "its part from '{}' is left with an SQNR of {:.1f} dB under the shared step of {:.4g}, "
           "although the whole result has {:.1f} dB",
@@ -124,12 +171,14 @@ class Judge {
     return {};
   }
 
-  static std::string ruinedChannel(const TensorError& error) {
+  static std::string ruinedChannel(ComparedTensor& compared) {
+    const TensorError& error = compared.local;
     for (size_t i = 0; i < error.channels().size() && error.step() > 0; ++i) {
       const ErrorSums& channel = error.channels()[i];
       const double steps = channel.rootMeanSquare() / error.step();
       if (channel.count >= kFewestInChannel && channel.sqnr() < kRuinedChannelDb &&
           steps > kRuinedChannelSteps) {
+        compared.localDb = channel.sqnr();
         return fmt::format(
             "channel {} of its result is typically {:.0f} steps off, although the "
             "whole has an SQNR of {:.1f} dB",
@@ -140,7 +189,11 @@ class Judge {
   }
 
   const DataFlow& flow_;
+  const Reference& reference_;
+  const DataFlow* referenceFlow_;
   std::vector<bool> isMatched_;
+  /// By tensor: whether it is at fault because of its range.
+  std::vector<bool> isMisscaled_;
 };
 
 std::string listOf(const std::vector<NodeId>& nodes) {
@@ -154,10 +207,16 @@ std::string listOf(const std::vector<NodeId>& nodes) {
 }
 
 /// What else the reader of a verdict must know about the culprit.
-std::string caveatOf(const DataFlow& flow, const Comparison& comparison,
-                     const std::vector<NodeId>& unchecked) {
-  if (!unchecked.empty())
-    return "; the cause may also lie just before it, in the unmatched " + listOf(unchecked);
+std::string caveatOf(const DataFlow& flow, const Comparison& comparison) {
+  // A CONCATENATION answers for the scale that it makes its operands take.
+  const auto is = [&](Op code) {
+    return [=, &flow](NodeId id) { return flow.graph().nodes[id].code == code; };
+  };
+  const bool answersForAll = is(Op::Concatenation)(*comparison.culprit) &&
+                             std::ranges::all_of(comparison.suspects, is(Op::Quantize));
+  if (!comparison.suspects.empty() && !answersForAll)
+    return "; the cause may also lie just before it, in the unmatched " +
+           listOf(comparison.suspects);
   const auto isRight = [&](TensorId output) {
     return std::ranges::any_of(comparison.tensors, [&](const ComparedTensor& each) {
       const ErrorSums& error = each.accumulated.whole();
@@ -165,23 +224,32 @@ std::string caveatOf(const DataFlow& flow, const Comparison& comparison,
              error.sqnr() >= noiseLimitDb(each.precision) + kRightOutputMarginDb;
     });
   };
-  return std::ranges::all_of(flow.graph().outputs, isRight)
+  return !hidesInWhole(comparison) && std::ranges::all_of(flow.graph().outputs, isRight)
              ? "; yet the outputs agree, so the two may only get there differently"
              : "";
 }
 
 }  // namespace
 
-void judge(const DataFlow& flow, Comparison& comparison) {
-  const Judge judge(flow, comparison);
+bool hidesInWhole(const Comparison& comparison) {
+  if (!comparison.culprit) return false;
+  const ComparedTensor& culprit = comparison.tensors[*comparison.rowOf(*comparison.culprit)];
+  return culprit.misfit.empty() && culprit.localDb < culprit.local.whole().sqnr();
+}
+
+void judge(const DataFlow& flow, const Reference& reference, const DataFlow* referenceFlow,
+           Comparison& comparison) {
+  Judge judge(flow, reference, referenceFlow, comparison);
   for (ComparedTensor& compared : comparison.tensors) {
-    compared.fault = judge.faultOf(compared);
+    judge.judge(compared);
     if (compared.fault.empty() || comparison.culprit) continue;
     comparison.culprit = compared.node;
-    const std::vector<NodeId> others = judge.unchecked({compared.match.tensor});
+    comparison.suspects = judge.unchecked({compared.match.tensor});
+    if (const std::string difference = judge.differenceOf(compared); !difference.empty())
+      compared.fault += "; " + difference;
     comparison.verdict = fmt::format("The culprit is {}: given the reference's inputs, {}{}.",
-                                     nodeLabel(flow.model(), {0, compared.node}), compared.fault,
-                                     caveatOf(flow, comparison, others));
+                                     nodeLabel(flow.model(), {flow.index(), compared.node}),
+                                     compared.fault, caveatOf(flow, comparison));
   }
   if (comparison.culprit) return;
 

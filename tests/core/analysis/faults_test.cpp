@@ -1,18 +1,25 @@
 // Faults of each kind, planted in generated networks.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "core/analysis/check/model_check.h"
 #include "core/analysis/compare/comparison.h"
-#include "core/analysis/compare/comparison_csv.h"
+#include "core/analysis/compare/trace.h"
+#include "core/analysis/report/formats.h"
 #include "core/ir/convert.h"
+#include "core/passes/model_difference.h"
+#include "core/run/inputs.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
+#include "tests/support/sample_models.h"
 
 namespace cs::test {
 namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
 
 constexpr int kLayers = 5;
 constexpr float kWeightScale = 0.4F / 127;
@@ -51,16 +58,16 @@ ModelPtr chain(bool isInt8, const std::string& prefix, Plant plant = Plant::Noth
   return b.build();
 }
 
-Comparison against(const ModelPtr& model, const ModelPtr& reference) {
-  return compare(model, referenceTo(reference, "reference"), {});
+Comparison against(const ModelPtr& model, const ModelPtr& reference,
+                   const CompareRequest& request = {}) {
+  return compare(model, referenceTo(reference, "reference"), request);
 }
 
 /// What the model computes on the default input. Without names, also channels first.
-Reference dumpOf(const ModelPtr& model, bool keepsNames) {
-  Program program(model);
-  Interpreter interpreter(program);
+Reference dumpOf(const ModelPtr& model, bool keepsNames, Rounding rounding = Rounding::Double) {
+  Program program(model, {.rounding = rounding});
   const Trace trace =
-      traceRun(interpreter, InputSet(model, entryPoint(*model), {}).read(0).values, {});
+      Runner(program, 0, false, {}).trace(InputSet(model, entryPoint(*model), {}).read(0).values);
   Reference dump{"dump"};
   for (const Node& node : model->graphs[0].nodes) {
     const Value& value = trace[node.output()];
@@ -117,6 +124,61 @@ TEST(Compare, ADeviceMayBeOneStepOffButNotTen) {
   }
 }
 
+TEST(Compare, SaysWhatIsDifferentAboutTheCulprit) {
+  const ModelPtr sound = chain(false, "a");
+  EXPECT_THAT(against(chain(true, "b", Plant::Weights, 2), sound).verdict,
+              HasSubstr("the values of its filter are not"));
+  EXPECT_THAT(against(chain(false, "b", Plant::Activation, 2), sound).verdict,
+              HasSubstr("is NONE, and the reference's RELU"));
+
+  const ModelPtr model = chain(true, "b", Plant::Activation, 2);
+  const Difference difference =
+      differenceFromReference(ModelFacts(sound), 0, ModelFacts(model), against(model, sound))
+          .difference;
+  EXPECT_THAT(difference.removed, ElementsAre());
+  EXPECT_THAT(difference.added, ElementsAre(NodeRef{0, 0}));
+  EXPECT_THAT(difference.changed, ElementsAre(std::pair(NodeRef{0, 2}, NodeRef{0, 3})));
+}
+
+TEST(Compare, TheOutputRecoversOnlyFromTheFaultOn) {
+  const ModelPtr sound = chain(false, "a");
+  for (const Plant plant : {Plant::Weights, Plant::Clipping, Plant::CoarseScale}) {
+    SCOPED_TRACE(static_cast<int>(plant));
+    const ModelPtr model = chain(true, "b", plant, 3);
+    const WhatIf at = *against(model, sound, {.whatIf = 4}).whatIf;
+    EXPECT_TRUE(at.recovers) << at.verdict;
+    EXPECT_GT(at.ends.at(0).error.whole().sqnr(), 30);
+    const WhatIf before = *against(model, sound, {.whatIf = 2}).whatIf;
+    EXPECT_FALSE(before.recovers) << before.verdict;
+  }
+}
+
+TEST(Compare, TheUserSetsAndRemovesMatches) {
+  const ModelPtr model = chain(false, "a");
+  const auto result = [&](int node) { return model->graphs[0].nodes[node].output(); };
+  const Comparison removed = compare(model, dumpOf(model, true), {.corrections = {{result(1)}}});
+  EXPECT_THAT(removed.unmatched, ElementsAre(result(1)));
+  EXPECT_THAT(removed.unmatchedReference, ElementsAre("a1"));
+  const Comparison set = compare(model, dumpOf(model, true), {.corrections = {{result(1), 3}}});
+  EXPECT_EQ(set.culprit, 1);
+  EXPECT_EQ(set.tensors[1].match.how, MatchedBy::User);
+  EXPECT_THAT(set.unmatched, ElementsAre(result(3)));
+}
+
+TEST(Compare, ASignatureIsComparedWithItsNamesake) {
+  const auto withSecond = [](const ModelPtr& first, const ModelPtr& second) {
+    const auto model = std::make_shared<Model>(*first);
+    model->graphs.push_back(second->graphs[0]);
+    model->signatures = {{.key = "first", .graph = 0}, {.key = "second", .graph = 1}};
+    return model;
+  };
+  const ModelPtr sound = withSecond(chain(false, "a"), chain(false, "b"));
+  const ModelPtr model = withSecond(chain(false, "a"), chain(false, "b", Plant::Weights, 3));
+  EXPECT_EQ(against(model, sound).culprit, std::nullopt);
+  EXPECT_THAT(compare(model, referenceTo(sound, "", "second"), {.signature = "second"}).verdict,
+              HasSubstr("The culprit is operator 3 (CONV_2D) of subgraph 1"));
+}
+
 /// Pixel coordinates beside scores.
 ModelPtr detector(bool isInt8) {
   ModelBuilder b;
@@ -141,7 +203,9 @@ TEST(Compare, FindsScoresErasedInATensorThatLooksHealthy) {
   EXPECT_EQ(result.culprit, 5);
   EXPECT_GT(result.tensors.back().local.whole().sqnr(), 30);
   EXPECT_GE(result.tensors.back().local.worstChannel(), 4);
-  EXPECT_NE(comparisonAsCsv(model->graphs[0], result).find(",\"'=result\","), std::string::npos);
+  EXPECT_TRUE(against(model, detector(false), {.whatIf = 5}).whatIf->recovers);
+  EXPECT_FALSE(against(model, detector(false), {.whatIf = 0}).whatIf->recovers);
+  EXPECT_THAT(comparisonAsCsv(result, Detail::ByTensor), HasSubstr(",\"'=result\","));
 }
 
 TEST(Compare, AForeignReferenceIsNeverHealthy) {
@@ -162,8 +226,12 @@ TEST(Compare, MetricsFollowTheirDefinitions) {
               (30 + 63.5 * 66.5) / std::sqrt((34 + 63.5 * 63.5) * (27 + 66.5 * 66.5)), 1e-9);
   EXPECT_EQ(error.whole().largest, 3);
   EXPECT_EQ(error.whole().mean(), 1);
-  EXPECT_EQ(error.clippedShare(), 0.25);
-  EXPECT_EQ(error.levels(), 3);
+  EXPECT_EQ(error.measure(Measure::Clipped), 0.25);
+  EXPECT_EQ(error.measure(Measure::Levels), 3);
+  EXPECT_EQ(error.measure(Measure::MaxSteps), 6);
+  EXPECT_EQ(error.measure(Measure::Clipped, 1), 0.5);
+  EXPECT_EQ(error.measure(Measure::Levels, 0), 1);
+  EXPECT_EQ(error.measure(Measure::Levels, 1), 2);
   EXPECT_EQ(error.worstChannel(), 1);
 }
 
@@ -181,10 +249,33 @@ TEST(Compare, LongTensorsKeepTheirChannelsApartAndMasksOut) {
   EXPECT_EQ(error.whole().count, 3001);
 }
 
+TEST(Compare, VectorSumsEqualPlainOnes) {
+  const std::pair<Shape, int64_t> cases[] = {
+      {{3, 5}, 1}, {{700, 67}, 1}, {{2, 9000, 3}, 2}, {{2, 3, 700}, 1}, {{1, 20000}, 1}};
+  for (const auto& [shape, axis] : cases) {
+    for (const DType dtype : {DType::Int8, DType::Uint8, DType::Int16}) {
+      const Value own = noise(quantized(dtype, shape, 0.005F, 3), 1);
+      const Value reference = noise(f32(shape), 2);
+      const AxisSplit split = splitAt(shape, axis);
+      std::vector<ErrorSums> plain(split.size);
+      for (int64_t i = 0; i < own.count(); ++i)
+        plain[i / split.inner % split.size].add(realAt(own, i), realAt(reference, i));
+      const std::vector<ErrorSums> sums =
+          errorsByChannel(own, reference, {split.size, split.inner});
+      for (int64_t i = 0; i < split.size; ++i) {
+        ASSERT_EQ(sums[i].count, plain[i].count);
+        for (const auto sum :
+             {&ErrorSums::signal, &ErrorSums::noise, &ErrorSums::absolute, &ErrorSums::largest})
+          ASSERT_NEAR(sums[i].*sum, plain[i].*sum, 1e-5 * plain[i].*sum + 1e-6);
+      }
+    }
+  }
+}
+
 /// Each finding as "kind@operator", with "!" after a fault.
 std::string findings(const ModelPtr& model, const std::string& input = "const:0.5") {
   std::string text;
-  for (const Problem& each : checkModel(ModelFacts(model), {.sources = {input}}).problems) {
+  for (const Problem& each : checkModel(ModelFacts(model), {.inputs = {{input}}}).problems) {
     text += std::string(nameOf(each.kind)) + "@" +
             std::to_string(each.node.value_or(NodeRef{}).node) + (each.isFault ? "! " : " ");
   }
@@ -211,7 +302,7 @@ TEST(Check, FindsWhereABadValueStarts) {
   for (const float mask : {-INFINITY, -1e9F}) EXPECT_EQ(findings(after({0, mask}, {Op::Exp})), "");
   EXPECT_EQ(findings(after({100, -INFINITY}, {Op::Exp})), "inf@1! ");
   const CheckResult result =
-      checkModel(ModelFacts(after({1, -2}, {Op::Log})), {.sources = {"const:0.5"}});
+      checkModel(ModelFacts(after({1, -2}, {Op::Log})), {.inputs = {{"const:0.5"}}});
   EXPECT_NE(result.problems.at(0).message.find("= -1.5"), std::string::npos);
 }
 
@@ -234,6 +325,9 @@ TEST(Check, FindsFaultsInTheFile) {
   EXPECT_TRUE(edited(chain(true, "a"), [](Graph& g) {
                 g.tensors.back().type.quantization = perTensorQuantization(0, 0);
               }).starts_with("scale@5! "));
+  const auto planned = std::make_shared<Model>(*after({1, 2}, {Op::Neg}));
+  addExecutionPlan(*planned, {{2, 1, 64}, {3, 2, 64}});
+  EXPECT_EQ(findings(planned), "plan_overlap@1! ");
 }
 
 }  // namespace

@@ -1,0 +1,43 @@
+#include "core/passes/culprit_export.h"
+
+#include <filesystem>
+
+#include "core/base/error.h"
+#include "core/format/model_file.h"
+#include "core/ir/convert.h"
+#include "core/passes/extraction.h"
+
+namespace cs {
+
+std::vector<std::string> saveCulprit(const Comparison& comparison, const std::string& path) {
+  require(comparison.culprit.has_value(), "{}: there is no culprit to write", path);
+  const RecordValues& record = comparison.worstRecord;
+  const size_t row = *comparison.rowOf(*comparison.culprit);
+  const ComparedTensor& compared = comparison.tensors[row];
+  std::vector<NodeId> nodes = comparison.suspects;
+  nodes.push_back(compared.node);
+  const Cut cut = withContext(path, [&] {
+    return cutOut(ModelFacts(comparison.model), comparison.graph, nodes,
+                  comparison.comparedGraph().nodes[compared.node].outputs);
+  });
+  std::vector<Value> inputs;
+  for (const TensorRef input : cut.inputs) {
+    inputs.push_back(record.operands[input.tensor]);
+    require(static_cast<bool>(inputs.back()), "{}: the run gave '{}' no value", path,
+            tensorLabel(comparison.comparedGraph(), input.tensor));
+  }
+  saveModel(cut.model, path);
+  std::vector<std::string> paths{path, saveCutInputs(cut, inputs, path)};
+
+  const RecordValues::Triple& values = record.tensors[row];
+  if (!values.reference) return paths;
+  // An array has no scale, so integers must be in the culprit's own.
+  const bool hasOtherScale = values.reference.type().isQuantized() && !compared.isSameArithmetic;
+  paths.push_back(std::filesystem::path(path).replace_extension(".expected.npz"));
+  writeNpz(paths.back(), std::vector<NamedValue>{
+                             {comparison.comparedGraph().tensors[compared.match.tensor].name,
+                              hasOtherScale ? dequantize(values.reference) : values.reference}});
+  return paths;
+}
+
+}  // namespace cs

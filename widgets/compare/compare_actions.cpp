@@ -1,0 +1,225 @@
+#include "widgets/compare/compare_actions.h"
+
+#include <QClipboard>
+#include <QFileInfo>
+#include <QGuiApplication>
+#include <QInputDialog>
+#include <QMenu>
+
+#include "core/analysis/report/formats.h"
+#include "core/base/atomic_file.h"
+#include "core/passes/culprit_export.h"
+#include "core/passes/model_difference.h"
+#include "widgets/document.h"
+#include "widgets/file_dialogs.h"
+#include "widgets/parts.h"
+#include "widgets/passes/side_by_side.h"
+#include "widgets/text.h"
+
+namespace cs {
+namespace {
+
+constexpr auto kReferenceFiles =
+    "Models, tensors and logs (*.circle *.tflite *.npz *.npy *.log *.txt *.csv)";
+
+QLabel* makeHeading(const std::string& text) {
+  QLabel* label = plainLabel("");
+  label->setText(toQt(printable(text)));
+  return label;
+}
+
+std::string reportFor(const Comparison& comparison, const std::string& path) {
+  const std::string extension = extensionOf(path);
+  if (extension == ".csv") return comparisonAsCsv(comparison, Detail::ByTensor);
+  if (extension == ".json") return comparisonAsJson(comparison, Detail::ByChannel);
+  return comparisonAsHtml(comparison);
+}
+
+}  // namespace
+
+CompareActions::CompareActions(Document& document, ComparisonSource& source, QWidget& panel)
+    : chooseFile(make(tr("&Compare with…"), tr("Another model, an .npz or a serial log"),
+                      [this] {
+                        askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
+                                      [this](const QString& path) {
+                                        source_.compareWithFile(path.toStdString());
+                                      });
+                      })),
+      chooseFolder(make(tr("Use a &Folder of Tensors…"), tr(".npy, raw or text files, one a layer"),
+                        [this] {
+                          askForFolder(*panel_.window(), "Folder of Reference Tensors",
+                                       [this](const QString& path) {
+                                         source_.compareWithFile(path.toStdString());
+                                       });
+                        })),
+      pasteLog(make(
+          tr("&Paste a Serial Log"), tr("Compare with the numbers on the clipboard"),
+          [this] { source_.compareWithLog(QGuiApplication::clipboard()->text().toStdString()); })),
+      repeat(make(tr("Compare &Again"), tr("Read the reference anew, and use the current inputs"),
+                  [this] { source_.repeat(); })),
+      whatIf(make(tr("&What If"),
+                  tr("Put the reference's result in place of the selected operator's, and see "
+                     "whether the output recovers"),
+                  [this] { source_.askWhatIf(document_.selection().node().node); })),
+      setMatch(make(tr("&Set Match…"),
+                    tr("Choose the reference's tensor for the selected operator"),
+                    [this] { askForMatch(); })),
+      removeMatch(make(tr("Re&move Match"), tr("Leave the selected operator's result unmatched"),
+                       [this] { source_.correct({selectedResult()}); })),
+      resetMatches(make(tr("&Reset Matches"), tr("Drop the matches that you have set or removed"),
+                        [this] { source_.dropCorrections(); })),
+      sideBySide(make(tr("Side &by Side"), tr("Show how the two models differ in structure"),
+                      [this] { showSideBySide(); })),
+      exportReport(make(tr("&Export Report…"), tr("As a web page, CSV or JSON"),
+                        [this] { askWhereToExport(); })),
+      exportCulprit(make(tr("Export C&ulprit…"), tr("As a small model, with its inputs"),
+                         [this] { askWhereToSaveCulprit(); })),
+      document_(document),
+      source_(source),
+      panel_(panel) {
+  chooseFile->setIconText(tr("Choose a File…"));
+  chooseFolder->setIconText(tr("Choose a Folder…"));
+  chooseFile->setShortcut(Qt::CTRL | Qt::Key_K);
+  pasteLog->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_K);
+  connect(&source, &ComparisonSource::changed, this, &CompareActions::update);
+  connect(&document, &Document::selectionChanged, this, &CompareActions::update);
+  update();
+}
+
+QAction* CompareActions::make(const QString& text, const QString& tip,
+                              std::function<void()> perform) {
+  auto* action = new QAction(text, this);
+  action->setToolTip(tip);
+  connect(action, &QAction::triggered, this, std::move(perform));
+  return action;
+}
+
+void CompareActions::addTo(QMenu& menu) const {
+  for (const QList<QAction*>& group : {QList{chooseFile, chooseFolder, pasteLog, repeat},
+                                       {whatIf, sideBySide},
+                                       {setMatch, removeMatch, resetMatches},
+                                       {exportReport, exportCulprit}}) {
+    menu.addActions(group);
+    menu.addSeparator();
+  }
+}
+
+TensorId CompareActions::selectedResult() const {
+  const FactsPtr facts = document_.facts();
+  const Selection& selection = document_.selection();
+  if (!facts || selection.nodes.empty() || selection.graph != document_.state().entry.graph)
+    return kNoTensor;
+  const Node& node = facts->node(selection.node());
+  const TensorId id =
+      std::ranges::count(node.outputs, selection.tensor) > 0 ? selection.tensor : node.output();
+  return facts->graph(selection.graph).hasTensor(id) ? id : kNoTensor;
+}
+
+void CompareActions::update() {
+  const ComparisonPtr& comparison = source_.comparison();
+  const bool hasModel = document_.facts() != nullptr;
+  const bool hasResult = selectedResult() != kNoTensor;
+  const auto row =
+      comparison && hasResult ? comparison->rowOf(document_.selection().node().node) : std::nullopt;
+  for (QAction* action : {chooseFile, chooseFolder, pasteLog}) action->setEnabled(hasModel);
+  repeat->setEnabled(hasModel && source_.canRepeat());
+  whatIf->setEnabled(row && comparison->tensors[*row].misfit.empty());
+  setMatch->setEnabled(source_.reference() && hasResult);
+  removeMatch->setEnabled(row.has_value());
+  resetMatches->setEnabled(source_.hasCorrections());
+  sideBySide->setEnabled(comparison && source_.reference() && source_.reference()->model);
+  exportReport->setEnabled(comparison != nullptr);
+  exportCulprit->setEnabled(comparison && comparison->culprit);
+}
+
+void CompareActions::askForMatch() {
+  const TensorId tensor = selectedResult();
+  const int32_t graph = document_.selection().graph;
+  const ReferencePtr reference = source_.reference();
+  const TensorType& type = document_.facts()->types(graph).type(tensor);
+  const std::vector<int32_t> candidates =
+      isSaneShape(type.shape) ? candidatesFor(type, *reference) : std::vector<int32_t>();
+  if (candidates.empty()) {
+    Q_EMIT document_.remarked(tr("No tensor of the reference fits %1").arg(toQt(formatType(type))));
+    return;
+  }
+  QStringList names;
+  for (const int32_t index : candidates)
+    names.append(
+        QString("%1.  %2").arg(names.size() + 1).arg(toQt(printable(reference->labelOf(index)))));
+  auto* dialog = new QInputDialog(panel_.window());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle(tr("Set Match"));
+  dialog->setOption(QInputDialog::UseListViewForComboBoxItems);
+  dialog->setLabelText(
+      tr("<p>The reference's tensor for <b>%1</b>, of those that fit its size:</p>")
+          .arg(toHtml(nodeLabel(document_.facts()->model(), document_.selection().node()))));
+  dialog->setComboBoxItems(names);
+  connect(dialog, &QInputDialog::textValueSelected, this, [=, this](const QString& name) {
+    if (source_.reference() == reference)
+      source_.correct({tensor, candidates[names.indexOf(name)]});
+  });
+  dialog->open();
+}
+
+void CompareActions::showSideBySide() {
+  const ComparisonPtr comparison = source_.comparison();
+  job_.start(
+      [comparison, facts = document_.facts(),
+       reference = source_.reference()](const std::stop_token& stop) {
+        const auto theirs = std::make_shared<const ModelFacts>(reference->model, stop);
+        auto [difference, nodeMap] =
+            differenceFromReference(*theirs, reference->graph, *facts, *comparison);
+        return SideBySide::Content{{theirs, facts},
+                                   {reference->graph, comparison->graph},
+                                   std::move(difference),
+                                   std::move(nodeMap)};
+      },
+      [this, comparison](SideBySide::Content content) {
+        delete sideBySide_;
+        auto* view =
+            new SideBySide(&panel_, {tr("Reference"), makeHeading(comparison->referenceLabel)},
+                           {tr("Model"), makeHeading(comparison->label)});
+        sideBySide_ = view;
+        view->setAttribute(Qt::WA_DeleteOnClose);
+        view->setWindowTitle(tr("Reference and Model"));
+        view->show();
+        view->display(std::move(content));
+      },
+      [this](const QString& message) { Q_EMIT document_.failed(message); });
+}
+
+void CompareActions::askWhereToExport() {
+  const ComparisonPtr comparison = source_.comparison();
+  askWhereToSave(*panel_.window(), "Export Report",
+                 QFileInfo(toQt(comparison->label)).completeBaseName() + "-report",
+                 {"Web page (*.html)", "Table (*.csv)", "JSON, with every channel (*.json)"},
+                 [this, comparison](const QString& path) {
+                   save([comparison, file = path.toStdString()] {
+                     writeFile(file, reportFor(*comparison, file));
+                     return std::vector{file};
+                   });
+                 });
+}
+
+void CompareActions::askWhereToSaveCulprit() {
+  const ComparisonPtr comparison = source_.comparison();
+  QStringList filters{"Circle model (*.circle)", "TFLite model (*.tflite)"};
+  if (comparison->model->format == Format::Tflite) filters.swapItemsAt(0, 1);
+  askWhereToSave(
+      *panel_.window(), "Export Culprit", "culprit", filters,
+      [this, comparison](const QString& path) {
+        save([comparison, file = path.toStdString()] { return saveCulprit(*comparison, file); });
+      });
+}
+
+void CompareActions::save(std::function<std::vector<std::string>()> write) {
+  const auto written = std::make_shared<std::vector<std::string>>();
+  document_.post([=](Session&) { *written = write(); }, tr("Exporting"),
+                 [&document = document_, written] {
+                   for (std::string& path : *written) path = fileNameOf(path);
+                   if (!written->empty()) Q_EMIT document.remarked(toQt("Saved " + join(*written)));
+                 });
+}
+
+}  // namespace cs

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QPointer>
+
+#include "widgets/compare/comparison_source.h"
+
+class QAction;
+class QMenu;
+
+namespace cs {
+
+/// All that can be done about a comparison, for the menu and for the panel's buttons.
+class CompareActions : public QObject {
+ public:
+  CompareActions(Document& document, ComparisonSource& source, QWidget& panel);
+
+  void addTo(QMenu& menu) const;
+
+  QAction* const chooseFile;
+  QAction* const chooseFolder;
+  QAction* const pasteLog;
+  QAction* const repeat;
+  QAction* const whatIf;
+  QAction* const setMatch;
+  QAction* const removeMatch;
+  QAction* const resetMatches;
+  QAction* const sideBySide;
+  QAction* const exportReport;
+  QAction* const exportCulprit;
+
+ private:
+  QAction* make(const QString& text, const QString& tip, std::function<void()> perform);
+  void update();
+  /// The selected operator's result, or kNoTensor.
+  TensorId selectedResult() const;
+  void askForMatch();
+  void showSideBySide();
+  void askWhereToExport();
+  void askWhereToSaveCulprit();
+  /// On the session's thread. `write` returns the paths that it has written.
+  void save(std::function<std::vector<std::string>()> write);
+
+  Document& document_;
+  ComparisonSource& source_;
+  QWidget& panel_;
+  QPointer<QWidget> sideBySide_;
+  LatestJob job_;
+};
+
+}  // namespace cs
