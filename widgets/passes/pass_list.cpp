@@ -20,6 +20,14 @@ void setCount(QTreeWidgetItem* item, size_t count) {
   item->setFont(kCountColumn, font);
 }
 
+/// A family counts the matches of its passes that are shown.
+void countFamilies(const std::vector<QTreeWidgetItem*>& passes) {
+  std::map<QTreeWidgetItem*, size_t> counts;
+  for (const QTreeWidgetItem* pass : passes)
+    counts[pass->parent()] += pass->isHidden() ? 0 : pass->text(kCountColumn).toULongLong();
+  for (const auto& [family, count] : counts) setCount(family, count);
+}
+
 }  // namespace
 
 PassList::PassList() {
@@ -69,18 +77,17 @@ void PassList::filter(const QString& words) {
     item->setHidden(!isShown);
     if (isShown) item->parent()->setHidden(false);
   }
+  countFamilies(items_);
   openFamilies();
 }
 
 void PassList::setMatches(const std::vector<std::vector<PassMatch>>& matches, bool opensFamilies) {
-  std::map<QTreeWidgetItem*, size_t> byFamily;
   for (size_t i = 0; i < items_.size(); ++i) {
     setCount(items_[i], matches[i].size());
     const bool isIdle = matches[i].empty() && allPasses()[i].rewrite;
     items_[i]->setData(0, Qt::ForegroundRole, isIdle ? Theme::of(palette()).faintText : QVariant());
-    byFamily[items_[i]->parent()] += matches[i].size();
   }
-  for (const auto& [family, count] : byFamily) setCount(family, count);
+  countFamilies(items_);
   if (opensFamilies) openFamilies();
 }
 

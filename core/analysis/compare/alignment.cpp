@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/compute/error_sums.h"
+#include "core/compute/quantized_vectors.h"
 #include "core/compute/real_reader.h"
 #include "core/compute/strided.h"
 #include "core/ir/convert.h"
@@ -162,7 +163,19 @@ Value alignedWith(const TensorType& own, const ReferenceTensor& reference, const
 Value encodedAs(const Value& value, const TensorType& encoding) {
   if (sameEncoding(value.type(), encoding)) return value;
   if (!value.type().isQuantized() && !encoding.isQuantized()) return cast(value, encoding.dtype);
-  return quantize(dequantize(value), encoding);
+  const Value reals = dequantize(value);
+  const DType dtype = encoding.dtype;
+  const bool hasVectorLoop = dtype == DType::Int8 || dtype == DType::Uint8 || dtype == DType::Int16;
+  if (!hasVectorLoop || !encoding.isQuantized() || encoding.isPerChannel() ||
+      !(encoding.scale() > 0))
+    return quantize(reals, encoding);
+  Value stored = Value::allocate(encoding.withShape(value.shape()));
+  const IntegerRange range = rangeOf(dtype);
+  quantize(reals.as<float>(), encoding.scale(),
+           {dtype, static_cast<int32_t>(encoding.zeroPoint()), static_cast<int32_t>(range.lowest),
+            static_cast<int32_t>(range.highest)},
+           stored.writableBytes());
+  return stored;
 }
 
 }  // namespace cs

@@ -147,6 +147,10 @@ void Hints::addStructural(TensorId tensor, const std::vector<int32_t>& counterpa
   std::ranges::sort(sources);
   const auto found = readers_.find(sources);
   if (found == readers_.end()) return;
+  // Among a crowd of siblings, structure adds nothing to a name that is vouched for.
+  constexpr size_t kMostSiblings = 64;
+  const auto isVouched = [](const Hint& hint) { return hint.trust > kVouched; };
+  if (found->second.size() > kMostSiblings && std::ranges::any_of(hints, isVouched)) return;
   for (const Node* other : found->second) {
     const TensorId result = other->output(indexOf(node.outputs, tensor));
     if (!theirs.varies(result) || !request_.reference.tensors[result].value) continue;

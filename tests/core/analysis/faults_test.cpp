@@ -124,6 +124,13 @@ TEST(Compare, ADeviceMayBeOneStepOffButNotTen) {
   }
 }
 
+TEST(Compare, SaysWhenADumpFitsTheOtherRounding) {
+  const ModelPtr model = chain(true, "a");
+  const Reference dump = dumpOf(model, true, Rounding::Single);
+  EXPECT_THAT(compare(model, dump, {}).roundingHint, HasSubstr("With single rounding, every"));
+  EXPECT_EQ(compare(model, dump, {.options = {.rounding = Rounding::Single}}).roundingHint, "");
+}
+
 TEST(Compare, SaysWhatIsDifferentAboutTheCulprit) {
   const ModelPtr sound = chain(false, "a");
   EXPECT_THAT(against(chain(true, "b", Plant::Weights, 2), sound).verdict,
