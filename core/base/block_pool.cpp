@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <new>
 
+#include "core/base/division.h"
+
 namespace cs {
 namespace {
 
 constexpr int64_t kHugePage = 2 << 20;
-
-int64_t roundedUp(int64_t size, int64_t unit) { return (size + unit - 1) / unit * unit; }
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #include "core/compute/packed_weights.h"
 
+#include "core/base/division.h"
 #include "core/compute/products.h"
 #include "core/compute/threads.h"
 #include "core/compute/transposition.h"
@@ -8,8 +9,6 @@ namespace cs {
 namespace {
 
 int64_t laneSize(DType dtype) { return std::max(4, elementSize(dtype)); }
-
-int64_t wholeUnits(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
 
 /// One tap of `columns` columns, into steps of `width` lanes.
 template <class T>
@@ -46,12 +45,12 @@ PackedWeights::PackedWeights(const Value& weights, const WeightLayout& layout, i
                                 : packTap<double>;
   stepsPerTap_ = wholeUnits(layout.depth * size, lane);
   columnBytes_ = std::ssize(layout.taps) * stepsPerTap_ * lane;
-  panels_ = allocateBytes(wholeUnits(columns_, vector) * vector * columnBytes_);
+  panels_ = allocateBytes(roundedUp(columns_, vector) * columnBytes_);
   const bool isLarge = offsetOf(columns_) > 8 * kPieceSize;
   parallelFor(wholeUnits(columns_, panelWidth_), isLarge ? threads : 1, [&](int64_t index) {
     const int64_t first = index * panelWidth_;
     const int64_t columns = columnsFrom(first);
-    const int64_t width = wholeUnits(columns, vector) * vector;
+    const int64_t width = roundedUp(columns, vector);
     std::byte* steps = panels_.get() + first * columnBytes_;
     if (width != columns || layout.depth * size % lane != 0)
       std::fill_n(steps, width * columnBytes_, std::byte{});

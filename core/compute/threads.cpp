@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/base/division.h"
+
 namespace cs {
 namespace {
 
@@ -113,7 +115,7 @@ void forEachRange(int64_t count, int threads, FunctionRef<void(int64_t, int64_t)
                   int64_t itemSize) {
   const int64_t piece = std::max<int64_t>(kPieceSize / std::max<int64_t>(itemSize, 1), 1);
   if (threads == 1 || count < 4 * piece) return task(0, count);
-  parallelFor((count + piece - 1) / piece, threads,
+  parallelFor(wholeUnits(count, piece), threads,
               [&](int64_t i) { task(i * piece, std::min(piece, count - i * piece)); });
 }
 

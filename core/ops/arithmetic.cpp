@@ -37,8 +37,7 @@ Kernel arithmeticKernel(const OpView& op, auto real, int64_t (*integer)(int64_t,
                         Kernel (*quantized)(const OpView&) = nullptr) {
   if (isAllFloat32(op)) return floatKernel(op, real);
   if (quantized && isUniformlyQuantized(op, 2)) return quantized(op);
-  const bool isPlain =
-      isInteger(op.input(0).dtype) && !op.input(0).isQuantized() && !op.input(1).isQuantized();
+  const bool isPlain = isPlainInteger(op.input(0)) && !op.input(1).isQuantized();
   if (!integer || !isPlain) return throughFloat(op);
   const Clamp clamp = clampOf(op.fusedActivation());
   return integerBinary(op, [=](int64_t a, int64_t b) { return clamp(integer(a, b)); });
@@ -150,7 +149,7 @@ Kernel prepareAddN(const OpView& op) {
       }
     };
   }
-  if (!isInteger(op.input().dtype) || op.input().isQuantized()) return throughFloat(op);
+  if (!isPlainInteger(op.input())) return throughFloat(op);
   return [](Call& call) {
     Ints sums(call.input().count());
     for (int i = 0; i < call.inputCount(); ++i) {

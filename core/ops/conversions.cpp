@@ -46,8 +46,7 @@ Types inferDequantize(const OpView& op) {
 }
 
 bool hasVectorForm(const TensorType& type) {
-  return type.isQuantized() && !type.isPerChannel() &&
-         (elementSize(type.dtype) == 1 || type.dtype == DType::Int16) &&
+  return hasOneScale(type) && (elementSize(type.dtype) == 1 || type.dtype == DType::Int16) &&
          std::abs(type.zeroPoint()) <= UINT16_MAX;
 }
 
@@ -106,12 +105,11 @@ Kernel prepareQuantize(const OpView& op) {
   const TensorType& output = op.output();
   if (output.dtype == DType::Mxfp4 || output.dtype == DType::Mxint8) return prepareMxQuantize(op);
   require(output.isQuantized(), "the output has no scale to quantize with");
-  const auto hasOneScale = [](const TensorType& type) {
-    return type.isQuantized() && !type.isPerChannel() &&
-           (elementSize(type.dtype) == 1 || type.dtype == DType::Int16 ||
-            type.dtype == DType::Int32);
+  const auto canRescale = [](const TensorType& type) {
+    return hasOneScale(type) && (elementSize(type.dtype) == 1 || type.dtype == DType::Int16 ||
+                                 type.dtype == DType::Int32);
   };
-  if (hasOneScale(input) && hasOneScale(output)) {
+  if (canRescale(input) && canRescale(output)) {
     const Multiplier ratio = Multiplier::of(double{input.scale()} / output.scale());
     return mapQuantized(op, [=](int32_t x) { return rescale(x, ratio); });
   }

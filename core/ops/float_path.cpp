@@ -98,7 +98,7 @@ bool isAllFloat32(const OpView& op) {
 bool isUniformlyQuantized(const OpView& op, int count) {
   const DType dtype = op.output().dtype;
   const auto fits = [&](const TensorType& type) {
-    return type.dtype == dtype && type.isQuantized() && !type.isPerChannel();
+    return type.dtype == dtype && hasOneScale(type);
   };
   for (int i = 0; i < count; ++i) {
     if (!fits(op.input(i))) return false;

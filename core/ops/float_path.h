@@ -9,6 +9,13 @@ namespace cs {
 /// to turn, it rejects the type of operand `culprit`.
 Kernel throughFloat(const OpView& op, int culprit = 0);
 
+inline bool hasOneScale(const TensorType& type) {
+  return type.isQuantized() && !type.isPerChannel();
+}
+inline bool isPlainInteger(const TensorType& type) {
+  return isInteger(type.dtype) && !type.isQuantized();
+}
+
 /// Whether all operands that are present, and all results, are float32.
 bool isAllFloat32(const OpView& op);
 /// The first operand that is not float32, or 0.

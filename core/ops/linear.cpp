@@ -4,11 +4,6 @@
 #include "core/ops/linear_loop.h"
 
 namespace cs {
-namespace {
-
-bool hasOneScale(const TensorType& type) { return type.isQuantized() && !type.isPerChannel(); }
-
-}  // namespace
 
 LinearPath linearPath(const LinearTypes& types, int64_t channelAxis, bool followsTflite) {
   const auto& [input, weights, bias, output] = types;

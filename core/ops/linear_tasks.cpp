@@ -1,5 +1,6 @@
 #include "core/ops/linear_tasks.h"
 
+#include "core/base/division.h"
 #include "core/ops/linear_arithmetic.h"
 
 namespace cs {
@@ -12,8 +13,6 @@ constexpr int64_t kTallBand = 252;
 
 using Band = std::vector<RowBlock>;
 
-int64_t wholeUnits(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
-
 int64_t rowsOf(const Product& product) {
   int64_t rows = 0;
   for (const RowGroup& group : product.groups) rows += std::ssize(group.rows);
@@ -22,7 +21,7 @@ int64_t rowsOf(const Product& product) {
 
 /// Of about equal heights, and as many as `parts` threads can share evenly.
 std::vector<Band> bandsOf(const Product& product, int64_t mostRows, int64_t parts) {
-  const int64_t count = wholeUnits(wholeUnits(rowsOf(product), mostRows), parts) * parts;
+  const int64_t count = roundedUp(wholeUnits(rowsOf(product), mostRows), parts);
   const int64_t height =
       wholeUnits(rowsOf(product), std::max<int64_t>(count, 1) * kTileRows) * kTileRows;
   std::vector<Band> bands;
@@ -35,8 +34,8 @@ std::vector<Band> bandsOf(const Product& product, int64_t mostRows, int64_t part
         room += height;
       }
       const int64_t left = rows - row;
-      int64_t taken = std::min(
-          {left, kBlockRows, wholeUnits(std::max<int64_t>(room, 1), kTileRows) * kTileRows});
+      int64_t taken =
+          std::min({left, kBlockRows, roundedUp(std::max<int64_t>(room, 1), kTileRows)});
       // A last block of a few rows would be a slow tile.
       if (left - taken < kTileRows) taken = left <= kBlockRows ? left : kBlockRows - kTileRows;
       bands.back().push_back({group, row, taken});

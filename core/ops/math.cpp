@@ -3,10 +3,6 @@
 namespace cs::ops {
 namespace {
 
-bool isPlainInteger(const OpView& op) {
-  return isInteger(op.input().dtype) && !op.input().isQuantized();
-}
-
 int64_t negated(int64_t x) { return static_cast<int64_t>(-static_cast<uint64_t>(x)); }
 
 /// For functions with no integer reference.
@@ -31,25 +27,27 @@ Kernel prepareLog(const OpView& op) {
 }
 
 Kernel prepareAbs(const OpView& op) {
-  if (isPlainInteger(op)) return mapIntegers([](int64_t x) { return x < 0 ? negated(x) : x; });
+  if (isPlainInteger(op.input()))
+    return mapIntegers([](int64_t x) { return x < 0 ? negated(x) : x; });
   if (!isUniformlyQuantized(op)) return prepareReal<[](float x) { return std::abs(x); }>(op);
   return mapQuantized(op,
                       [ratio = scaleRatio(op)](int32_t x) { return rescale(std::abs(x), ratio); });
 }
 
 Kernel prepareNeg(const OpView& op) {
-  return isPlainInteger(op) ? mapIntegers(negated) : prepareReal<[](float x) { return -x; }>(op);
+  return isPlainInteger(op.input()) ? mapIntegers(negated)
+                                    : prepareReal<[](float x) { return -x; }>(op);
 }
 
 Kernel prepareSquare(const OpView& op) {
-  if (!isPlainInteger(op)) return prepareReal<[](float x) { return x * x; }>(op);
+  if (!isPlainInteger(op.input())) return prepareReal<[](float x) { return x * x; }>(op);
   return mapIntegers([](int64_t x) { return static_cast<int64_t>(static_cast<uint64_t>(x) * x); });
 }
 
 Kernel prepareSign(const OpView& op) {
   constexpr auto kSign = []<class T>(T x) { return static_cast<T>((x > 0) - (x < 0)); };
   if (op.input().dtype == DType::Float64) return mapElements<double>(kSign);
-  return isPlainInteger(op) ? mapIntegers(kSign) : prepareReal<kSign>(op);
+  return isPlainInteger(op.input()) ? mapIntegers(kSign) : prepareReal<kSign>(op);
 }
 
 Kernel prepareRsqrt(const OpView& op) {

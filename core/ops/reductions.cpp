@@ -1,8 +1,7 @@
 #include <bit>
 
-#include "core/compute/folds.h"
 #include "core/compute/strided.h"
-#include "core/compute/threads.h"
+#include "core/compute/summation.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
 
@@ -81,60 +80,13 @@ Kernel integerReduction(const OpView& op, int64_t start, auto combine,
   };
 }
 
-/// Sums with vector loops, which run along the last axes that are all reduced or all kept.
-class Summation {
- public:
-  explicit Summation(const OpView& op) {
-    const Shape& shape = op.input().shape;
-    const Ints strides = stridesOf(shape);
-    const std::vector<bool> reduced = reducedAxes(op);
-    size_t rank = shape.size();
-    for (; rank > 0; length_ *= shape[--rank]) {
-      if (length_ == 1) reducesRuns_ = reduced[rank - 1];
-      if (shape[rank - 1] != 1 && reduced[rank - 1] != reducesRuns_) break;
-    }
-    Shape sizes[2];
-    View views[2];
-    for (size_t axis = 0; axis < rank; ++axis) {
-      sizes[reduced[axis] ? 1 : 0].push_back(shape[axis]);
-      views[reduced[axis] ? 1 : 0].strides.push_back(strides[axis]);
-    }
-    origins_ = offsetsOf(sizes[0], views[0]);
-    offsets_ = offsetsOf(sizes[1], views[1]);
-  }
-
-  /// `sums` are float32 or int32.
-  void operator()(const Call& call, std::byte* sums) const {
-    const Value& input = call.input();
-    const auto sumFrom = [&](int64_t first, int64_t count) {
-      for (int64_t i = first; i < first + count; ++i) {
-        const std::byte* origin = input.bytes().data() + origins_[i] * elementSize(input.dtype());
-        const Runs runs{input.dtype(), origin, offsets_, length_};
-        reducesRuns_ ? sumOfAll(runs, sums + 4 * i) : sumByColumn(runs, sums + 4 * i * length_);
-      }
-    };
-    forEachRange(std::ssize(origins_), call.threads(), sumFrom, std::ssize(offsets_) * length_);
-  }
-
- private:
-  int64_t length_ = 1;
-  bool reducesRuns_ = false;
-  /// Of each result, and from there to each of its runs.
-  Ints origins_;
-  Ints offsets_;
-};
-
 Kernel floatSum(const OpView& op, int64_t divisor) {
   if (op.input().dtype != DType::Float32) return throughFloat(op);
   if (op.input().count() == 0) return floatReduction(op, divisor == 0 ? NAN : 0, std::plus());
-  return [sum = Summation(op), divisor](Call& call) {
-    sum(call, call.output().writableBytes());
+  return [sum = Summation(op.input().shape, reducedAxes(op)), divisor](Call& call) {
+    sum(call.input(), call.output().writableBytes(), call.threads());
     for (float& total : call.out<float>()) total /= static_cast<float>(divisor);
   };
-}
-
-bool isPlainInteger(const OpView& op) {
-  return isInteger(op.input().dtype) && !op.input().isQuantized();
 }
 
 constexpr auto kWrappingSum = [](int64_t a, int64_t b) {
@@ -145,7 +97,7 @@ constexpr auto kWrappingProduct = [](int64_t a, int64_t b) {
 };
 
 Kernel sumKernel(const OpView& op, int64_t divisor) {
-  if (isPlainInteger(op)) {
+  if (isPlainInteger(op.input())) {
     return integerReduction(op, 0, kWrappingSum,
                             [=](int64_t sum) { return divisor == 0 ? 0 : sum / divisor; });
   }
@@ -156,10 +108,11 @@ Kernel sumKernel(const OpView& op, int64_t divisor) {
       std::min(static_cast<int>(std::bit_width(Unsigned(divisor))) - 1, 31 + ratio.exponent);
   const Multiplier multiplier{static_cast<int32_t>((int64_t{ratio.mantissa} << shift) / divisor),
                               ratio.exponent - shift};
-  return [multiplier, sum = Summation(op), narrowing = narrowingFor(op.output()),
+  return [multiplier, sum = Summation(op.input().shape, reducedAxes(op)),
+          narrowing = narrowingFor(op.output()),
           offset = static_cast<int32_t>(-op.input().zeroPoint() * groupSize(op))](Call& call) {
     std::vector<int32_t> sums(call.outputType().count());
-    sum(call, reinterpret_cast<std::byte*>(sums.data()));
+    sum(call.input(), reinterpret_cast<std::byte*>(sums.data()), call.threads());
     for (int32_t& total : sums) total = wrappingAdd(total, offset);
     rescale(sums, multiplier);
     narrow(sums, narrowing, call.output().writableBytes());
@@ -180,7 +133,7 @@ Kernel prepareSum(const OpView& op) {
 }
 
 Kernel prepareProduct(const OpView& op) {
-  if (isPlainInteger(op)) return integerReduction(op, 1, kWrappingProduct);
+  if (isPlainInteger(op.input())) return integerReduction(op, 1, kWrappingProduct);
   if (!isUniformlyQuantized(op) || groupSize(op) == 0)
     return floatReduction(op, 1, std::multiplies());
   // Each factor brings in the same root of the output's scale, which keeps the product in range.
@@ -231,7 +184,7 @@ void accumulate(std::span<T> values, AxisSplit split, CumsumOptions options, aut
 Kernel prepareCumsum(const OpView& op) {
   const AxisSplit split = splitAt(op.input().shape, op.axis(op.integer(1), op.input().rank()));
   const auto options = op.options<CumsumOptions>();
-  if (isPlainInteger(op)) {
+  if (isPlainInteger(op.input())) {
     return [=](Call& call) {
       Ints values = integersOf(call.input());
       accumulate<int64_t>(values, split, options, kWrappingSum);

@@ -12,8 +12,8 @@ using Row = std::span<int32_t>;
 /// The integer references take the result's scale for granted. ONE writes 1/255 where they assume
 /// 1/256, and runs them all the same.
 bool hasOutputScale(const OpView& op, float scale) {
-  return op.input().isQuantized() && !op.input().isPerChannel() && op.output().isQuantized() &&
-         !op.output().isPerChannel() && std::abs(op.output().scale() / scale - 1) < 0.005F;
+  return hasOneScale(op.input()) && hasOneScale(op.output()) &&
+         std::abs(op.output().scale() / scale - 1) < 0.005F;
 }
 
 bool is8Bit(DType dtype) { return dtype == DType::Int8 || dtype == DType::Uint8; }

@@ -3,6 +3,7 @@
 #include "core/compute/products.h"
 #include "core/compute/quantized_vectors.h"
 #include "core/ir/convert.h"
+#include "core/ops/float_path.h"
 
 namespace cs {
 namespace {
@@ -40,8 +41,7 @@ void WeightMatrices::accumulate(const Call& call, int operand, std::span<const f
   if (type.rank() == 1) {
     for (int64_t i = 0; i < std::ssize(sums); ++i)
       sums[i] += static_cast<float>(realAt(weights, i)) * x[i];
-  } else if (quantizesInputs_ && type.isQuantized() && !type.isPerChannel() &&
-             memoryType(type.dtype) == DType::Int8) {
+  } else if (quantizesInputs_ && hasOneScale(type) && memoryType(type.dtype) == DType::Int8) {
     std::vector<std::byte> stored(x.size());
     std::vector<int16_t> steps(x.size());
     const Encoding encoding = quantizeByOwnRange(x, isAsymmetric_, stored.data());

@@ -44,7 +44,6 @@ class Interpreter {
   NodeRef current() const { return nodeOf(frames_.back()); }
   NodeRef nodeOf(const Frame& frame) const;
   const std::vector<Frame>& frames() const { return frames_; }
-  int64_t stepCount() const { return stepCount_; }
 
   /// Executes the current operator, or enters its subgraph. If this throws, the error names the
   /// operator, and what was computed before it stays.

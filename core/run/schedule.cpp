@@ -112,8 +112,7 @@ Schedule scheduleOf(const Model& model, int32_t index, Order order) {
   require(topology.order().size() == graph.nodes.size(), "its operators form a cycle");
   Schedule schedule;
   if (index == 0 && order == Order::Stored) schedule.order = plannedOrder(model, topology);
-  schedule.followsStoredPlan = !schedule.order.empty();
-  if (!schedule.followsStoredPlan)
+  if (schedule.order.empty())
     schedule.order = order == Order::Stored
                          ? topology.order()
                          : depthFirstOrder(graph, topology, order == Order::DepthFirst);

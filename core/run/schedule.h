@@ -12,7 +12,6 @@ struct Schedule {
   std::vector<int32_t> lastUse;
   /// By tensor: whether an operator writes it.
   std::vector<bool> isComputed;
-  bool followsStoredPlan = false;
 };
 
 /// Operators that touch state keep their relative order in any. Throws if the graph has a cycle.
