@@ -14,7 +14,6 @@ QFileDialog* makeDialog(QWidget& parent, const QString& title, QFileDialog::File
   auto* dialog = new QFileDialog(&parent, title, QFileInfo(folder).isDir() ? folder : ".");
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setFileMode(mode);
-  dialog->resize(780, 480);
   // Once the dialog is off the screen, since `chosen` may ask a question of its own.
   QObject::connect(
       dialog, &QFileDialog::fileSelected, &parent,

@@ -3,6 +3,7 @@
 
 #include "app/window/menus.h"
 #include "core/analysis/model_summary.h"
+#include "core/base/spreadsheet.h"
 #include "core/diagram/picking.h"
 #include "widgets/graph/graph_page.h"
 #include "widgets/text.h"
@@ -12,7 +13,8 @@ namespace {
 
 std::string describeSelection(const ModelFacts& facts, const Selection& selection) {
   if (selection.isEmpty()) return formatModelSummary(facts);
-  if (selection.nodes.empty()) return tensorLabel(facts.graph(selection.graph), selection.tensor);
+  if (selection.nodes.empty())
+    return asPlainCell(tensorLabel(facts.graph(selection.graph), selection.tensor));
   std::string text;
   for (const NodeId node : selection.nodes)
     text +=

@@ -6,13 +6,14 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QScreen>
 #include <QSettings>
-#include <QToolBar>
 
 #include "app/window/files.h"
 #include "app/window/menus.h"
 #include "app/window/model_saver.h"
 #include "app/window/status_bar.h"
+#include "app/window/tool_bar.h"
 #include "core/python/scripting.h"
 #include "widgets/banner.h"
 #include "widgets/colour_box.h"
@@ -152,6 +153,17 @@ void MainWindow::arrange() {
   left_[0]->raise();
   resizeDocks({left_[0], right_[0]}, {296, 340}, Qt::Horizontal);
   resizeDocks({right_[0], right_[1]}, {300, 380}, Qt::Vertical);
+
+  // On a small screen all side panels share one place, and those of the left wait to be asked for.
+  constexpr int kRoomForTwoSides = 1000;
+  if (width() >= kRoomForTwoSides) return;
+  tabifyDockWidget(right_[0], right_[1]);
+  for (Panel* panel : left_) {
+    tabifyDockWidget(right_[0], panel);
+    panel->hide();
+  }
+  right_[1]->raise();
+  resizeDocks({right_[0]}, {340}, Qt::Horizontal);
 }
 
 void MainWindow::addMenus() {
@@ -208,37 +220,10 @@ void MainWindow::addMenus() {
 }
 
 void MainWindow::addTools() {
-  const Actions& actions = *actions_;
-  QToolBar* tools = addToolBar("Tools");
-  tools->setObjectName("tools");
-  tools->setMovable(false);
-  tools->toggleViewAction()->setVisible(false);
-  tools->setIconSize({16, 16});
-  tools->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-  actions["Open"]->setIcon(iconOf(Icon::Open));
-  actions["Save"]->setIcon(iconOf(Icon::Save));
-  for (const QStringList& group : {QStringList{"Open", "Save"},
-                                   {"Run", "Pause", "Stop", "Restart"},
-                                   {"Step Back", "Step Over", "Step Into", "Step Out"}}) {
-    for (const QString& name : group) {
-      actions[name]->setIconText(name == "Step Over" ? "Step" : name.section(' ', -1));
-      tools->addAction(actions[name]);
-    }
-    tools->addSeparator();
-  }
   auto* colours = new ColourBox(document_);
   connect(colours, &ColourBox::colouringChanged, graph_, &GraphPage::setColouring);
-  auto* rest = new QWidget;
-  rest->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-  auto* layout = new QHBoxLayout(rest);
-  layout->setContentsMargins(6, 0, 2, 0);
-  layout->addWidget(new QLabel("Colour by"));
-  layout->addWidget(colours);
-  layout->addStretch(1);
-  layout->addWidget(find_, 100);
-  find_->setMaximumWidth(344);
   connect(find_, &FindField::dismissed, graph_, qOverload<>(&QWidget::setFocus));
-  tools->addWidget(rest);
+  addToolBar(new ToolBar(*actions_, colours, find_));
 }
 
 void MainWindow::showGraphMenu(const QPoint& position) {
@@ -269,7 +254,10 @@ void MainWindow::followRun() {
 
 void MainWindow::restoreArrangement() {
   const QSettings settings;
-  restoreGeometry(settings.value("geometry").toByteArray());
+  if (!restoreGeometry(settings.value("geometry").toByteArray())) {
+    resize(size().boundedTo(screen()->availableSize()));
+    arrange();
+  }
   restoreState(settings.value("arrangement").toByteArray());
 }
 

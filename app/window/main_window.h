@@ -33,7 +33,7 @@ class MainWindow : public QMainWindow {
   Files& files() { return *files_; }
   GraphPage& graph() { return *graph_; }
 
-  /// As it was last closed.
+  /// As it was last closed, or else to fit the screen.
   void restoreArrangement();
 
  protected:

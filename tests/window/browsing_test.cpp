@@ -172,6 +172,8 @@ TEST_F(Browsing, EntersSubgraphsAndSignatures) {
   press(Qt::Key_F5);
   EXPECT_EQ(diagram().outline->graph(), 2);
   EXPECT_EQ(state().run.position, 3);
+  press(Qt::Key_Escape);
+  EXPECT_THAT(textIn("inspector"), testing::HasSubstr("output 0 restored"));
 }
 
 TEST_F(Browsing, TheModelPageSortsTotalsAndCopies) {

@@ -3,6 +3,9 @@
 #include <QtCore/qtestsupport_core.h>
 
 #include <QCoreApplication>
+#include <QDropEvent>
+#include <QMimeData>
+#include <QWidget>
 
 #include "widgets/latest_job.h"
 
@@ -30,6 +33,15 @@ void settle(const Document& document) {
 void perform(Document& document, Workspace::Command command) {
   document.post(std::move(command));
   settle(document);
+}
+
+void dropOn(QWidget& window, const std::string& path) {
+  QMimeData data;
+  data.setUrls({QUrl::fromLocalFile(QString::fromStdString(path))});
+  QDragEnterEvent enter({}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent release({}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QCoreApplication::sendEvent(&window, &enter);
+  QCoreApplication::sendEvent(&window, &release);
 }
 
 }  // namespace cs::test

@@ -21,6 +21,9 @@ void settle(const Document& document);
 /// Posts the command, and settles.
 void perform(Document& document, Workspace::Command command);
 
+/// As a file manager would. It does not wait.
+void dropOn(QWidget& window, const std::string& path);
+
 /// The descendant of that type, and of that object name if one is given.
 template <class Widget>
 Widget& find(const QObject& parent, const QString& name = {}) {

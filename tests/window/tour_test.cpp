@@ -1,3 +1,4 @@
+#include <QComboBox>
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
@@ -69,6 +70,56 @@ TEST_F(Tour, FromABreakpointThroughHooksAndAPassToASavedFile) {
   const ModelFacts saved(std::make_shared<Model>(loadModel(folder / "resolved.circle")));
   EXPECT_EQ(saved.operatorCounts(), document.facts()->operatorCounts());
   EXPECT_FALSE(saved.operatorCounts().contains("CUSTOM:MatMul"));
+}
+
+TEST_F(Tour, FromANanInTheOutputToItsSourceAndPastIt) {
+  open(makeFloatChain());
+  EXPECT_EQ(textOf("sources"), "Input: random");
+  answerWithFile(folder.write("x.txt", "4 -9"));
+  press(Qt::Key_I, Qt::ControlModifier);
+  press(Qt::Key_F5);
+  click(find<QWidget>(window, "findNan"));
+  EXPECT_THAT(textOf("stack"), HasSubstr("Breakpoint after SQRT #0"));
+
+  press(Qt::Key_F7);
+  choose("Fill");
+  type("4\r");
+  press(Qt::Key_F5);
+  EXPECT_THAT(valueOf("y"), testing::ElementsAre(-35000, -35000));
+  EXPECT_FALSE(find<QWidget>(window, "findNan").isVisible());
+}
+
+TEST_F(Tour, ANewHookColoursTheGraphUnlessAColouringWasChosen) {
+  choose("digits_f32.tflite");
+  answerWithFile(folder / "zeros");
+  choose("Sparsity");
+  press(Qt::Key_F5);
+  EXPECT_EQ(view().marks().colouring->name, "zeros in output (%)");
+
+  find<QComboBox>(find<QWidget>(window, "tools")).setCurrentText("MACs");
+  press(Qt::Key_R, Qt::ControlModifier);
+  press(Qt::Key_F5);
+  EXPECT_EQ(view().marks().colouring->name, "MACs");
+}
+
+TEST_F(Tour, UndoAfterAPassIsNotTakenByASearchField) {
+  choose("digits_matmul.circle");
+  press(Qt::Key_F, Qt::ControlModifier);
+  type("matmul");
+  choose("resolve_customop_matmul");
+  press(Qt::Key_Z, Qt::ControlModifier);
+  EXPECT_EQ(countOf("CUSTOM:MatMul"), 1);
+}
+
+TEST_F(Tour, ASmallScreenLeavesHalfToTheGraph) {
+  choose("digits_f32.tflite");
+  press(Qt::Key_F10);
+  window.resize(683, 384);
+  choose("Reset Arrangement");
+  EXPECT_LE(window.minimumSizeHint().height(), 384);
+  EXPECT_EQ(window.width(), 683);
+  EXPECT_GT(view().width(), 320);
+  EXPECT_FALSE(find<QWidget>(window, "matches").parentWidget()->visibleRegion().isEmpty());
 }
 
 TEST_F(Tour, EveryFailureNamesItsCauseAndLeavesTheWindowUsable) {

@@ -4,8 +4,8 @@
 #include <QDropEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QListView>
 #include <QMenu>
-#include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSettings>
@@ -64,12 +64,7 @@ std::string WindowFixture::open(const ModelPtr& model, const std::string& name) 
 }
 
 void WindowFixture::drop(const std::string& path) {
-  QMimeData data;
-  data.setUrls({QUrl::fromLocalFile(toQt(path))});
-  QDragEnterEvent enter({}, Qt::CopyAction, &data, Qt::LeftButton, {});
-  QDropEvent release({}, Qt::CopyAction, &data, Qt::LeftButton, {});
-  QApplication::sendEvent(&window, &enter);
-  QApplication::sendEvent(&window, &release);
+  dropOn(window, path);
   settleAll();
 }
 
@@ -126,6 +121,8 @@ void WindowFixture::choose(const QString& entry) {
 void WindowFixture::answerWithFile(const std::string& path) {
   answer([path](QDialog& dialog) {
     auto& name = find<QLineEdit>(dialog, "fileNameEdit");
+    // A suggestion that exists is selected, and would count before the name.
+    find<QListView>(dialog, "listView").clearSelection();
     name.setText(toQt(path));
     QTest::keyClick(&name, Qt::Key_Return);
   });

@@ -31,7 +31,8 @@ Minimap::Minimap(const Diagram& diagram, const Camera& view) : viewed_(view.regi
   const QSizeF size = diagram.style.flow == Flow::Down ? QSizeF(84, 170) : QSizeF(220, 64);
   const bool showsAll =
       viewed_.contains({bounds.x, bounds.y}) && viewed_.contains({bounds.right(), bounds.bottom()});
-  if (showsAll || view.size.width() < 2 * size.width() || view.size.height() < 1.5 * size.height())
+  constexpr double kNarrowestView = 440;
+  if (showsAll || view.size.width() < kNarrowestView || view.size.height() < 1.5 * size.height())
     return;
   rect_ = {QPointF(view.size.width() - size.width() - kMargin,
                    view.size.height() - size.height() - kMargin),

@@ -4,7 +4,9 @@
 #include <QGuiApplication>
 #include <QKeyEvent>
 
+#include "core/base/spreadsheet.h"
 #include "widgets/tensor/shown_tensor.h"
+#include "widgets/text.h"
 
 namespace cs {
 namespace {
@@ -30,7 +32,9 @@ bool handleElementKey(const QKeyEvent& event, ShownTensor& shown) {
   if (shown.selected() < 0) return false;
   const int key = event.key();
   if (event.matches(QKeySequence::Copy)) {
-    QGuiApplication::clipboard()->setText(shown.numberAt(shown.selected(), 9));
+    const QString text = shown.numberAt(shown.selected(), 9);
+    const bool isString = shown.subject().value.dtype() == DType::String;
+    QGuiApplication::clipboard()->setText(isString ? toQt(asPlainCell(text.toStdString())) : text);
   } else if (key == Qt::Key_Return || key == Qt::Key_Enter || key == Qt::Key_F2) {
     Q_EMIT shown.editRequested({});
   } else if (isPlain(event) && ((key >= Qt::Key_0 && key <= Qt::Key_9) || key == Qt::Key_Minus ||

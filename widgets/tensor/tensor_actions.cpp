@@ -182,9 +182,11 @@ void TensorActions::askForExport() {
       {view.value().type().isQuantized() && asReals ? DType::Float32 : view.value().dtype(),
        view.shape()}));
   if (view.layout()) form += ' ' + toQt(nameOf(*view.layout()));
+  QStringList filters{tr("NumPy array (*.npy)")};
+  if (view.value().dtype() != DType::String)
+    filters << tr("Text (*.csv)") << tr("Raw bytes (*.bin)");
   askWhereToSave(*owner_, tr("Export as %1").arg(form), fileNameFor(shown_.subject().name) + ".npy",
-                 {tr("NumPy array (*.npy)"), tr("Text (*.csv)"), tr("Raw bytes (*.bin)")},
-                 [=, this](const QString& path) {
+                 filters, [=, this](const QString& path) {
                    document_.query(this, [=, this](Session&) {
                      exportValue(path.toStdString(), view.copy(asReals));
                      return [=, this] {
