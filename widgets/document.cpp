@@ -97,6 +97,14 @@ void Document::requestValue(QObject* receiver, TensorRef tensor,
       receiver);
 }
 
+void Document::changeOptions(std::function<void(RunOptions&)> change) {
+  post([change = std::move(change)](Session& session) {
+    RunOptions options = session.state().options;
+    change(options);
+    session.setOptions(options);
+  });
+}
+
 void Document::pause() {
   const auto isHeard = std::make_shared<std::atomic<bool>>(false);
   post([isHeard](Session& session) {
@@ -204,31 +212,13 @@ void Document::togglePinned(TensorRef tensor) {
 }
 
 void Document::queuePrinted(const std::string& text, bool isError) {
-  constexpr int64_t kMostPerBatch = 64 << 10;
-  const std::scoped_lock lock(printedMutex_);
-  if (printed_.empty()) {
-    ++undelivered_;
-    later([this] { QTimer::singleShot(30ms, this, &Document::flushPrinted); });
-  }
-  const auto append = [&](std::string_view part, bool isFault) {
-    if (printed_.empty() || printed_.back().second != isFault) printed_.emplace_back("", isFault);
-    printed_.back().first += part;
-  };
-  // A traceback must get through a flood, so errors have room of their own.
-  int64_t& bytes = printedBytes_[isError ? 1 : 0];
-  const int64_t room = kMostPerBatch - bytes;
-  if (room < 0) return;
-  append(std::string_view(text).substr(0, room), isError);
-  bytes += std::ssize(text);
-  if (bytes > kMostPerBatch) append("\n… output left out …\n", isError);
+  if (!printed_.add(text, isError)) return;
+  ++undelivered_;
+  later([this] { QTimer::singleShot(30ms, this, &Document::flushPrinted); });
 }
 
 void Document::flushPrinted() {
-  std::unique_lock lock(printedMutex_);
-  const auto batch = std::exchange(printed_, {});
-  printedBytes_ = {};
-  lock.unlock();
-  for (const auto& [text, isError] : batch) Q_EMIT printed(toQt(text), isError);
+  for (const auto& [text, isError] : printed_.take()) Q_EMIT printed(toQt(text), isError);
   --undelivered_;
 }
 

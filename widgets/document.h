@@ -1,10 +1,9 @@
 #pragma once
 
 #include <QObject>
-#include <array>
-#include <mutex>
 
 #include "core/workspace/workspace.h"
+#include "widgets/printed_batch.h"
 
 namespace cs {
 
@@ -36,6 +35,8 @@ class Document : public QObject {
   void requestValue(QObject* receiver, TensorRef tensor,
                     std::function<void(Value, QString problem)> deliver);
 
+  /// It ends the run.
+  void changeOptions(std::function<void(RunOptions&)> change);
   /// Interrupts a script that keeps the run from pausing.
   void pause();
   void stop();
@@ -113,10 +114,7 @@ class Document : public QObject {
   size_t editsAtRest_ = 0;
   std::atomic<int> undelivered_ = 0;
 
-  std::mutex printedMutex_;
-  std::vector<std::pair<std::string, bool>> printed_;
-  std::array<int64_t, 2> printedBytes_{};
-
+  PrintedBatch printed_;
   std::unique_ptr<Workspace> workspace_;
 };
 

@@ -54,6 +54,13 @@ QDialog* askWhereToSave(QWidget& parent, const QString& title, const QString& su
   return dialog;
 }
 
+QDialog* askWhereToSaveModel(QWidget& parent, const QString& title, const QString& suggestion,
+                             Format format, PathChosen chosen) {
+  QStringList filters{"Circle model (*.circle)", "TFLite model (*.tflite)"};
+  if (format == Format::Tflite) filters.swapItemsAt(0, 1);
+  return askWhereToSave(parent, title, suggestion, filters, std::move(chosen));
+}
+
 void startDialogsBeside(const QString& file) {
   QSettings().setValue(kFolderKey, QFileInfo(file).absolutePath());
 }

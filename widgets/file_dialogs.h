@@ -3,6 +3,8 @@
 #include <QStringList>
 #include <functional>
 
+#include "core/ir/model.h"
+
 class QDialog;
 class QWidget;
 
@@ -23,6 +25,9 @@ void askForFolder(QWidget& parent, const QString& title, PathChosen chosen);
 QDialog* askWhereToSave(QWidget& parent, const QString& title, const QString& suggestion,
                         const QStringList& filters, PathChosen chosen);
 
+/// Offers both formats, with this one first.
+QDialog* askWhereToSaveModel(QWidget& parent, const QString& title, const QString& suggestion,
+                             Format format, PathChosen chosen);
 /// The next dialog starts in this file's folder.
 void startDialogsBeside(const QString& file);
 

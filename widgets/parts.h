@@ -1,7 +1,9 @@
 #pragma once
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QLabel>
+#include <QToolButton>
 
 // What most views are put together from.
 
@@ -32,6 +34,21 @@ inline QLabel* hintLabel(const char* name) {
   label->setMargin(12);
   label->setForegroundRole(QPalette::PlaceholderText);
   return label;
+}
+
+inline QAction* makeAction(QObject* owner, const QString& text, const QString& tip,
+                           const std::function<void()>& perform) {
+  auto* action = new QAction(text, owner);
+  action->setToolTip(tip);
+  QObject::connect(action, &QAction::triggered, owner, perform);
+  return action;
+}
+
+inline QToolButton* buttonFor(QAction* action, const QString& name = {}) {
+  auto* button = new QToolButton;
+  button->setObjectName(name);
+  button->setDefaultAction(action);
+  return button;
 }
 
 }  // namespace cs

@@ -43,10 +43,8 @@ void ModelSaver::save(const std::function<void()>& afterwards) {
 
 void ModelSaver::saveAs(const std::function<void()>& afterwards) {
   const Format format = document_.facts()->model().format;
-  QStringList filters{"Circle model (*.circle)", "TFLite model (*.tflite)"};
-  if (format == Format::Tflite) filters.swapItemsAt(0, 1);
-  askWhereToSave(window_, "Save As", suggestPath('.' + toQt(nameOf(format))), filters,
-                 [=, this](const QString& target) { saveIfAgreed(target, true, afterwards); });
+  askWhereToSaveModel(window_, "Save As", suggestPath('.' + toQt(nameOf(format))), format,
+                      [=, this](const QString& target) { saveIfAgreed(target, true, afterwards); });
 }
 
 void ModelSaver::saveIfAgreed(const QString& target, bool mayOverwrite,

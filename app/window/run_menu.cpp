@@ -14,30 +14,22 @@ using Phase = RunStatus::Phase;
 constexpr auto kBudgetKey = "historyMiB";
 constexpr int kMiB = 20;
 
-void changeOptions(Document& document, const std::function<void(RunOptions&)>& change) {
-  document.post([change](Session& session) {
-    RunOptions options = session.state().options;
-    change(options);
-    session.setOptions(options);
-  });
-}
-
 void setBudget(Document& document, int64_t mebibytes) {
   document.post([mebibytes](Session& session) { session.setHistoryBudget(mebibytes << kMiB); });
 }
 
 void addOptions(QMenu* menu, Actions& actions, Document& document) {
-  actions.addSwitch(menu, "&Depth-First Order", false, [&](bool isOn) {
-    changeOptions(document, [isOn](RunOptions& options) {
-      options.order = isOn ? Order::DepthFirst : Order::Stored;
-    });
+  QAction* depthFirst = actions.addSwitch(menu, "&Depth-First Order", false, [&](bool isOn) {
+    document.changeOptions(
+        [isOn](RunOptions& options) { options.order = isOn ? Order::DepthFirst : Order::Stored; });
   });
   QAction* single = actions.addSwitch(menu, "Single Rounding, as &XNNPACK", false, [&](bool isOn) {
-    changeOptions(document, [isOn](RunOptions& options) {
+    document.changeOptions([isOn](RunOptions& options) {
       options.rounding = isOn ? Rounding::Single : Rounding::Double;
     });
   });
-  QObject::connect(&document, &Document::optionsChanged, single, [single, &document] {
+  QObject::connect(&document, &Document::optionsChanged, menu, [=, &document] {
+    depthFirst->setChecked(document.state().options.order == Order::DepthFirst);
     single->setChecked(document.state().options.rounding == Rounding::Single);
   });
   if (const QVariant saved = QSettings().value(kBudgetKey); saved.isValid())
@@ -64,7 +56,7 @@ void addOptions(QMenu* menu, Actions& actions, Document& document) {
         static_cast<int>(std::min<int64_t>(document.state().options.stepLimit, INT32_MAX)), 1,
         INT32_MAX, 1'000'000, &isAccepted);
     if (isAccepted)
-      changeOptions(document, [limit](RunOptions& options) { options.stepLimit = limit; });
+      document.changeOptions([limit](RunOptions& options) { options.stepLimit = limit; });
   };
   actions.add(menu, "Step Limit…", {}, askForLimit, Actions::always);
 }

@@ -38,60 +38,55 @@ std::string reportFor(const Comparison& comparison, const std::string& path) {
 }  // namespace
 
 CompareActions::CompareActions(Document& document, ComparisonSource& source, QWidget& panel)
-    : chooseFile(make(tr("&Compare with…"), tr("Another model, an .npz or a serial log"),
-                      [this] {
-                        askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
-                                      [this](const QString& path) {
-                                        source_.compareWithFile(path.toStdString());
-                                      });
-                      })),
-      chooseFolder(make(tr("Use a &Folder of Tensors…"), tr(".npy, raw or text files, one a layer"),
-                        [this] {
-                          askForFolder(*panel_.window(), "Folder of Reference Tensors",
-                                       [this](const QString& path) {
-                                         source_.compareWithFile(path.toStdString());
-                                       });
-                        })),
-      pasteLog(make(
-          tr("&Paste a Serial Log"), tr("Compare with the numbers on the clipboard"),
+    : chooseFile(makeAction(this, "&Compare with…", "Another model, an .npz or a serial log",
+                            [this] {
+                              askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
+                                            [this](const QString& path) {
+                                              source_.compareWithFile(path.toStdString());
+                                            });
+                            })),
+      chooseFolder(makeAction(
+          this, "Use a &Folder of Tensors…", ".npy, raw or text files, one a layer",
+          [this] {
+            askForFolder(
+                *panel_.window(), "Folder of Reference Tensors",
+                [this](const QString& path) { source_.compareWithFile(path.toStdString()); });
+          })),
+      pasteLog(makeAction(
+          this, "&Paste a Serial Log", "Compare with the numbers on the clipboard",
           [this] { source_.compareWithLog(QGuiApplication::clipboard()->text().toStdString()); })),
-      repeat(make(tr("Compare &Again"), tr("Read the reference anew, and use the current inputs"),
-                  [this] { source_.repeat(); })),
-      whatIf(make(tr("&What If"),
-                  tr("Put the reference's result in place of the selected operator's, and see "
-                     "whether the output recovers"),
-                  [this] { source_.askWhatIf(document_.selection().node().node); })),
-      setMatch(make(tr("&Set Match…"),
-                    tr("Choose the reference's tensor for the selected operator"),
-                    [this] { askForMatch(); })),
-      removeMatch(make(tr("Re&move Match"), tr("Leave the selected operator's result unmatched"),
-                       [this] { source_.correct({selectedResult()}); })),
-      resetMatches(make(tr("&Reset Matches"), tr("Drop the matches that you have set or removed"),
-                        [this] { source_.dropCorrections(); })),
-      sideBySide(make(tr("Side &by Side"), tr("Show how the two models differ in structure"),
-                      [this] { showSideBySide(); })),
-      exportReport(make(tr("&Export Report…"), tr("As a web page, CSV or JSON"),
-                        [this] { askWhereToExport(); })),
-      exportCulprit(make(tr("Export C&ulprit…"), tr("As a small model, with its inputs"),
-                         [this] { askWhereToSaveCulprit(); })),
+      repeat(makeAction(this, "Compare &Again",
+                        "Read the reference anew, and use the current inputs",
+                        [this] { source_.repeat(); })),
+      whatIf(makeAction(this, "&What If",
+                        "Put the reference's result in place of the selected operator's, and see "
+                        "whether the output recovers",
+                        [this] { source_.askWhatIf(document_.selection().node().node); })),
+      setMatch(makeAction(this, "&Set Match…",
+                          "Choose the reference's tensor for the selected operator",
+                          [this] { askForMatch(); })),
+      removeMatch(makeAction(this, "Re&move Match",
+                             "Leave the selected operator's result unmatched",
+                             [this] { source_.correct({selectedResult()}); })),
+      resetMatches(makeAction(this, "&Reset Matches",
+                              "Drop the matches that you have set or removed",
+                              [this] { source_.dropCorrections(); })),
+      sideBySide(makeAction(this, "Side &by Side", "Show how the two models differ in structure",
+                            [this] { showSideBySide(); })),
+      exportReport(makeAction(this, "&Export Report…", "As a web page, CSV or JSON",
+                              [this] { askWhereToExport(); })),
+      exportCulprit(makeAction(this, "Export C&ulprit…", "As a small model, with its inputs",
+                               [this] { askWhereToSaveCulprit(); })),
       document_(document),
       source_(source),
       panel_(panel) {
-  chooseFile->setIconText(tr("Choose a File…"));
-  chooseFolder->setIconText(tr("Choose a Folder…"));
+  chooseFile->setIconText("Choose a File…");
+  chooseFolder->setIconText("Choose a Folder…");
   chooseFile->setShortcut(Qt::CTRL | Qt::Key_K);
   pasteLog->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_K);
   connect(&source, &ComparisonSource::changed, this, &CompareActions::update);
   connect(&document, &Document::selectionChanged, this, &CompareActions::update);
   update();
-}
-
-QAction* CompareActions::make(const QString& text, const QString& tip,
-                              std::function<void()> perform) {
-  auto* action = new QAction(text, this);
-  action->setToolTip(tip);
-  connect(action, &QAction::triggered, this, std::move(perform));
-  return action;
 }
 
 void CompareActions::addTo(QMenu& menu) const {
@@ -140,7 +135,8 @@ void CompareActions::askForMatch() {
   const std::vector<int32_t> candidates =
       isSaneShape(type.shape) ? candidatesFor(type, *reference) : std::vector<int32_t>();
   if (candidates.empty()) {
-    Q_EMIT document_.remarked(tr("No tensor of the reference fits %1").arg(toQt(formatType(type))));
+    Q_EMIT document_.remarked(
+        QString("No tensor of the reference fits %1").arg(toQt(formatType(type))));
     return;
   }
   QStringList names;
@@ -149,10 +145,10 @@ void CompareActions::askForMatch() {
         QString("%1.  %2").arg(names.size() + 1).arg(toQt(printable(reference->labelOf(index)))));
   auto* dialog = new QInputDialog(panel_.window());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setWindowTitle(tr("Set Match"));
+  dialog->setWindowTitle("Set Match");
   dialog->setOption(QInputDialog::UseListViewForComboBoxItems);
   dialog->setLabelText(
-      tr("<p>The reference's tensor for <b>%1</b>, of those that fit its size:</p>")
+      QString("<p>The reference's tensor for <b>%1</b>, of those that fit its size:</p>")
           .arg(toHtml(nodeLabel(document_.facts()->model(), document_.selection().node()))));
   dialog->setComboBoxItems(names);
   connect(dialog, &QInputDialog::textValueSelected, this, [=, this](const QString& name) {
@@ -177,12 +173,11 @@ void CompareActions::showSideBySide() {
       },
       [this, comparison](SideBySide::Content content) {
         delete sideBySide_;
-        auto* view =
-            new SideBySide(&panel_, {tr("Reference"), makeHeading(comparison->referenceLabel)},
-                           {tr("Model"), makeHeading(comparison->label)});
+        auto* view = new SideBySide(&panel_, {"Reference", makeHeading(comparison->referenceLabel)},
+                                    {"Model", makeHeading(comparison->label)});
         sideBySide_ = view;
         view->setAttribute(Qt::WA_DeleteOnClose);
-        view->setWindowTitle(tr("Reference and Model"));
+        view->setWindowTitle("Reference and Model");
         view->show();
         view->display(std::move(content));
       },
@@ -204,10 +199,8 @@ void CompareActions::askWhereToExport() {
 
 void CompareActions::askWhereToSaveCulprit() {
   const ComparisonPtr comparison = source_.comparison();
-  QStringList filters{"Circle model (*.circle)", "TFLite model (*.tflite)"};
-  if (comparison->model->format == Format::Tflite) filters.swapItemsAt(0, 1);
-  askWhereToSave(
-      *panel_.window(), "Export Culprit", "culprit", filters,
+  askWhereToSaveModel(
+      *panel_.window(), "Export Culprit", "culprit", comparison->model->format,
       [this, comparison](const QString& path) {
         save([comparison, file = path.toStdString()] { return saveCulprit(*comparison, file); });
       });
@@ -215,7 +208,7 @@ void CompareActions::askWhereToSaveCulprit() {
 
 void CompareActions::save(std::function<std::vector<std::string>()> write) {
   const auto written = std::make_shared<std::vector<std::string>>();
-  document_.post([=](Session&) { *written = write(); }, tr("Exporting"),
+  document_.post([=](Session&) { *written = write(); }, "Exporting",
                  [&document = document_, written] {
                    for (std::string& path : *written) path = fileNameOf(path);
                    if (!written->empty()) Q_EMIT document.remarked(toQt("Saved " + join(*written)));

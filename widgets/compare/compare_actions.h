@@ -29,7 +29,6 @@ class CompareActions : public QObject {
   QAction* const exportCulprit;
 
  private:
-  QAction* make(const QString& text, const QString& tip, std::function<void()> perform);
   void update();
   /// The selected operator's result, or kNoTensor.
   TensorId selectedResult() const;

@@ -10,6 +10,7 @@
 #include <QToolButton>
 
 #include "core/analysis/tensor_layout.h"
+#include "core/workspace/session_commands.h"
 #include "widgets/compare/difference_page.h"
 #include "widgets/compare/error_chart.h"
 #include "widgets/compare/table_page.h"
@@ -28,30 +29,6 @@ constexpr auto kPurpose =
     "To find the operator to blame, choose a reference: another version of the model, or tensors "
     "that a framework or a device has dumped or printed.";
 
-/// As noise against signal, so that the worst operator is the hottest. Far below is all alike.
-void publishNoise(Session& session, const Comparison& comparison) {
-  const double floor = chartFloorDb(comparison);
-  for (const bool isLocal : {true, false}) {
-    std::vector<double> noises(comparison.comparedGraph().nodes.size(), NAN);
-    for (const ComparedTensor& each : comparison.tensors) {
-      const double db =
-          isLocal ? each.localDb : each.accumulated.measure(Measure::Sqnr).value_or(0);
-      noises[each.node] = std::fmax(noises[each.node], 0 - std::clamp(std::round(db), 0.0, floor));
-    }
-    for (NodeId node = 0; node < std::ssize(noises); ++node) {
-      session.publish({isLocal ? "Local noise, dB" : "Total noise, dB",
-                       {comparison.graph, node},
-                       noises[node]});
-    }
-  }
-}
-
-QToolButton* buttonFor(QAction* action) {
-  auto* button = new QToolButton;
-  button->setDefaultAction(action);
-  return button;
-}
-
 QPushButton* menuButton(const QString& text, const QList<QAction*>& actions) {
   auto* button = new QPushButton(text);
   auto* menu = new QMenu(button);
@@ -66,11 +43,8 @@ QComboBox* makeRoundingBox(Document& document) {
   box->addItems({"Double rounding", "Single rounding"});
   box->setToolTip("Integer sums are rounded twice by the reference kernels, and once by XNNPACK");
   QObject::connect(box, &QComboBox::activated, &document, [&document](int index) {
-    document.post([index](Session& session) {
-      RunOptions options = session.state().options;
-      options.rounding = static_cast<Rounding>(index);
-      session.setOptions(options);
-    });
+    document.changeOptions(
+        [index](RunOptions& options) { options.rounding = static_cast<Rounding>(index); });
   });
   QObject::connect(&document, &Document::optionsChanged, box, [box, &document] {
     box->setCurrentIndex(static_cast<int>(document.state().options.rounding));

@@ -33,8 +33,8 @@ const Statistics* statisticsInView(const ShownTensor& shown) {
 
 DifferencePage::DifferencePage() : run_(new QComboBox), note_(makeCaption("differenceNote")) {
   run_->setObjectName("differenceRun");
-  run_->addItems({tr("From the reference's inputs"), tr("In a plain run")});
-  run_->setToolTip(tr("The first shows the local error, and the second the total"));
+  run_->addItems({"From the reference's inputs", "In a plain run"});
+  run_->setToolTip("The first shows the local error, and the second the total");
   note_->setTextFormat(Qt::PlainText);
   note_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   note_->setForegroundRole(QPalette::PlaceholderText);
@@ -120,7 +120,7 @@ void DifferencePage::shareRange() {
 }
 
 void DifferencePage::updateCaptions() {
-  const QString titles[] = {tr("Model"), tr("Reference"), tr("Absolute difference")};
+  const QString titles[] = {"Model", "Reference", "Absolute difference"};
   const ShownTensor& leader = shown_[kModel];
   const int64_t position = leader.hovered() >= 0 ? leader.hovered() : leader.selected();
   for (int side = 0; side < kSideCount; ++side) {
@@ -133,10 +133,11 @@ void DifferencePage::updateCaptions() {
     }
     captions_[side]->setText("<b>" + titles[side] + "</b>&nbsp; " + text);
   }
-  note_->setText(
-      position >= 0 && leader.hasNumbers() ? tr("Element %1").arg(leader.indexAt(position))
-      : subject_.record.empty() ? QString()
-                                : tr("Worst record: %1").arg(toQt(printable(subject_.record))));
+  note_->setText(position >= 0 && leader.hasNumbers()
+                     ? QString("Element %1").arg(leader.indexAt(position))
+                 : subject_.record.empty()
+                     ? QString()
+                     : QString("Worst record: %1").arg(toQt(printable(subject_.record))));
 }
 
 }  // namespace cs

@@ -154,10 +154,10 @@ void ErrorChart::paintErrors(QPainter& painter) const {
 void ErrorChart::paintLegend(QPainter& painter) const {
   const Theme& theme = Theme::of(palette());
   const std::pair<QPen, QString> entries[] = {
-      {QPen(barColour(theme), 9, Qt::SolidLine, Qt::FlatCap), tr("Local error")},
-      {QPen(theme.error, 9, Qt::SolidLine, Qt::FlatCap), tr("Fault")},
-      {totalPen(theme), tr("Total error")},
-      {limitPen(theme), tr("Rounding limit")}};
+      {QPen(barColour(theme), 9, Qt::SolidLine, Qt::FlatCap), "Local error"},
+      {QPen(theme.error, 9, Qt::SolidLine, Qt::FlatCap), "Fault"},
+      {totalPen(theme), "Total error"},
+      {limitPen(theme), "Rounding limit"}};
   const double line = fontMetrics().height();
   const double left = plot().right() + 16;
   double y = std::round(plot().top()) + 0.5;
@@ -180,7 +180,7 @@ bool ErrorChart::event(QEvent* event) {
           .arg(toHtml(printable(operatorName(graph.nodes[each.node]))), QString::number(each.node),
                toHtml(tensorLabel(graph, each.match.tensor)));
   if (each.misfit.empty()) {
-    text += tr("<br>SQNR in dB: local %1, total %2")
+    text += QString("<br>SQNR in dB: local %1, total %2")
                 .arg(toQt(formatDb(each.local.whole().sqnr())),
                      toQt(formatDb(each.accumulated.whole().sqnr())));
   }

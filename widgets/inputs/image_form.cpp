@@ -14,9 +14,9 @@ ImageForm::ImageForm()
       mean_(new QLineEdit),
       deviation_(new QLineEdit) {
   setObjectName("image");
-  resize_->addItem(tr("Stretch"), "");
-  resize_->addItem(tr("Crop"), "crop");
-  resize_->addItem(tr("Pad"), "pad");
+  resize_->addItem("Stretch", "");
+  resize_->addItem("Crop", "crop");
+  resize_->addItem("Pad", "pad");
   channels_->addItem("RGB", "");
   channels_->addItem("BGR", "bgr");
   auto* form = new QFormLayout(this);
@@ -26,17 +26,17 @@ ImageForm::ImageForm()
     field->setObjectName(name);
     form->addRow(label, field);
   };
-  addRow(tr("Resize"), "resize", resize_);
-  addRow(tr("Channels"), "channels", channels_);
-  addRow(tr("Mean"), "mean", mean_);
-  addRow(tr("Std"), "std", deviation_);
+  addRow("Resize", "resize", resize_);
+  addRow("Channels", "channels", channels_);
+  addRow("Mean", "mean", mean_);
+  addRow("Std", "std", deviation_);
 
   for (QComboBox* box : {resize_, channels_})
     connect(box, &QComboBox::activated, this, &ImageForm::changed);
   for (QLineEdit* field : {mean_, deviation_}) {
     field->setToolTip(
-        tr("The model gets (pixel − mean) / std, with pixels from 0 to 255.\n"
-           "Give one number, or one for each channel with commas between."));
+        "The model gets (pixel − mean) / std, with pixels from 0 to 255.\n"
+        "Give one number, or one for each channel with commas between.");
     connect(field, &QLineEdit::editingFinished, this, [this, field] {
       if (!field->isModified()) return;
       field->setModified(false);

@@ -44,9 +44,9 @@ InputRow::InputRow(QString name, const QString& type)
   preview_->setAutoRaise(true);
   preview_->setIconSize({kPreviewSize, kPreviewSize});
   preview_->setFixedSize(kPreviewSize + 4, kPreviewSize + 4);
-  preview_->setToolTip(tr("What the model gets. Click to see it in the tensor view."));
+  preview_->setToolTip("What the model gets. Click to see it in the tensor view.");
   kind_->setObjectName("kind");
-  kind_->addItems({tr("Random"), tr("Constant"), tr("File…"), tr("Folder…")});
+  kind_->addItems({"Random", "Constant", "File…", "Folder…"});
   argument_->setObjectName("argument");
 
   auto* grid = new QGridLayout(this);
@@ -79,7 +79,7 @@ void InputRow::setSource(InputSource source) {
                          : QFileInfo(argument).isDir() ? kFolder
                                                        : kFile);
   argument_->setText(argument);
-  argument_->setPlaceholderText(source_.kind == Kind::Random ? tr("seed 0") : "");
+  argument_->setPlaceholderText(source_.kind == Kind::Random ? "seed 0" : "");
   argument_->setToolTip(isPath ? toToolTip(argument) : "");
 }
 
@@ -97,7 +97,7 @@ void InputRow::choose(int choice) {
   }
   // Until the dialog is accepted, nothing has changed.
   setSource(source_);
-  const QString title = tr("Data for %1").arg(name_);
+  const QString title = QString("Data for %1").arg(name_);
   const auto take = [this](const QString& path) { change({"", Kind::Path, path.toStdString()}); };
   choice == kFile ? askWhatToOpen(*this, title, kTensorFiles, take)
                   : askForFolder(*this, title, take);

@@ -9,7 +9,7 @@
 #include "widgets/document.h"
 #include "widgets/inputs/image_form.h"
 #include "widgets/inputs/input_row.h"
-#include "widgets/passes/paragraph.h"
+#include "widgets/paragraph.h"
 #include "widgets/tensor/glance.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -31,19 +31,19 @@ std::vector<InputSource> sourcesIn(const SessionState& state) {
 }  // namespace
 
 InputsPanel::InputsPanel(Document& document)
-    : Panel("inputs", tr("Inputs")),
+    : Panel("inputs", "Inputs"),
       document_(document),
       rowColumn_(new QVBoxLayout),
       image_(new ImageForm),
-      sequence_(new QCheckBox(tr("First axis counts records"))),
+      sequence_(new QCheckBox("First axis counts records")),
       record_(new QSpinBox),
       recordName_(new Paragraph("recordName")),
       problem_(new Paragraph("problem")),
       notices_(new Paragraph("notices")) {
   sequence_->setObjectName("sequence");
-  sequence_->setToolTip(tr("The data is a sequence, with an entry for each run"));
+  sequence_->setToolTip("The data is a sequence, with an entry for each run");
   record_->setObjectName("record");
-  record_->setPrefix(tr("Record "));
+  record_->setPrefix("Record ");
   record_->setKeyboardTracking(false);
   rowColumn_->setSpacing(12);
 
@@ -75,7 +75,7 @@ InputsPanel::InputsPanel(Document& document)
 void InputsPanel::refresh() {
   const SessionState& state = document_.state();
   rebuildRows();
-  if (!facts_) return showHint(tr("Open a model to choose its inputs."));
+  if (!facts_) return showHint("Open a model to choose its inputs.");
   showContent();
 
   const InputState& inputs = state.inputs;
@@ -85,7 +85,7 @@ void InputsPanel::refresh() {
   record_->setValue(static_cast<int>(inputs.record));
   const QColor faint = Theme::of(palette()).faintText;
   QStringList about;
-  if (inputs.recordCount > 1) about << tr("One of %L1").arg(inputs.recordCount);
+  if (inputs.recordCount > 1) about << QString("One of %L1").arg(inputs.recordCount);
   if (!inputs.recordName.empty() && inputs.recordName != "record " + std::to_string(inputs.record))
     about << toQt(printable(inputs.recordName));
   recordName_->say(about.join(": "), faint);
@@ -98,9 +98,8 @@ void InputsPanel::refresh() {
                                                                             : std::string::npos;
     notices << toSentence(named == std::string::npos ? notice : notice.substr(named + 3)) + '.';
   }
-  if (state.entry.inputs.empty()) notices << tr("This model takes no inputs.");
-  if (inputs.origins.empty() && !inputs.values.empty())
-    notices << tr("A script has set these values.");
+  if (state.entry.inputs.empty()) notices << "This model takes no inputs.";
+  if (inputs.origins.empty() && !inputs.values.empty()) notices << "A script has set these values.";
   notices_->say(notices.join('\n'), faint);
   showSources();
   showImageOptions();
@@ -217,7 +216,7 @@ void InputsPanel::attempt(std::function<void(Session&)> command) {
           return {};
         } catch (const Error& error) {
           return [this, reason = toSentence(error.what())] {
-            showProblem(reason + tr(".\nThe previous inputs stay in use."));
+            showProblem(reason + ".\nThe previous inputs stay in use.");
           };
         }
       },

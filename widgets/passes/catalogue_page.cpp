@@ -6,7 +6,8 @@
 #include <QToolButton>
 
 #include "widgets/document.h"
-#include "widgets/passes/paragraph.h"
+#include "widgets/paragraph.h"
+#include "widgets/parts.h"
 #include "widgets/passes/pass_details.h"
 #include "widgets/passes/pass_list.h"
 #include "widgets/passes/post_edit.h"
@@ -23,14 +24,11 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify)
       reason_(new Paragraph("reason")),
       position_(new QLabel) {
   search_->setObjectName("search");
-  search_->setPlaceholderText(tr("Search passes"));
+  search_->setPlaceholderText("Search passes");
   search_->setClearButtonEnabled(true);
-  auto* simplifyButton = new QToolButton;
-  simplifyButton->setObjectName("simplify");
-  simplifyButton->setDefaultAction(simplify);
   auto* top = new QHBoxLayout;
   top->addWidget(search_);
-  top->addWidget(simplifyButton);
+  top->addWidget(buttonFor(simplify, "simplify"));
 
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->addWidget(list_);
@@ -68,25 +66,24 @@ QLayout* CataloguePage::makeButtons() {
     connect(made, &QToolButton::clicked, this, action);
     return made;
   };
-  previous_ = button("previous", {}, tr("Show the previous match"), [this] { step(-1); });
-  next_ = button("next", {}, tr("Show the next match"), [this] { step(1); });
+  previous_ = button("previous", {}, "Show the previous match", [this] { step(-1); });
+  next_ = button("next", {}, "Show the next match", [this] { step(1); });
   previous_->setArrowType(Qt::UpArrow);
   next_->setArrowType(Qt::DownArrow);
-  applyOne_ =
-      button("applyOne", tr("This match"), tr("Apply the pass to this match alone"), [this] {
-        if (!matches().empty()) apply(std::set{matches()[current_].root});
-      });
-  applySelected_ = button("applySelected", tr("Selection"),
-                          tr("Apply the pass to the matches that touch the selected operators"),
+  applyOne_ = button("applyOne", "This match", "Apply the pass to this match alone", [this] {
+    if (!matches().empty()) apply(std::set{matches()[current_].root});
+  });
+  applySelected_ = button("applySelected", "Selection",
+                          "Apply the pass to the matches that touch the selected operators",
                           [this] { apply(selectedMatches()); });
-  applyAll_ = button("applyAll", tr("All"), tr("Apply the pass until nothing matches"),
-                     [this] { apply({}); });
+  applyAll_ =
+      button("applyAll", "All", "Apply the pass until nothing matches", [this] { apply({}); });
   position_->setObjectName("position");
 
   auto* stepping = new QHBoxLayout;
   stepping->addWidget(position_, 1);
   auto* applying = new QHBoxLayout;
-  applying->addWidget(new QLabel(tr("Apply to")));
+  applying->addWidget(new QLabel("Apply to"));
   for (QToolButton* each : {previous_, next_}) {
     each->setAutoRaise(true);
     stepping->addWidget(each);
@@ -200,7 +197,7 @@ void CataloguePage::followSelection() {
         return whyDeclined(facts->model(), *pass, node, settings, stop);
       },
       [this, node](const std::string& why) {
-        reason_->say(tr("Leaves operator %1 alone: %2.")
+        reason_->say(QString("Leaves operator %1 alone: %2.")
                          .arg(QString::number(node.node), toQt(printable(why))));
       });
 }
@@ -211,11 +208,11 @@ void CataloguePage::updateButtons() {
   for (QToolButton* button : {previous_, next_, applyOne_}) button->setEnabled(total > 0);
   applySelected_->setEnabled(!selectedMatches().empty());
   applyAll_->setEnabled(total > 0 || (pass && pass->rewriteGraph));
-  position_->setText(!pass                           ? tr("Choose a pass")
-                     : !pass->rewrite                ? tr("For the whole model")
-                     : counted_ != document_.facts() ? tr("Looking for matches…")
-                     : total == 0 ? tr("No match in this model")
-                                  : tr("Match %1 of %2").arg(current_ + 1).arg(total));
+  position_->setText(!pass                           ? "Choose a pass"
+                     : !pass->rewrite                ? "For the whole model"
+                     : counted_ != document_.facts() ? "Looking for matches…"
+                     : total == 0 ? "No match in this model"
+                                  : QString("Match %1 of %2").arg(current_ + 1).arg(total));
 }
 
 void CataloguePage::step(int64_t by) {

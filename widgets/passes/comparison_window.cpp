@@ -10,7 +10,7 @@ namespace cs {
 namespace {
 
 QString titleOf(const SessionState& state, int64_t version) {
-  return version == 0 ? QObject::tr("As opened")
+  return version == 0 ? "As opened"
                       : QString("%1. %2").arg(QString::number(version),
                                               toQt(printable(state.versions[version].title)));
 }
@@ -22,11 +22,11 @@ ComparisonWindow::ComparisonWindow(Document& document, QWidget* parent)
 
 ComparisonWindow::ComparisonWindow(Document& document, QWidget* parent, QComboBox* baseline,
                                    QLabel* current)
-    : SideBySide(parent, {tr("Before"), baseline}, {tr("After"), current}),
+    : SideBySide(parent, {"Before", baseline}, {"After", current}),
       document_(document),
       baseline_(baseline),
       current_(current) {
-  setWindowTitle(tr("Before and After"));
+  setWindowTitle("Before and After");
   baseline_->setObjectName("baseline");
   baseline_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   current_->setTextFormat(Qt::PlainText);

@@ -4,9 +4,8 @@
 
 #include <QFileInfo>
 
-#include "core/format/model_file.h"
-#include "core/passes/extraction.h"
 #include "core/passes/hand_edits.h"
+#include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
 #include "widgets/passes/edit_dialog.h"
@@ -17,30 +16,6 @@ namespace {
 
 using Texts = EditDialog::Texts;
 
-/// As the debugger has them, edits included; otherwise from a run of their own.
-std::vector<Value> currentValues(Session& session, const std::vector<TensorRef>& tensors) {
-  std::vector<Value> values;
-  for (const TensorRef tensor : tensors) values.push_back(session.value(tensor));
-  if (std::ranges::all_of(values, [](const Value& value) { return bool(value); })) return values;
-  const SessionState& state = session.state();
-  require(state.inputs.problem.empty(), "{}", state.inputs.problem);
-  return runUntilKnown(session.facts().sharedModel(), state.entry.graph, state.inputs.values,
-                       tensors, state.options, session.stopToken());
-}
-
-/// Returns what to tell the user.
-std::string saveCut(Session& session, const Selection& selection, const std::string& path) {
-  const Cut cut = cutOut(session.facts(), selection.graph, selection.nodes);
-  saveModel(cut.model, path);
-  try {
-    const std::string inputs = saveCutInputs(cut, currentValues(session, cut.inputs), path);
-    return fmt::format("Saved {}, and its input values as {}", fileNameOf(path),
-                       fileNameOf(inputs));
-  } catch (const Error& error) {
-    return fmt::format("Saved {}, without input values: {}", fileNameOf(path), error.what());
-  }
-}
-
 }  // namespace
 
 EditActions::EditActions(Document& document, QWidget* window)
@@ -49,18 +24,18 @@ EditActions::EditActions(Document& document, QWidget* window)
     return document_.facts()->topology(document_.selection().graph);
   };
   const auto id = [this] { return document_.selectedTensor().tensor; };
-  add("rename", tr("R&ename…"), &EditActions::rename, [this] { return tensor() != nullptr; });
-  add("options", tr("Change &Options…"), &EditActions::changeOptions,
+  add("rename", "R&ename…", &EditActions::rename, [this] { return tensor() != nullptr; });
+  add("options", "Change &Options…", &EditActions::changeOptions,
       [this] { return node() && !node()->options.fields().empty(); });
-  add("quantization", tr("Change &Quantization…"), &EditActions::changeQuantization,
+  add("quantization", "Change &Quantization…", &EditActions::changeQuantization,
       [this] { return tensor() && isInteger(tensor()->type.dtype); });
-  add("shape", tr("Fix Input &Shape…"), &EditActions::fixInputShape,
+  add("shape", "Fix Input &Shape…", &EditActions::fixInputShape,
       [=] { return topology().isInput(id()); });
-  add("output", tr("&Mark as Output"), &EditActions::markOutput,
+  add("output", "&Mark as Output", &EditActions::markOutput,
       [=] { return topology().producer(id()) != kNoNode && !topology().isOutput(id()); });
-  add("bypass", tr("&Bypass Operator"), &EditActions::bypassOperator,
+  add("bypass", "&Bypass Operator", &EditActions::bypassOperator,
       [this] { return node() && node()->outputs.size() == 1; });
-  add("cut", tr("Cu&t Out Selection…"), &EditActions::askWhereToCut,
+  add("cut", "Cu&t Out Selection…", &EditActions::askWhereToCut,
       [this] { return !document_.selection().nodes.empty(); });
 
   connect(&document, &Document::selectionChanged, this, &EditActions::update);
@@ -160,7 +135,7 @@ void EditActions::bypassOperator() {
 
 void EditActions::askWhereToCut() {
   const QFileInfo opened(toQt(document_.state().path));
-  const QString suffix = toQt(nameOf(document_.facts()->model().format));
+  const Format format = document_.facts()->model().format;
   const auto cut = [this, selection = document_.selection()](const QString& path) {
     document_.query(this, [=, &document = document_](Session& session) {
       return [&document, remark = saveCut(session, selection, path.toStdString())] {
@@ -168,9 +143,9 @@ void EditActions::askWhereToCut() {
       };
     });
   };
-  const QDialog* dialog = askWhereToSave(*window_, tr("Cut Out Selection"),
-                                         opened.completeBaseName() + "_cut." + suffix,
-                                         {tr("Model (*.%1)").arg(suffix)}, cut);
+  const QDialog* dialog =
+      askWhereToSaveModel(*window_, "Cut Out Selection",
+                          opened.completeBaseName() + "_cut." + toQt(nameOf(format)), format, cut);
   connect(&document_, &Document::modelChanged, dialog, &QDialog::reject);
 }
 

@@ -7,7 +7,7 @@
 #include <QPointer>
 
 #include "widgets/document.h"
-#include "widgets/passes/paragraph.h"
+#include "widgets/paragraph.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 

@@ -1,9 +1,5 @@
 #include "widgets/passes/history_list.h"
 
-#include <fmt/core.h>
-
-#include <filesystem>
-
 #include "widgets/document.h"
 #include "widgets/passes/edit_checks.h"
 #include "widgets/text.h"
@@ -45,7 +41,7 @@ void HistoryList::refresh() {
   for (int row = 0; const Version& version : state.versions) {
     if (row == count()) addItem("");
     const Verdict* verdict = checks_.verdictOf(version.facts);
-    const QString title = row == 0 ? tr("As opened") : toQt(printable(version.title));
+    const QString title = row == 0 ? "As opened" : toQt(printable(version.title));
     QListWidgetItem* entry = item(row);
     entry->setText(title + '\n' +
                    toQt(detailsOf(*version.facts, verdict, row == state.savedVersion)));
@@ -57,22 +53,6 @@ void HistoryList::refresh() {
     ++row;
   }
   setCurrentRow(static_cast<int>(state.version));
-}
-
-std::string commandsFor(const SessionState& state) {
-  std::string comments;
-  std::vector<std::vector<std::string>> steps;
-  for (const Version& version : std::span(state.versions).subspan(1, state.version)) {
-    if (version.flags.empty()) {
-      comments +=
-          fmt::format("# Left out, since no option does it: {}\n", printable(version.title));
-    } else {
-      steps.push_back(version.flags);
-    }
-  }
-  std::filesystem::path output = state.path.empty() ? "model" : state.path;
-  output.replace_extension(fmt::format(".optimized.{}", nameOf(state.facts()->model().format)));
-  return comments + optimizeCommandLine(steps, state.path.empty() ? "MODEL" : state.path, output);
 }
 
 }  // namespace cs

@@ -4,7 +4,7 @@
 #include <QLineEdit>
 #include <QVBoxLayout>
 
-#include "widgets/passes/paragraph.h"
+#include "widgets/paragraph.h"
 #include "widgets/passes/sketch_view.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -39,12 +39,12 @@ void PassDetails::setPass(const PassDef* pass) {
   if (!pass) return;
   name_->say(toQt(pass->name));
   summary_->say(toQt(pass->summary) + '.');
-  values_->say(pass->changesValues ? tr("Changes values on purpose.") : QString(), theme.warning);
+  values_->say(pass->changesValues ? "Changes values on purpose." : QString(), theme.warning);
   QStringList limits;
-  if (!pass->changesValues) limits << tr("Keeps values.");
-  if (pass->isFloatOnly) limits << tr("Float32 only.");
+  if (!pass->changesValues) limits << "Keeps values.";
+  if (pass->isFloatOnly) limits << "Float32 only.";
   if (!pass->circleOnly.empty())
-    limits << tr("Only Circle files can hold %1.").arg(toQt(pass->circleOnly));
+    limits << QString("Only Circle files can hold %1.").arg(toQt(pass->circleOnly));
   limits_->say(limits.join(' '), theme.faintText);
   sketch_->setPass(*pass);
 

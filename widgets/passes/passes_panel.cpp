@@ -8,11 +8,13 @@
 #include <QTabWidget>
 #include <QToolButton>
 
+#include "core/workspace/history_script.h"
 #include "widgets/document.h"
+#include "widgets/paragraph.h"
+#include "widgets/parts.h"
 #include "widgets/passes/catalogue_page.h"
 #include "widgets/passes/comparison_window.h"
 #include "widgets/passes/history_list.h"
-#include "widgets/passes/paragraph.h"
 #include "widgets/passes/post_edit.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -20,10 +22,8 @@
 namespace cs {
 namespace {
 
-QToolButton* buttonFor(QAction* action, const char* name) {
-  auto* button = new QToolButton;
-  button->setObjectName(name);
-  button->setDefaultAction(action);
+QToolButton* wideButtonFor(QAction* action, const char* name) {
+  QToolButton* button = buttonFor(action, name);
   button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
   return button;
 }
@@ -31,22 +31,21 @@ QToolButton* buttonFor(QAction* action, const char* name) {
 }  // namespace
 
 PassesPanel::PassesPanel(Document& document)
-    : Panel("passes", tr("Passes")),
+    : Panel("passes", "Passes"),
       document_(document),
       checks_(document),
-      simplify_(
-          makeAction(tr("&Simplify"),
-                     tr("Apply every pass that keeps the values and makes the model no bigger"),
-                     [this] { postPasses(document_, "Simplify", {.simplifies = true}); })),
-      levelO1_(makeAction(tr("Apply &O1"), tr("Apply the passes of ONE's level O1"),
+      simplify_(makeAction(this, "&Simplify",
+                           "Apply every pass that keeps the values and makes the model no bigger",
+                           [this] { postPasses(document_, "Simplify", {.simplifies = true}); })),
+      levelO1_(makeAction(this, "Apply &O1", "Apply the passes of ONE's level O1",
                           [this] { postPasses(document_, "O1", {.isO1 = true}); })),
-      compare_(makeAction(tr("&Before and After…"), tr("Show this version beside an earlier one"),
+      compare_(makeAction(this, "&Before and After…", "Show this version beside an earlier one",
                           [this] { showComparison(); })),
       copy_(makeAction(
-          tr("&Copy as Command Line"), tr("Copy the optimize commands that lead to this version"),
+          this, "&Copy as Command Line", "Copy the optimize commands that lead to this version",
           [this] {
             QGuiApplication::clipboard()->setText(toQt(commandsFor(document_.state())));
-            Q_EMIT document_.remarked(tr("Copied the commands"));
+            Q_EMIT document_.remarked("Copied the commands");
           })),
       tabs_(new QTabWidget),
       catalogue_(new CataloguePage(document, simplify_)),
@@ -55,12 +54,10 @@ PassesPanel::PassesPanel(Document& document)
       difference_(new Paragraph("difference")),
       verdict_(new Paragraph("verdict")) {
   tabs_->setDocumentMode(true);
-  tabs_->addTab(catalogue_, tr("Catalogue"));
-  tabs_->addTab(makeHistoryPage(), tr("History"));
+  tabs_->addTab(catalogue_, "Catalogue");
+  tabs_->addTab(makeHistoryPage(), "History");
   auto* content = new QWidget;
-  auto* column = new QVBoxLayout(content);
-  column->setContentsMargins({});
-  column->setSpacing(0);
+  QVBoxLayout* column = columnIn(content);
   column->addWidget(tabs_, 1);
   column->addWidget(makeReport());
   setContent(content);
@@ -79,8 +76,8 @@ void PassesPanel::addTo(QMenu& menu) {
     if (!family || family->title() != toQt(pass.family)) family = menu.addMenu(toQt(pass.family));
     const bool needsArgument =
         std::ranges::count(pass.parameters, pass.name, &PassParameter::name) > 0;
-    QAction* entry = makeAction(toQt(pass.name) + (needsArgument ? "…" : ""), toQt(pass.summary),
-                                [this, &pass, needsArgument] {
+    QAction* entry = makeAction(this, toQt(pass.name) + (needsArgument ? "…" : ""),
+                                toQt(pass.summary), [this, &pass, needsArgument] {
                                   if (needsArgument) {
                                     reveal();
                                     tabs_->setCurrentWidget(catalogue_);
@@ -97,21 +94,12 @@ void PassesPanel::addTo(QMenu& menu) {
   }
 }
 
-QAction* PassesPanel::makeAction(const QString& text, const QString& tip,
-                                 const std::function<void()>& perform) {
-  auto* action = new QAction(text, this);
-  action->setToolTip(tip);
-  connect(action, &QAction::triggered, this, perform);
-
-  return action;
-}
-
 QWidget* PassesPanel::makeHistoryPage() {
   auto* page = new QWidget;
   auto* column = new QVBoxLayout(page);
   column->setContentsMargins(6, 6, 6, 6);
   column->addWidget(history_);
-  column->addWidget(buttonFor(copy_, "copy"));
+  column->addWidget(wideButtonFor(copy_, "copy"));
   return page;
 }
 
@@ -123,7 +111,7 @@ QWidget* PassesPanel::makeReport() {
   column->setContentsMargins(6, 0, 6, 6);
   column->setSpacing(3);
   for (QWidget* part : std::initializer_list<QWidget*>{rule, title_, difference_, verdict_,
-                                                       buttonFor(compare_, "compare")})
+                                                       wideButtonFor(compare_, "compare")})
     column->addWidget(part);
   return report_;
 }
@@ -135,7 +123,7 @@ void PassesPanel::updateActions() {
 
 void PassesPanel::refresh() {
   if (!document_.facts()) {
-    showHint(tr("Open a model to see which passes match it."));
+    showHint("Open a model to see which passes match it.");
     return;
   }
   showContent();
@@ -156,14 +144,14 @@ void PassesPanel::refreshReport() {
                           : verdict->kind == Verdict::Kind::Kept ? theme.success
                                                                  : theme.faintText;
     const QString text = toSentence(printable(verdict->text())) + '.';
-    verdict_->say(
-        verdict->kind == Verdict::Kind::Kept
-            ? tr("Values kept. Largest difference: %1").arg(verdict->largestDifference, 0, 'g', 3)
-            : text,
-        colour);
+    verdict_->say(verdict->kind == Verdict::Kind::Kept
+                      ? QString("Values kept. Largest difference: %1")
+                            .arg(verdict->largestDifference, 0, 'g', 3)
+                      : text,
+                  colour);
     verdict_->setToolTip("<p>" + text.toHtmlEscaped());
   } else {
-    verdict_->say(tr("Running both versions…"), theme.faintText);
+    verdict_->say("Running both versions…", theme.faintText);
     verdict_->setToolTip({});
   }
   if (std::exchange(reported_, version.facts).lock() == version.facts) return;

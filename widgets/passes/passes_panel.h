@@ -24,8 +24,6 @@ class PassesPanel : public Panel {
   void addTo(QMenu& menu);
 
  private:
-  QAction* makeAction(const QString& text, const QString& tip,
-                      const std::function<void()>& perform);
   QWidget* makeHistoryPage();
   QWidget* makeReport();
   void refresh() override;

@@ -48,7 +48,7 @@ SideBySide::SideBySide(QWidget* parent, const Heading& before, const Heading& af
   summary_->setObjectName("summary");
   summary_->setTextFormat(Qt::PlainText);
   summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  auto* next = new QPushButton(tr("&Next change"));
+  auto* next = new QPushButton("&Next change");
   next->setObjectName("nextChange");
 
   auto* grid = new QGridLayout(this);
@@ -84,9 +84,9 @@ void SideBySide::display(Content content) {
         .arg(colour.name(), QString::number(count), what);
   };
   const Difference& difference = shown_.difference;
-  legend_->setText(QStringList{entry(theme.error, difference.removed.size(), tr("removed")),
-                               entry(theme.success, difference.added.size(), tr("added")),
-                               entry(theme.warning, difference.changed.size(), tr("changed"))}
+  legend_->setText(QStringList{entry(theme.error, difference.removed.size(), "removed"),
+                               entry(theme.success, difference.added.size(), "added"),
+                               entry(theme.warning, difference.changed.size(), "changed")}
                        .join(" &nbsp; "));
   summary_->setText(toSentence(difference.text()));
   for (const size_t side : {kBefore, kAfter})

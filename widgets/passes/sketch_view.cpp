@@ -159,7 +159,7 @@ SketchView::~SketchView() = default;
 
 void SketchView::setPass(const PassDef& pass) {
   sketches_ = {{pass.sketchBefore(), sketchFont(font())}, {pass.after, sketchFont(font())}};
-  setAccessibleName(tr("%1 becomes %2").arg(toQt(pass.sketchBefore()), toQt(pass.after)));
+  setAccessibleName(QString("%1 becomes %2").arg(toQt(pass.sketchBefore()), toQt(pass.after)));
   updateGeometry();
   update();
 }

@@ -55,7 +55,7 @@ void ConsoleOutput::flush() {
   if (std::ssize(pieces) > kMostPiecesAtOnce) {
     const auto gap =
         pieces.erase(pieces.begin() + kMostPiecesAtOnce / 2, pieces.end() - kMostPiecesAtOnce / 2);
-    pieces.insert(gap, {tr("… output left out …") + '\n', Voice::Input});
+    pieces.insert(gap, {"… output left out …\n", Voice::Input});
   }
   QScrollBar* bar = verticalScrollBar();
   const bool follows = bar->value() == bar->maximum();

@@ -29,15 +29,15 @@ QToolButton* makeButton(const QString& name, const QString& text, const QString&
 }  // namespace
 
 ConsolePanel::ConsolePanel(Document& document)
-    : Panel("console", tr("Console")),
+    : Panel("console", "Console"),
       document_(document),
       output_(new ConsoleOutput),
       input_(new ConsoleInput),
-      interrupt_(makeButton("interrupt", tr("Interrupt"), tr("Stop the command (Ctrl+C)"))) {
-  output_->setPlaceholderText(tr(
-      "What hooks print appears here. Below, try model.step(), model.selection or help(model)."));
-  input_->setPlaceholderText(tr("Python, with model, cs and np. Tab completes."));
-  QToolButton* clear = makeButton("clear", tr("Clear"), tr("Clear the console"));
+      interrupt_(makeButton("interrupt", "Interrupt", "Stop the command (Ctrl+C)")) {
+  output_->setPlaceholderText(
+      "What hooks print appears here. Below, try model.step(), model.selection or help(model).");
+  input_->setPlaceholderText("Python, with model, cs and np. Tab completes.");
+  QToolButton* clear = makeButton("clear", "Clear", "Clear the console");
   auto* rule = new QFrame;
   rule->setFrameStyle(QFrame::HLine | QFrame::Plain);
   rule->setForegroundRole(QPalette::Mid);
@@ -85,7 +85,7 @@ void ConsolePanel::execute(const QString& source) {
   countCommands(1);
   document_.post(
       [source = source.toStdString()](Session& session) { runInConsole(session, source); },
-      tr("Running Python"),
+      "Running Python",
       [panel = QPointer(this)] {
         if (panel) panel->countCommands(-1);
       });

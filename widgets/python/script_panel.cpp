@@ -44,10 +44,10 @@ QLabel* makeLabel(const char* name) {
 }  // namespace
 
 ScriptPanel::ScriptPanel(Document& document)
-    : Panel("script", tr("Script")),
+    : Panel("script", "Script"),
       document_(document),
       editor_(new CodeEdit),
-      templates_(new QMenu(tr("&New Hook Script"), this)),
+      templates_(new QMenu("&New Hook Script", this)),
       name_(makeLabel("name")),
       problem_(makeLabel("problem")) {
   editor_->installEventFilter(this);
@@ -87,16 +87,16 @@ QToolBar* ScriptPanel::makeToolBar() {
     return action;
   };
   auto* create = new QToolButton;
-  create->setText(tr("New ▾"));
-  create->setToolTip(tr("Start a script from a template"));
+  create->setText("New ▾");
+  create->setToolTip("Start a script from a template");
   create->setMenu(templates_);
   create->setStyleSheet("QToolButton::menu-indicator { image: none; }");
   create->setPopupMode(QToolButton::InstantPopup);
   bar->addWidget(create);
-  add("open", tr("Open…"), &ScriptPanel::chooseFile);
-  save_ = add("save", tr("Save"), &ScriptPanel::save);
-  save_->setToolTip(tr("Save the script, and attach it again if it is attached (Ctrl+S)"));
-  revert_ = add("revert", tr("Revert"), [this] { load(edited_.path()); });
+  add("open", "Open…", &ScriptPanel::chooseFile);
+  save_ = add("save", "Save", &ScriptPanel::save);
+  save_->setToolTip("Save the script, and attach it again if it is attached (Ctrl+S)");
+  revert_ = add("revert", "Revert", [this] { load(edited_.path()); });
   bar->addSeparator();
   attach_ = add("attach", {}, &ScriptPanel::toggleAttached);
   return bar;
@@ -154,13 +154,13 @@ bool ScriptPanel::save() try {
 }
 
 void ScriptPanel::chooseFile() {
-  askWhatToOpen(*window(), tr("Open Script"), kScriptFiles,
+  askWhatToOpen(*window(), "Open Script", kScriptFiles,
                 [this](const QString& path) { open(path); });
 }
 
 void ScriptPanel::chooseNewFile(const EmbeddedFile& source) {
   if (!settleEdits()) return;
-  askWhereToSave(*window(), tr("New Script"), toQt(source.name) + ".py", {kScriptFiles},
+  askWhereToSave(*window(), "New Script", toQt(source.name) + ".py", {kScriptFiles},
                  [this, source](const QString& path) { create(path, source); });
 }
 
@@ -189,7 +189,7 @@ void ScriptPanel::attach(const QString& path) {
           *problem = toQt(error.what());
         }
       },
-      tr("Loading the script"),
+      "Loading the script",
       [problem, panel = QPointer(this)] {
         if (!panel) return;
         if (!problem->isEmpty()) return panel->showProblem(*problem);
@@ -207,7 +207,7 @@ void ScriptPanel::followHooks() {
 
 void ScriptPanel::followDisk() {
   if (editor_->document()->isModified()) {
-    showProblem(tr("Another program has changed the file. Save overwrites that; Revert loads it."));
+    showProblem("Another program has changed the file. Save overwrites that; Revert loads it.");
   } else {
     load(edited_.path());
   }
@@ -231,7 +231,7 @@ void ScriptPanel::showProblem(const QString& message) {
     if (frame.path == edited_.path()) line = frame.line;
   }
   const QString cause = message.section('\n', -1).left(1000);
-  problem_->setText(line > 0 ? tr("Line %1: %2").arg(line).arg(cause) : cause);
+  problem_->setText(line > 0 ? QString("Line %1: %2").arg(line).arg(cause) : cause);
   problem_->show();
   if (line > 0 && !editor_->document()->isModified()) editor_->markLine(line);
 }
@@ -241,20 +241,20 @@ void ScriptPanel::refresh() {
   const bool isModified = editor_->document()->isModified();
   editor_->setReadOnly(!hasFile);
   editor_->setPlaceholderText(
-      hasFile ? QString() : tr("Start a hook script from a template with New, or open one."));
+      hasFile ? QString() : "Start a hook script from a template with New, or open one.");
   save_->setEnabled(isModified);
   revert_->setEnabled(isModified);
   attach_->setEnabled(hasFile);
-  attach_->setText(isAttached() ? tr("Detach") : tr("Attach"));
+  attach_->setText(isAttached() ? "Detach" : "Attach");
 
   QStringList parts;
   if (hasFile) parts << QFileInfo(edited_.path()).fileName() + (isModified ? "*" : "");
   if (isAttached()) {
-    parts << tr("attached: its hooks fire in each run (F5)");
+    parts << "attached: its hooks fire in each run (F5)";
   } else if (!attached_.path().isEmpty()) {
-    parts << tr("%1 is attached").arg(QFileInfo(attached_.path()).fileName());
+    parts << QString("%1 is attached").arg(QFileInfo(attached_.path()).fileName());
   } else if (hasFile) {
-    parts << tr("not attached");
+    parts << "not attached";
   }
   name_->setText(parts.join(" · "));
   name_->setToolTip(toToolTip(edited_.path()));

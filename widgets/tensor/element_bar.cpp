@@ -19,10 +19,7 @@ ElementBar::ElementBar(ShownTensor& shown, const QList<QAction*>& offers)
   row->addWidget(readout_);
   row->addWidget(entry_, 1);
   for (QAction* offer : offers) {
-    QToolButton* button = offers_.emplace_back(new QToolButton);
-    button->setObjectName(offer->objectName());
-    button->setDefaultAction(offer);
-    row->addWidget(button, 0, Qt::AlignRight);
+    row->addWidget(offers_.emplace_back(buttonFor(offer, offer->objectName())), 0, Qt::AlignRight);
     connect(offer, &QAction::enabledChanged, this, &ElementBar::refresh);
   }
   setFixedHeight(entry_->sizeHint().height());
@@ -64,7 +61,7 @@ void ElementBar::refresh() {
   const int64_t position = shown_.hovered() >= 0 ? shown_.hovered() : shown_.selected();
   const bool hasElement = position >= 0 && shown_.hasElements();
   readout_->setText(hasElement             ? shown_.describe(position)
-                    : shown_.hasElements() ? tr("Point to read, double-click to edit")
+                    : shown_.hasElements() ? "Point to read, double-click to edit"
                                            : "");
   readout_->setForegroundRole(hasElement ? QPalette::WindowText : QPalette::PlaceholderText);
   for (QToolButton* button : offers_) button->setVisible(button->defaultAction()->isEnabled());

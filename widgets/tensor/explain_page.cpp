@@ -15,13 +15,13 @@ QList<QStringList> explain(Session& session, NodeRef producer, const Value& resu
   std::vector<Value> operands;
   for (const TensorId id : node.inputs)
     operands.push_back(id == kNoTensor ? Value() : session.value({producer.graph, id}));
-  const Explanation explanation = explainElement(node, operands, result.type(), position);
+  const Explanation explanation =
+      explainElement(node, operands, result.type(), position, session.state().options.rounding);
   QList<QStringList> rows;
   for (const auto& [name, value, reason] : stepsOf(explanation))
     rows.append({toQt(name), toQt(value), toQt(reason)});
   if (numberAt(result, position) != static_cast<double>(explanation.result)) {
-    rows.append({ExplainPage::tr("Held"), toQt(formatElement(result, position)),
-                 ExplainPage::tr("after an edit or a hook")});
+    rows.append({"Held", toQt(formatElement(result, position)), "after an edit or a hook"});
   }
   return rows;
 }

@@ -8,7 +8,7 @@ namespace cs {
 
 Glance glanceAt(const Value& value, const ModelFacts& facts, TensorRef tensor, int size,
                 bool isGrey, const std::stop_token& stop) {
-  Glance glance{QImage(size, size, QImage::Format_ARGB32), QObject::tr("no value yet")};
+  Glance glance{QImage(size, size, QImage::Format_ARGB32), "no value yet"};
   glance.thumbnail.fill(QColor(128, 128, 128, 50));
   if (value) glance.summary = toQt(plural(value.count(), "element"));
   if (!value || value.count() == 0 || !isNumeric(value.dtype())) return glance;
@@ -16,8 +16,8 @@ Glance glanceAt(const Value& value, const ModelFacts& facts, TensorRef tensor, i
   const Statistics whole = statisticsOf(value, {}, stop).whole;
   glance.summary = formatNumber(whole.min, 3);
   if (whole.min != whole.max) glance.summary += " … " + formatNumber(whole.max, 3);
-  if (whole.infinities > 0) glance.summary = QObject::tr("%L1 Inf").arg(whole.infinities);
-  if (whole.nans > 0) glance.summary = QObject::tr("%L1 NaN").arg(whole.nans);
+  if (whole.infinities > 0) glance.summary = QString("%L1 Inf").arg(whole.infinities);
+  if (whole.nans > 0) glance.summary = QString("%L1 NaN").arg(whole.nans);
 
   const TensorView view(value, inferLayout(facts, tensor));
   TensorDisplay display{Arrangement::suggestedFor(view), {whole.min, whole.max, isGrey}};

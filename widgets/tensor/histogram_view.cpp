@@ -19,8 +19,8 @@ HistogramView::HistogramView(ShownTensor& shown) : shown_(shown) {
   setMaximumHeight(110);
   setCursor(Qt::SizeHorCursor);
   setToolTip(
-      tr("Counts, on a logarithmic scale.\nDrag a handle to set the range; double-click to reset "
-         "it."));
+      "Counts, on a logarithmic scale.\nDrag a handle to set the range; double-click to reset "
+      "it.");
   connect(&shown, &ShownTensor::shadingChanged, this, qOverload<>(&QWidget::update));
   connect(&shown, &ShownTensor::viewChanged, this, qOverload<>(&QWidget::update));
 }

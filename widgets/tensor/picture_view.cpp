@@ -214,13 +214,13 @@ void PictureView::paintLegend(QPainter& painter) const {
   std::vector<std::pair<Pixel, QString>> entries;
   if (const auto& statistics = shown_.statistics()) {
     const Statistics& whole = statistics->whole;
-    if (whole.nans > 0) entries.emplace_back(marks::kNan, tr("%L1 NaN").arg(whole.nans));
+    if (whole.nans > 0) entries.emplace_back(marks::kNan, QString("%L1 NaN").arg(whole.nans));
     if (whole.infinities > 0)
-      entries.emplace_back(marks::kInfinity, tr("%L1 Inf").arg(whole.infinities));
+      entries.emplace_back(marks::kInfinity, QString("%L1 Inf").arg(whole.infinities));
   }
   if (shown_.shading().marksClipped) {
-    entries.emplace_back(marks::kClippedLow, tr("clipped low"));
-    entries.emplace_back(marks::kClippedHigh, tr("clipped high"));
+    entries.emplace_back(marks::kClippedLow, "clipped low");
+    entries.emplace_back(marks::kClippedHigh, "clipped high");
   }
   QFont small = font();
   small.setPointSizeF(small.pointSizeF() * 0.85);

@@ -51,7 +51,7 @@ void PinnedStrip::refresh(std::optional<TensorRef> held) {
       chip->setData(Qt::UserRole, fontMetrics().elidedText(toQt(name), Qt::ElideMiddle,
                                                            chipSize().width() - kThumbnail - 14));
       chip->setToolTip("<b>" + toHtml(name) + "</b><br>" +
-                       tr("Click to keep it in view while you step."));
+                       "Click to keep it in view while you step.");
     }
     fitHeight();
   }
@@ -118,9 +118,8 @@ void PinnedStrip::contextMenuEvent(QContextMenuEvent* event) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   connect(&document_, &Document::modelChanged, menu, &QMenu::close);
-  menu->addAction(tr("Show in Graph"), this,
-                  [=, this] { document_.reveal(Selection::of(tensor)); });
-  menu->addAction(tr("Unpin"), this, [=, this] { document_.togglePinned(tensor); });
+  menu->addAction("Show in Graph", this, [=, this] { document_.reveal(Selection::of(tensor)); });
+  menu->addAction("Unpin", this, [=, this] { document_.togglePinned(tensor); });
   menu->popup(event->globalPos());
 }
 

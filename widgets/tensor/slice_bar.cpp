@@ -56,9 +56,9 @@ void SliceBar::sync() {
   if (!shown_.hasElements()) return;
   const TensorView& view = shown_.view();
   const Arrangement& arrangement = shown_.arrangement();
-  if (mode_->count() == 0) mode_->addItems({tr("Channel"), tr("Mosaic")});
+  if (mode_->count() == 0) mode_->addItems({"Channel", "Mosaic"});
   if (view.colourAxis() < 0) mode_->removeItem(2);
-  if (view.colourAxis() >= 0 && mode_->count() == 2) mode_->addItem(tr("RGB"));
+  if (view.colourAxis() >= 0 && mode_->count() == 2) mode_->addItem("RGB");
   mode_->setCurrentIndex(static_cast<int>(arrangement.modeIn(view)));
   mode_->setVisible(longAxisCount(view) > 2 && shown_.hasNumbers());
 
@@ -70,12 +70,12 @@ void SliceBar::sync() {
     if (box->isHidden()) continue;
     const QString prefix = toQt(view.axisName(axis)) + (view.layout() ? " " : ": ");
     box->setPrefix(prefix);
-    box->setSpecialValueText(prefix + tr("all"));
+    box->setSpecialValueText(prefix + "all");
     box->setRange(kWholeAxis, static_cast<int>(view.shape()[axis] - 1));
     box->setValue(static_cast<int>(arrangement.slice[axis]));
-    const QString role =
-        view.layout() ? toSentence(nameOf(roleOf(*view.layout(), axis))) : tr("Axis %1").arg(axis);
-    box->setToolTip(tr("%1: one of %2, or all").arg(role).arg(view.shape()[axis]));
+    const QString role = view.layout() ? toSentence(nameOf(roleOf(*view.layout(), axis)))
+                                       : QString("Axis %1").arg(axis);
+    box->setToolTip(QString("%1: one of %2, or all").arg(role).arg(view.shape()[axis]));
     box->setAccessibleName(role);
   }
 }

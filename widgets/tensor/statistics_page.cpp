@@ -162,7 +162,7 @@ void StatisticsPage::showEvent(QShowEvent* /*event*/) { refresh(); }
 void StatisticsPage::refresh() {
   if (!isVisible()) return;
   const std::shared_ptr<const TensorStatistics>& statistics = shown_.statistics();
-  whole_->setText(statistics ? wholeAsHtml(*statistics, Theme::of(palette())) : tr("Counting…"));
+  whole_->setText(statistics ? wholeAsHtml(*statistics, Theme::of(palette())) : "Counting…");
   // Channels of one element each would only repeat the values.
   const bool hasChannels =
       statistics && !statistics->channels.empty() && statistics->channels[0].count > 1;

@@ -5,6 +5,7 @@
 #include "core/data/tensor_export.h"
 #include "core/ir/constant.h"
 #include "core/run/value_edits.h"
+#include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
 #include "widgets/tensor/element_bar.h"
@@ -20,26 +21,17 @@ QString fileNameFor(const QString& tensorName) {
   return name;
 }
 
-void runToFirstNan(Session& session) {
-  const Breakpoint onNan{.condition = Breakpoint::Condition::Nan};
-  std::vector<Breakpoint> breakpoints = session.state().breakpoints;
-  if (std::ranges::count(breakpoints, onNan) == 0) breakpoints.push_back(onNan);
-  session.setBreakpoints(std::move(breakpoints));
-  session.restart();
-  session.resume({});
-}
-
 }  // namespace
 
 TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* owner)
     : QObject(owner),
       menu(new QMenu(owner)),
-      pin(new QAction(tr("Pin"), this)),
-      fit(new QAction(tr("&Fit Picture\tSpace"), this)),
-      fill(new QAction(tr("F&ill…"), this)),
-      load(new QAction(tr("&Load from File…"), this)),
-      undo(new QAction(tr("&Undo Edit"), this)),
-      findNan(new QAction(tr("Find First &NaN"), this)),
+      pin(new QAction("Pin", this)),
+      fit(new QAction("&Fit Picture\tSpace", this)),
+      fill(new QAction("F&ill…", this)),
+      load(new QAction("&Load from File…", this)),
+      undo(new QAction("&Undo Edit", this)),
+      findNan(new QAction("Find First &NaN", this)),
       shown_(shown),
       document_(document),
       owner_(owner) {
@@ -51,30 +43,30 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
   menu->setObjectName("tensorMenu");
   undo->setObjectName("undoEdit");
   findNan->setObjectName("findNan");
-  stored_ = addToggle(tr("Show &Stored Integers"), &ShownTensor::setShowsStored);
-  addToggle(tr("Mark &Clipped Values"), &ShownTensor::setMarksClipped);
-  addToggle(tr("&Grey Scale"), &ShownTensor::setGrey);
-  menu->addAction(tr("&Reset Range"), &shown, &ShownTensor::resetRange);
+  stored_ = addToggle("Show &Stored Integers", &ShownTensor::setShowsStored);
+  addToggle("Mark &Clipped Values", &ShownTensor::setMarksClipped);
+  addToggle("&Grey Scale", &ShownTensor::setGrey);
+  menu->addAction("&Reset Range", &shown, &ShownTensor::resetRange);
   menu->addActions({fit, findNan});
   menu->addSeparator();
-  element_ = menu->addAction(tr("&Edit Element\tF2"), this, [this] { askForElement({}); });
+  element_ = menu->addAction("&Edit Element\tF2", this, [this] { askForElement({}); });
   menu->addActions({fill, load, undo});
   menu->addSeparator();
-  export_ = menu->addAction(tr("E&xport…"), this, &TensorActions::askForExport);
+  export_ = menu->addAction("E&xport…", this, &TensorActions::askForExport);
 
   pin->setCheckable(true);
-  pin->setToolTip(tr("Keep watching this tensor"));
-  findNan->setToolTip(tr("Run again, and stop at the operator that makes the first NaN"));
-  fill->setIconText(tr("Fill…"));
-  load->setIconText(tr("Load from File…"));
+  pin->setToolTip("Keep watching this tensor");
+  findNan->setToolTip("Run again, and stop at the operator that makes the first NaN");
+  fill->setIconText("Fill…");
+  load->setIconText("Load from File…");
   connect(pin, &QAction::triggered, this,
           [this] { document_.togglePinned(shown_.subject().tensor); });
   connect(fill, &QAction::triggered, this, &TensorActions::askForFill);
   connect(load, &QAction::triggered, this, &TensorActions::askForFile);
   connect(undo, &QAction::triggered, this,
-          [this] { document_.postForModel(&Session::undoEdit, tr("Undoing the edit")); });
+          [this] { document_.postForModel(&Session::undoEdit, "Undoing the edit"); });
   connect(findNan, &QAction::triggered, this,
-          [this] { document_.postForModel(runToFirstNan, tr("Running")); });
+          [this] { document_.postForModel(runToFirstNan, "Running"); });
   connect(&shown, &ShownTensor::statisticsChanged, this, &TensorActions::refresh);
   connect(&shown, &ShownTensor::editRequested, this, &TensorActions::askForElement);
   connect(&shown, &ShownTensor::selectionChanged, this, &TensorActions::refresh);
@@ -117,13 +109,13 @@ void TensorActions::refresh() {
   if (edited.empty()) return;
   const std::string name =
       tensorLabel(document_.facts()->graph(edited.back().graph), edited.back().tensor);
-  undo->setToolTip("<qt>" + tr("Undo the last edit, of %1").arg(toHtml(printable(name))));
+  undo->setToolTip("<qt>" + QString("Undo the last edit, of %1").arg(toHtml(printable(name))));
 }
 
 QString TensorActions::kindOfNumber() const {
   const TensorRef tensor = shown_.subject().tensor;
   if (!document_.facts()->shownType(tensor).isQuantized()) return {};
-  return shown_.showsStored() ? tr(" (stored)") : tr(" (real)");
+  return shown_.showsStored() ? " (stored)" : " (real)";
 }
 
 void TensorActions::edit(Change change) {
@@ -155,7 +147,7 @@ void TensorActions::askForElement(const QString& typed) {
 }
 
 void TensorActions::askForFill() {
-  bar_->ask(tr("Fill with") + kindOfNumber(), "0", true, [this](const QString& text) {
+  bar_->ask("Fill with" + kindOfNumber(), "0", true, [this](const QString& text) {
     edit([text = text.toStdString(), isStored = shown_.showsStored()](Session&, const Value&,
                                                                       const Tensor& target, auto&) {
       return filledValue(target.type, text, isStored);
@@ -164,7 +156,7 @@ void TensorActions::askForFill() {
 }
 
 void TensorActions::askForFile() {
-  askWhatToOpen(*owner_, tr("Load Tensor"), kTensorFiles,
+  askWhatToOpen(*owner_, "Load Tensor", kTensorFiles,
                 [this, tensor = shown_.subject().tensor](const QString& path) {
                   if (tensor != shown_.subject().tensor) return;
                   edit([=](Session& session, const Value&, const Tensor& target,
@@ -182,15 +174,15 @@ void TensorActions::askForExport() {
       {view.value().type().isQuantized() && asReals ? DType::Float32 : view.value().dtype(),
        view.shape()}));
   if (view.layout()) form += ' ' + toQt(nameOf(*view.layout()));
-  QStringList filters{tr("NumPy array (*.npy)")};
-  if (view.value().dtype() != DType::String)
-    filters << tr("Text (*.csv)") << tr("Raw bytes (*.bin)");
-  askWhereToSave(*owner_, tr("Export as %1").arg(form), fileNameFor(shown_.subject().name) + ".npy",
-                 filters, [=, this](const QString& path) {
+  QStringList filters{"NumPy array (*.npy)"};
+  if (view.value().dtype() != DType::String) filters << "Text (*.csv)" << "Raw bytes (*.bin)";
+  askWhereToSave(*owner_, QString("Export as %1").arg(form),
+                 fileNameFor(shown_.subject().name) + ".npy", filters,
+                 [=, this](const QString& path) {
                    document_.query(this, [=, this](Session&) {
                      exportValue(path.toStdString(), view.copy(asReals));
                      return [=, this] {
-                       Q_EMIT document_.remarked(tr("Exported %1 to %2").arg(form, path));
+                       Q_EMIT document_.remarked(QString("Exported %1 to %2").arg(form, path));
                      };
                    });
                  });

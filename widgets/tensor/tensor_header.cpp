@@ -25,9 +25,8 @@ std::vector<AxisLayout> layoutsFitting(const Value& value) {
 
 QString quantizationOf(const TensorType& type) {
   if (!type.isQuantized()) return {};
-  if (type.isPerChannel())
-    return TensorHeader::tr("%1 scales").arg(type.quantization->scales.size());
-  return TensorHeader::tr("scale %1, zero point %2")
+  if (type.isPerChannel()) return QString("%1 scales").arg(type.quantization->scales.size());
+  return QString("scale %1, zero point %2")
       .arg(formatNumber(type.scale(), 6))
       .arg(type.zeroPoint());
 }
@@ -52,13 +51,13 @@ TensorHeader::TensorHeader(ShownTensor& shown, const TensorActions& actions)
     return button;
   };
   layout_ = addButton("layout", new QMenu(this));
-  layout_->setToolTip(tr("The order of the axes, for viewing and exporting"));
+  layout_->setToolTip("The order of the axes, for viewing and exporting");
   connect(layout_->menu(), &QMenu::aboutToShow, this, &TensorHeader::fillLayoutMenu);
   connect(&shown, &ShownTensor::viewChanged, layout_->menu(), &QMenu::close);
   addButton("pin", nullptr)->setDefaultAction(actions.pin);
   QToolButton* more = addButton("more", actions.menu);
   more->setText("⋯");
-  more->setToolTip(tr("Display, edit and export"));
+  more->setToolTip("Display, edit and export");
 }
 
 void TensorHeader::refresh(const TensorType& declared, const QString& badge) {
@@ -68,11 +67,11 @@ void TensorHeader::refresh(const TensorType& declared, const QString& badge) {
   badge_ = badge;
   details_ = toQt(nameOf(type.dtype) + ' ' +
                   formatDimensions(shown_.hasElements() ? view.shape() : type.shape));
-  if (type.isQuantized() && shown_.showsStored()) details_ += tr(", as stored");
+  if (type.isQuantized() && shown_.showsStored()) details_ += ", as stored";
   textArea_->setToolTip(QString("<b>%1</b><br>%2<br>%3")
                             .arg(subject.name.toHtmlEscaped(), details_, quantizationOf(type)));
   layout_->setVisible(shown_.hasElements() && !layoutsFitting(subject.value).empty());
-  layout_->setText((view.layout() ? toQt(nameOf(*view.layout())) : tr("Layout")) + " ▾");
+  layout_->setText((view.layout() ? toQt(nameOf(*view.layout())) : "Layout") + " ▾");
   update();
 }
 
@@ -88,16 +87,16 @@ void TensorHeader::fillLayoutMenu() {
   };
   const std::optional<AxisLayout> viewed = shown_.view().layout();
   for (const AxisLayout layout : viewed ? layoutsOf(domainOf(*viewed)) : std::vector<AxisLayout>())
-    add(menu, tr("View as %1").arg(toQt(nameOf(layout))), layout == viewed,
+    add(menu, QString("View as %1").arg(toQt(nameOf(layout))), layout == viewed,
         [=, this] { shown_.viewIn(layout); });
   menu->addSeparator();
 
-  QMenu* stored = menu->addMenu(tr("Stored As"));
+  QMenu* stored = menu->addMenu("Stored As");
   for (const AxisLayout layout : layoutsFitting(shown_.subject().value)) {
     add(stored, toQt(nameOf(layout)) + '\t' + toQt(nameOf(domainOf(layout))),
         layout == shown_.subject().layout.layout, [=, this] { shown_.setStoredLayout(layout); });
   }
-  add(stored, tr("Unknown"), !viewed, [this] { shown_.setStoredLayout(std::nullopt); });
+  add(stored, "Unknown", !viewed, [this] { shown_.setStoredLayout(std::nullopt); });
 }
 
 void TensorHeader::paintEvent(QPaintEvent* /*event*/) {

@@ -23,7 +23,7 @@
 
 namespace cs {
 TensorPanel::TensorPanel(Document& document)
-    : Panel("tensor", tr("Tensor")),
+    : Panel("tensor", "Tensor"),
       document_(document),
       actions_(new TensorActions(shown_, document, this)),
       header_(new TensorHeader(shown_, *actions_)),
@@ -34,8 +34,7 @@ TensorPanel::TensorPanel(Document& document)
   tabs_->setObjectName("pages");
   tabs_->setDocumentMode(true);
   tabs_->setExpanding(false);
-  for (const QString& title :
-       {tr("Picture"), tr("Values"), tr("Statistics"), tr("Top"), tr("Explain")})
+  for (const char* title : {"Picture", "Values", "Statistics", "Top", "Explain"})
     tabs_->addTab(title);
   QWidget* picture = makePicturePage();
   auto* grid = new ValueGrid(shown_);
@@ -89,12 +88,8 @@ QWidget* TensorPanel::makeMessagePage() {
   supply_ = new QWidget;
   auto* buttons = new QHBoxLayout(supply_);
   buttons->setAlignment(Qt::AlignCenter);
-  for (QAction* action : {actions_->fill, actions_->load}) {
-    auto* button = new QToolButton;
-    button->setObjectName(action == actions_->fill ? "supplyByFilling" : "supplyFromFile");
-    button->setDefaultAction(action);
-    buttons->addWidget(button);
-  }
+  buttons->addWidget(buttonFor(actions_->fill, "supplyByFilling"));
+  buttons->addWidget(buttonFor(actions_->load, "supplyFromFile"));
   auto* page = new QWidget;
   page->setBackgroundRole(QPalette::Base);
   page->setAutoFillBackground(true);
@@ -149,8 +144,8 @@ void TensorPanel::refresh() {
   const int64_t request = ++requests_;
   if (tensor.tensor == kNoTensor) {
     shown_.show({});
-    return showHint(document_.facts() ? tr("Select an operator or a tensor to see its values.")
-                                      : tr("Open a model to see its tensors."));
+    return showHint(document_.facts() ? "Select an operator or a tensor to see its values."
+                                      : "Open a model to see its tensors.");
   }
   document_.requestValue(this, tensor, [=, this](const Value& value, const QString& problem) {
     if (request == requests_ && !showsScriptValue_) showTensor(tensor, value, problem);
@@ -173,13 +168,13 @@ QString TensorPanel::whyNoElements() const {
   const Value& value = shown_.subject().value;
   if (!problem_.isEmpty()) return problem_;
   if (value)
-    return value.count() == 0 ? tr("This tensor has no elements.")
-                              : tr("This tensor is a handle, with no elements to show.");
+    return value.count() == 0 ? "This tensor has no elements."
+                              : "This tensor is a handle, with no elements to show.";
   if (!actions_->awaitsValue())
-    return tr("Not computed yet. Step past its operator (F10), or run to the end (F5).");
+    return "Not computed yet. Step past its operator (F10), or run to the end (F5).";
   return document_.state().run.stop.reason == Stop::Reason::Error
-             ? tr("Its operator cannot run. Supply the result to go on past it.")
-             : tr("Its operator runs next. Step (F10), or supply the result yourself.");
+             ? "Its operator cannot run. Supply the result to go on past it."
+             : "Its operator runs next. Step (F10), or supply the result yourself.";
 }
 
 void TensorPanel::arrangePages() {
@@ -204,8 +199,8 @@ void TensorPanel::arrangePages() {
   const TensorRef tensor = shown_.subject().tensor;
   const bool isEdited = std::ranges::count(document_.state().run.edited, tensor) > 0;
   header_->refresh(tensor.tensor == kNoTensor ? TensorType() : document_.facts()->shownType(tensor),
-                   isEdited            ? tr("edited")
-                   : showsScriptValue_ ? tr("from a script")
+                   isEdited            ? "edited"
+                   : showsScriptValue_ ? "from a script"
                                        : "");
 }
 

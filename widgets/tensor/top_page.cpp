@@ -4,7 +4,7 @@
 
 namespace cs {
 
-TopPage::TopPage(ShownTensor& shown) : ListPage(shown, {tr("Index"), tr("Value  "), tr("Label")}) {
+TopPage::TopPage(ShownTensor& shown) : ListPage(shown, {"Index", "Value  ", "Label"}) {
   setObjectName("top");
   connect(&shown, &ShownTensor::viewChanged, this, [this] {
     if (!isVisible() || !shown_.hasNumbers()) job_.cancel();
@@ -17,7 +17,7 @@ TopPage::TopPage(ShownTensor& shown) : ListPage(shown, {tr("Index"), tr("Value  
 
 void TopPage::fill() {
   constexpr int64_t kCount = 20;
-  headerItem()->setText(2, shown_.subject().labels.names.empty() ? "" : tr("Label"));
+  headerItem()->setText(2, shown_.subject().labels.names.empty() ? "" : "Label");
   job_.start([value = shown_.view().value()](
                  const std::stop_token& stop) { return topPositions(value, kCount, stop); },
              [this](Ints positions) {
@@ -27,7 +27,7 @@ void TopPage::fill() {
                  rows.append({shown_.indexAt(position), shown_.numberAt(position, 5),
                               toQt(printable(subject.labels.of(subject.value, position)))});
                }
-               rows.isEmpty() ? setMessage(tr("Every element is NaN.")) : setRows(rows);
+               rows.isEmpty() ? setMessage("Every element is NaN.") : setRows(rows);
                positions_ = std::move(positions);
              });
 }

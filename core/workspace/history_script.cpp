@@ -1,0 +1,28 @@
+#include "core/workspace/history_script.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "core/base/text.h"
+#include "core/passes/optimize.h"
+
+namespace cs {
+
+std::string commandsFor(const SessionState& state) {
+  std::string comments;
+  std::vector<std::vector<std::string>> steps;
+  for (const Version& version : std::span(state.versions).subspan(1, state.version)) {
+    if (version.flags.empty()) {
+      comments +=
+          fmt::format("# Left out, since no option does it: {}\n", printable(version.title));
+    } else {
+      steps.push_back(version.flags);
+    }
+  }
+  std::filesystem::path output = state.path.empty() ? "model" : state.path;
+  output.replace_extension(fmt::format(".optimized.{}", nameOf(state.facts()->model().format)));
+  return comments + optimizeCommandLine(steps, state.path.empty() ? "MODEL" : state.path, output);
+}
+
+}  // namespace cs

@@ -1,0 +1,66 @@
+#include "core/workspace/session_commands.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/report/tables.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/format/model_file.h"
+#include "core/passes/extraction.h"
+
+namespace cs {
+namespace {
+
+/// As the debugger has them, edits included; otherwise from a run of their own.
+std::vector<Value> currentValues(Session& session, const std::vector<TensorRef>& tensors) {
+  std::vector<Value> values;
+  for (const TensorRef tensor : tensors) values.push_back(session.value(tensor));
+  if (std::ranges::all_of(values, [](const Value& value) { return bool(value); })) return values;
+  const SessionState& state = session.state();
+  require(state.inputs.problem.empty(), "{}", state.inputs.problem);
+  return runUntilKnown(session.facts().sharedModel(), state.entry.graph, state.inputs.values,
+                       tensors, state.options, session.stopToken());
+}
+
+}  // namespace
+
+void runToFirstNan(Session& session) {
+  const Breakpoint onNan{.condition = Breakpoint::Condition::Nan};
+  std::vector<Breakpoint> breakpoints = session.state().breakpoints;
+  if (std::ranges::count(breakpoints, onNan) == 0) breakpoints.push_back(onNan);
+  session.setBreakpoints(std::move(breakpoints));
+  session.restart();
+  session.resume({});
+}
+
+std::string saveCut(Session& session, const Selection& selection, const std::string& path) {
+  const Cut cut = cutOut(session.facts(), selection.graph, selection.nodes);
+  saveModel(cut.model, path);
+  try {
+    const std::string inputs = saveCutInputs(cut, currentValues(session, cut.inputs), path);
+    return fmt::format("Saved {}, and its input values as {}", fileNameOf(path),
+                       fileNameOf(inputs));
+  } catch (const Error& error) {
+    return fmt::format("Saved {}, without input values: {}", fileNameOf(path), error.what());
+  }
+}
+
+void publishNoise(Session& session, const Comparison& comparison) {
+  const double floor = chartFloorDb(comparison);
+  for (const bool isLocal : {true, false}) {
+    std::vector<double> noises(comparison.comparedGraph().nodes.size(), NAN);
+    for (const ComparedTensor& each : comparison.tensors) {
+      const double db =
+          isLocal ? each.localDb : each.accumulated.measure(Measure::Sqnr).value_or(0);
+      noises[each.node] = std::fmax(noises[each.node], 0 - std::clamp(std::round(db), 0.0, floor));
+    }
+    for (NodeId node = 0; node < std::ssize(noises); ++node) {
+      session.publish({isLocal ? "Local noise, dB" : "Total noise, dB",
+                       {comparison.graph, node},
+                       noises[node]});
+    }
+  }
+}
+
+}  // namespace cs

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/workspace/session.h"
+
+// Commands that are put together from a Session's own.
+
+namespace cs {
+
+struct Comparison;
+
+/// Adds a breakpoint on NaN, and runs from the start.
+void runToFirstNan(Session& session);
+
+/// Writes the selected operators as a model, with their input values beside it. Returns what to
+/// tell the user.
+std::string saveCut(Session& session, const Selection& selection, const std::string& path);
+
+/// For colouring. It is noise against signal, so that the worst operator is the hottest.
+void publishNoise(Session& session, const Comparison& comparison);
+
+}  // namespace cs
