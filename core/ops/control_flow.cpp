@@ -7,7 +7,8 @@ namespace cs {
 void checkSubgraphCalls(const OpView& op) {
   const Op code = op.node().code;
   const std::vector<SubgraphCall> calls = subgraphsOf(op.node());
-  require(calls.size() == (code == Op::If || code == Op::While ? 2 : 1),
+  const size_t count = code == Op::If || code == Op::While ? 2 : 1;
+  require(calls.size() == count && (calls[0].role == "cond") == (code == Op::While),
           "its options do not name its subgraphs");
   for (int i = 0; i < op.inputCount(); ++i) op.input(i);
   if (code == Op::If) op.withType(0, DType::Bool);

@@ -69,6 +69,8 @@ Types inferSelect(const OpView& op) {
 }
 
 Kernel prepareSelect(const OpView& op) {
+  // Quantized operands pass the rule whatever their widths.
+  for (const int choice : {1, 2}) op.withType(choice, op.output().dtype);
   const Shape& shape = op.output().shape;
   const StridedLoop loop(shape, {{0, broadcastStrides(conditionShape(op), shape)},
                                  {0, broadcastStrides(op.input(1).shape, shape)},

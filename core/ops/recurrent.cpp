@@ -116,7 +116,7 @@ Kernel prepareGru(const OpView& op) {
       }
       if (out.size() > states.size()) std::ranges::copy(hidden, &out[row * units]);
     }
-    std::ranges::copy(states, out.end() - std::ssize(states));
+    if (out.size() == states.size()) std::ranges::copy(states, out.begin());
   };
 }
 

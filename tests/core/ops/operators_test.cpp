@@ -60,6 +60,10 @@ TEST(Operators, NameTheOperandAtFault) {
        "the window's size 1, stride 0"},
       {{Op::FullyConnected, {m, m, vec({1})}, {m}}, "bias has 1 elements instead of 2"},
       {{Op::Exp, {strings({1}, {"a"})}, {m}}, "input has type string"},
+      {{Op::SelectV2,
+        {flags({0}), stored(DType::Int64, {1}, 1), stored(DType::Int32, {2}, 1)},
+        {m}},
+       "y has type int32 where int64 is needed"},
       {{Op::BcqGather, {m, m, m, m}, {m}}, "there is no kernel"},
   };
   for (const auto& fault : faults) {
@@ -67,6 +71,16 @@ TEST(Operators, NameTheOperandAtFault) {
     EXPECT_THAT(errorOf([&] { runModel(fault.first.model(), {}); }),
                 testing::StartsWith(fmt::format("operator 0 ({}): {}", name, fault.second)));
   }
+}
+
+TEST(Operators, GruWritesNothingForASequenceWithoutSteps) {
+  const Value weights = ramp({48, 16});
+  const Value none = ramp({0, 1, 16});
+  const OperatorCase example{{Op::Gru, GRUOptions{.returnSequences = true}},
+                             {none, weights, {}, weights, {}, ramp({1, 16})},
+                             {none},
+                             Format::Circle};
+  EXPECT_EQ(runModel(example.model(), {})[0].shape(), none.shape());
 }
 
 void disturb(Value& operand) {

@@ -147,5 +147,13 @@ TEST(Kernels, SayWhenTheyWentThroughFloat) {
   EXPECT_TRUE(interpreter.ranThroughFloat({0, 1}));
 }
 
+TEST(ControlFlow, RefusesTheOptionsOfAnotherOperator) {
+  ModelBuilder b;
+  const Options loop = Options::of(WhileOptions{addStep(b, Op::Add, 1), addStep(b, Op::Mul, 10)});
+  b.output(b.op(Op::If, {b.input({DType::Bool}), b.input(f32({}))}, loop, f32({})));
+  EXPECT_THAT(errorOf([&] { runModel(b.build(), {bools({}, {1}), scalar(3)}); }),
+              HasSubstr("its options do not name its subgraphs"));
+}
+
 }  // namespace
 }  // namespace cs::test
