@@ -65,6 +65,8 @@ int64_t checkSparsity(const Sparsity& sparsity, const Shape& shape) {
 }
 
 Value densify(const Sparsity& sparsity, const Value& stored, const TensorType& type) {
+  // The levels before an empty one could still list billions of positions.
+  if (type.count() == 0) return Value::allocate(type);
   const std::vector<Extent> extents = extentsOf(sparsity, type.shape);
   Ints positions{0};
   for (size_t i = 0; i < extents.size(); ++i) {

@@ -75,5 +75,12 @@ TEST(Constant, ReadsStringsAndRefusesShortData) {
             "it has 4 bytes where float32[2] needs 8");
 }
 
+TEST(Constant, AnEmptySparseOneTakesNoMemory) {
+  Tensor tensor = storing(DType::Int8, {65536, 65536, 0}, "x");
+  tensor.sparsity = std::make_shared<Sparsity>(
+      Sparsity{.traversalOrder = {0, 1, 2}, .levels = std::vector<Sparsity::Level>(3)});
+  EXPECT_EQ(decodeConstant({.tensors = {tensor}}, 0).shape(), tensor.type.shape);
+}
+
 }  // namespace
 }  // namespace cs::test
