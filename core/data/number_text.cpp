@@ -17,11 +17,17 @@ constexpr std::string_view kMinusSign = "−";
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
+/// As in a spreadsheet's "#N/A" or a C library's "1.#INF", which are cells to be refused.
+bool isHashInCell(std::string_view line, size_t hash) {
+  if (line.substr(0, hash).ends_with('.')) return true;
+  const std::string_view start = line.substr(hash, 8);
+  return start.find_first_of("!/?") < start.find_first_of(" \t");
+}
+
 std::string_view withoutComment(std::string_view line) {
-  // A spreadsheet's "#N/A" is a cell, to be refused, and no comment.
   const size_t hash = line.find('#');
-  const bool isCell = hash != kNone && line.substr(hash).find_first_of("!/?") < 8;
-  return line.substr(0, std::min(isCell ? kNone : hash, line.find("//")));
+  const bool isComment = hash != kNone && !isHashInCell(line, hash);
+  return line.substr(0, std::min(isComment ? hash : kNone, line.find("//")));
 }
 
 /// Splits at blanks and at `separators`. Between two separators lies an empty cell.
@@ -48,6 +54,12 @@ std::vector<std::string_view> cellsOf(std::string_view line, std::string_view se
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
+}
+
+std::optional<double> parseTruth(std::string_view text) {
+  const std::string word = lowerCase(text.substr(0, 6));
+  if (word != "true" && word != "false") return std::nullopt;
+  return word == "true" ? 1 : 0;
 }
 
 /// A comma in a cell is a decimal comma.
@@ -136,6 +148,7 @@ class CommaCheck {
 std::optional<double> parseNumber(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
+  const std::string_view whole = text;
   const bool isNegative = text.starts_with('-') || text.starts_with(kMinusSign);
   if (isNegative || text.starts_with('+'))
     text.remove_prefix(text.starts_with(kMinusSign) ? kMinusSign.size() : 1);
@@ -149,9 +162,7 @@ std::optional<double> parseNumber(std::string_view text) {
                       isHex ? std::chars_format::hex : std::chars_format::general);
   const std::string_view rest = text.substr(end - text.data());
   if (error == std::errc() && (rest.empty() || rest == "f")) return isNegative ? -number : number;
-  const std::string word = lowerCase(text.substr(0, 6));
-  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
-  return std::nullopt;
+  return parseTruth(whole);
 }
 
 std::vector<std::string_view> linesOf(std::string_view text) {
@@ -196,7 +207,8 @@ NumberTable parseNumberTable(std::string_view text) {
   }
   require(table.rows > 0, "no line starts with a number");
   // Semicolons are what spreadsheets write where the comma is decimal.
-  if (text.find(';') == kNone) commas.requireUnambiguous();
+  const auto hasSemicolon = [](std::string_view line) { return line.find(';') != kNone; };
+  if (std::ranges::none_of(lines, hasSemicolon)) commas.requireUnambiguous();
   return table;
 }
 
