@@ -13,6 +13,15 @@ namespace {
 
 using Condition = Breakpoint::Condition;
 
+bool containsPattern(std::string_view name, std::string_view pattern) {
+  std::string glob = "*";
+  for (const char c : pattern) {
+    if (c == '[' || c == '\\') glob += '\\';
+    glob += c;
+  }
+  return fnmatch((glob + "*").c_str(), std::string(name).c_str(), 0) == 0;
+}
+
 std::string describeCondition(const Breakpoint& breakpoint) {
   const std::string first = breakpoint.node ? "" : "First ";
   switch (breakpoint.condition) {
@@ -34,7 +43,8 @@ std::string describe(const Breakpoint& breakpoint, const Model& model) {
   if (breakpoint.node) {
     text += nodeLabel(model, *breakpoint.node);
   } else {
-    text += "any " + (breakpoint.operatorType.empty() ? "operator" : breakpoint.operatorType);
+    text += "any " +
+            (breakpoint.operatorType.empty() ? "operator" : printable(breakpoint.operatorType));
   }
   if (!breakpoint.namePattern.empty()) text += " named " + printable(breakpoint.namePattern);
   if (breakpoint.firstHit > 1) text += fmt::format(", from hit {}", breakpoint.firstHit);
@@ -63,8 +73,7 @@ bool ArmedBreakpoint::appliesTo(const Model& model, NodeRef ref) const {
   if (!breakpoint_.operatorType.empty() && breakpoint_.operatorType != operatorName(node))
     return false;
   return breakpoint_.namePattern.empty() ||
-         fnmatch(("*" + breakpoint_.namePattern + "*").c_str(),
-                 std::string(nodeName(graph, node)).c_str(), 0) == 0;
+         containsPattern(nodeName(graph, node), breakpoint_.namePattern);
 }
 
 bool ArmedBreakpoint::holdsFor(const OperatorEvent& event, const Schedule& schedule) const {
