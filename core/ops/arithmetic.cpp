@@ -1,17 +1,14 @@
 #include "core/ops/broadcast.h"
 #include "core/ops/fused_activation.h"
+#include "core/ops/overflow.h"
 #include "core/ops/quantized_arithmetic.h"
 
 namespace cs::ops {
 namespace {
 
-using Unsigned = uint64_t;
-
-int64_t wrap(Unsigned bits) { return static_cast<int64_t>(bits); }
-
 int64_t quotient(int64_t a, int64_t b) {
   require(b != 0, "y holds a zero, and integers cannot be divided by it");
-  return b == -1 ? wrap(-Unsigned(a)) : a / b;
+  return b == -1 ? kWrappingDifference(0, a) : a / b;
 }
 
 int64_t floorQuotient(int64_t a, int64_t b) {
@@ -21,11 +18,11 @@ int64_t floorQuotient(int64_t a, int64_t b) {
 
 int64_t power(int64_t base, int64_t exponent) {
   require(exponent >= 0, "y holds {}, and integers have no negative powers", exponent);
-  Unsigned result = 1;
-  for (auto factor = Unsigned(base); exponent > 0; exponent /= 2, factor *= factor) {
-    if (exponent % 2 == 1) result *= factor;
+  int64_t result = 1;
+  for (; exponent > 0; exponent /= 2, base = kWrappingProduct(base, base)) {
+    if (exponent % 2 == 1) result = kWrappingProduct(result, base);
   }
-  return wrap(result);
+  return result;
 }
 
 Kernel floatKernel(const OpView& op, Binary operation) { return floatBinary(op, operation); }
@@ -44,14 +41,11 @@ Kernel arithmeticKernel(const OpView& op, auto real, int64_t (*integer)(int64_t,
 }
 
 Kernel prepareAdd(const OpView& op) {
-  return arithmeticKernel(
-      op, Binary::Add, [](int64_t a, int64_t b) { return wrap(Unsigned(a) + b); }, quantizedSum);
+  return arithmeticKernel(op, Binary::Add, kWrappingSum, quantizedSum);
 }
 
 Kernel prepareSub(const OpView& op) {
-  return arithmeticKernel(
-      op, Binary::Subtract, [](int64_t a, int64_t b) { return wrap(Unsigned(a) - b); },
-      quantizedSum);
+  return arithmeticKernel(op, Binary::Subtract, kWrappingDifference, quantizedSum);
 }
 
 Kernel prepareMul(const OpView& op) {
@@ -60,9 +54,7 @@ Kernel prepareMul(const OpView& op) {
       return Complex{a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
     });
   }
-  return arithmeticKernel(
-      op, Binary::Multiply, [](int64_t a, int64_t b) { return wrap(Unsigned(a) * b); },
-      quantizedProduct);
+  return arithmeticKernel(op, Binary::Multiply, kWrappingProduct, quantizedProduct);
 }
 
 Kernel prepareDiv(const OpView& op) {
@@ -80,8 +72,9 @@ Kernel prepareFloorMod(const OpView& op) {
     const float rest = std::fmod(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
   };
-  return arithmeticKernel(
-      op, real, [](int64_t a, int64_t b) { return wrap(a - Unsigned(floorQuotient(a, b)) * b); });
+  return arithmeticKernel(op, real, [](int64_t a, int64_t b) {
+    return kWrappingDifference(a, kWrappingProduct(floorQuotient(a, b), b));
+  });
 }
 
 Kernel preparePow(const OpView& op) {
@@ -91,7 +84,7 @@ Kernel preparePow(const OpView& op) {
 Kernel prepareSquaredDifference(const OpView& op) {
   return arithmeticKernel(
       op, Binary::SquaredDifference,
-      [](int64_t a, int64_t b) { return wrap((Unsigned(a) - b) * (Unsigned(a) - b)); },
+      [](int64_t a, int64_t b) { return power(kWrappingDifference(a, b), 2); },
       quantizedSquaredDifference);
 }
 
@@ -153,8 +146,7 @@ Kernel prepareAddN(const OpView& op) {
   return [](Call& call) {
     Ints sums(call.input().count());
     for (int i = 0; i < call.inputCount(); ++i) {
-      std::ranges::transform(sums, integersOf(call.input(i)), sums.begin(),
-                             [](int64_t a, int64_t b) { return wrap(Unsigned(a) + b); });
+      std::ranges::transform(sums, integersOf(call.input(i)), sums.begin(), kWrappingSum);
     }
     call.setOutput(0, fromIntegers(call.outputType(), sums));
   };

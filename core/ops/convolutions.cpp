@@ -1,5 +1,6 @@
 #include "core/ops/convolution_geometry.h"
 #include "core/ops/kernel_kit.h"
+#include "core/ops/overflow.h"
 #include "core/ops/sliding_plan.h"
 
 namespace cs::ops {
@@ -95,7 +96,8 @@ Kernel prepareDepthwise(const OpView& op) {
 
 /// Each result takes all of the filter's weights for its channel.
 int64_t convolutionMacs(const OpView& op) {
-  return op.output().count() * (op.input(1).count() / std::max<int64_t>(op.output().dim(-1), 1));
+  return kSaturatingProduct(op.output().count(),
+                            op.input(1).count() / std::max<int64_t>(op.output().dim(-1), 1));
 }
 
 constexpr OpDef kOperators[] = {

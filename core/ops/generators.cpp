@@ -1,5 +1,6 @@
 #include "core/ops/broadcast.h"
 #include "core/ops/movement.h"
+#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {
@@ -52,9 +53,8 @@ Kernel prepareRange(const OpView& op) {
   op.withIntegers(0);
   return [](Call& call) {
     Ints values(call.outputType().count(), integersOf(call.input(0))[0]);
-    const uint64_t delta = integersOf(call.input(2))[0];
-    for (size_t i = 1; i < values.size(); ++i)
-      values[i] = static_cast<int64_t>(values[i - 1] + delta);
+    const int64_t delta = integersOf(call.input(2))[0];
+    for (size_t i = 1; i < values.size(); ++i) values[i] = kWrappingSum(values[i - 1], delta);
     call.setOutput(0, fromIntegers(call.outputType(), values));
   };
 }

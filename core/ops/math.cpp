@@ -1,9 +1,10 @@
+#include "core/ops/overflow.h"
 #include "core/ops/unary.h"
 
 namespace cs::ops {
 namespace {
 
-int64_t negated(int64_t x) { return static_cast<int64_t>(-static_cast<uint64_t>(x)); }
+int64_t negated(int64_t x) { return kWrappingDifference(0, x); }
 
 /// For functions with no integer reference.
 template <auto Function>
@@ -41,7 +42,7 @@ Kernel prepareNeg(const OpView& op) {
 
 Kernel prepareSquare(const OpView& op) {
   if (!isPlainInteger(op.input())) return prepareReal<[](float x) { return x * x; }>(op);
-  return mapIntegers([](int64_t x) { return static_cast<int64_t>(static_cast<uint64_t>(x) * x); });
+  return mapIntegers([](int64_t x) { return kWrappingProduct(x, x); });
 }
 
 Kernel prepareSign(const OpView& op) {

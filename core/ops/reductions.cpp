@@ -4,11 +4,10 @@
 #include "core/compute/summation.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
+#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {
-
-using Unsigned = uint64_t;
 
 std::vector<bool> reducedAxes(const OpView& op) {
   std::vector<bool> reduced(op.input().rank());
@@ -89,13 +88,6 @@ Kernel floatSum(const OpView& op, int64_t divisor) {
   };
 }
 
-constexpr auto kWrappingSum = [](int64_t a, int64_t b) {
-  return static_cast<int64_t>(Unsigned(a) + b);
-};
-constexpr auto kWrappingProduct = [](int64_t a, int64_t b) {
-  return static_cast<int64_t>(Unsigned(a) * b);
-};
-
 Kernel sumKernel(const OpView& op, int64_t divisor) {
   if (isPlainInteger(op.input())) {
     return integerReduction(op, 0, kWrappingSum,
@@ -104,8 +96,8 @@ Kernel sumKernel(const OpView& op, int64_t divisor) {
   if (!isUniformlyQuantized(op) || op.input().count() == 0) return floatSum(op, divisor);
   // The division is folded into the multiplier.
   const Multiplier ratio = Multiplier::of(double{op.input().scale()} / op.output().scale());
-  const int shift =
-      std::min(static_cast<int>(std::bit_width(Unsigned(divisor))) - 1, 31 + ratio.exponent);
+  const int shift = std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(divisor))) - 1,
+                             31 + ratio.exponent);
   const Multiplier multiplier{static_cast<int32_t>((int64_t{ratio.mantissa} << shift) / divisor),
                               ratio.exponent - shift};
   return [multiplier, sum = Summation(op.input().shape, reducedAxes(op)),

@@ -4,6 +4,7 @@
 
 #include "core/ops/kernel_kit.h"
 #include "core/ops/movement.h"
+#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {
@@ -11,17 +12,13 @@ namespace {
 struct Sum {
   static constexpr int kStart = 0;
   float operator()(float a, float b) const { return a + b; }
-  int64_t operator()(int64_t a, int64_t b) const {
-    return static_cast<int64_t>(static_cast<uint64_t>(a) + b);
-  }
+  int64_t operator()(int64_t a, int64_t b) const { return kWrappingSum(a, b); }
 };
 
 struct Product {
   static constexpr int kStart = 1;
   float operator()(float a, float b) const { return a * b; }
-  int64_t operator()(int64_t a, int64_t b) const {
-    return static_cast<int64_t>(static_cast<uint64_t>(a) * b);
-  }
+  int64_t operator()(int64_t a, int64_t b) const { return kWrappingProduct(a, b); }
 };
 
 struct Maximum {

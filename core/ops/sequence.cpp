@@ -1,5 +1,7 @@
 #include "core/ops/sequence.h"
 
+#include "core/ops/overflow.h"
+
 namespace cs {
 namespace {
 
@@ -57,9 +59,7 @@ int64_t recurrentMacs(const OpView& op) {
     if (op.has(i) && op.definition().inputRole(i).ends_with("weights"))
       weights += op.input(i).count();
   }
-  return saturate(static_cast<double>(weights) *
-                      static_cast<double>(elementCount(op.input().shape, 0, op.input().rank() - 1)),
-                  {0, INT64_MAX});
+  return kSaturatingProduct(weights, elementCount(op.input().shape, 0, op.input().rank() - 1));
 }
 
 }  // namespace cs

@@ -3,6 +3,7 @@
 
 #include "core/ops/convolution_geometry.h"
 #include "core/ops/kernel_kit.h"
+#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {
@@ -158,7 +159,8 @@ constexpr OpDef transposed(Op code, std::string_view inputs, std::string_view cu
           .macs =
               [](const OpView& op) {
                 const TensorType& input = op.input(Describe(op).input);
-                return input.count() / std::max<int64_t>(input.dim(-1), 1) * op.input(1).count();
+                return kSaturatingProduct(input.count() / std::max<int64_t>(input.dim(-1), 1),
+                                          op.input(1).count());
               }};
 }
 

@@ -8,6 +8,7 @@
 #include "core/ops/static_types.h"
 #include "tests/core/ops/operator_case.h"
 #include "tests/core/property.h"
+#include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
 #include "tests/support/temp_folder.h"
 
@@ -81,6 +82,14 @@ TEST(Operators, GruWritesNothingForASequenceWithoutSteps) {
                              {none},
                              Format::Circle};
   EXPECT_EQ(runModel(example.model(), {})[0].shape(), none.shape());
+}
+
+TEST(Operators, CostSaturates) {
+  ModelBuilder b;
+  const TensorType huge = quantized(DType::Int8, {1, 65536, 65536, 1}, 1);
+  const Options options = Options::of(Conv2DOptions{.strideW = 1, .strideH = 1});
+  b.op(Op::Conv2D, {b.input(huge), b.input(huge)}, options, huge);
+  EXPECT_EQ(StaticTypes(b.model(), b.graph(), Topology(b.graph())).facts(0).macs, INT64_MAX);
 }
 
 void disturb(Value& operand) {
