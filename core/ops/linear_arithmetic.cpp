@@ -3,18 +3,13 @@
 #include "core/compute/integer_sums.h"
 #include "core/compute/threads.h"
 #include "core/ir/convert.h"
+#include "core/ops/real_operands.h"
 
 namespace cs {
 namespace {
 
 /// Output channels are the last axis of every linear operator's result.
 int64_t channelCount(const Call& call) { return call.outputType().dim(-1); }
-
-std::vector<float> realBiases(const LinearPlan& plan, const Call& call) {
-  if (!call.has(plan.bias)) return std::vector<float>(channelCount(call));
-  const Value bias = dequantize(call.input(plan.bias));
-  return {bias.as<float>().begin(), bias.as<float>().end()};
-}
 
 bool hasZeroPoints(const TensorType& type) {
   return type.isQuantized() &&
@@ -53,7 +48,7 @@ Value centredDoubles(const Value& value) {
 class FloatArithmetic : public Arithmetic {
  public:
   FloatArithmetic(const LinearPlan& plan, const Call& call)
-      : biases_(realBiases(plan, call)), clamp_(clampOf(plan.activation)) {}
+      : biases_(realsOf(call, plan.bias, channelCount(call))), clamp_(clampOf(plan.activation)) {}
 
   Value weightLanes(const Value& weights) const override { return dequantize(weights); }
   Value inputLanes(const Value& staged, int) override { return staged; }
@@ -123,7 +118,7 @@ class DynamicRangeArithmetic : public ByteArithmetic {
       : ByteArithmetic(plan, call),
         run_(plan.quantizedRun),
         isAsymmetric_(plan.quantizesAsymmetrically),
-        biases_(realBiases(plan, call)),
+        biases_(realsOf(call, plan.bias, channelCount(call))),
         clamp_(clampOf(plan.activation)) {
     for (int64_t channel = 0; channel < channelCount(call); ++channel)
       weightScales_.push_back(call.input(plan.weights).type().scale(channel));

@@ -3,6 +3,7 @@
 #include "core/compute/float_vectors.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/lstm_cell.h"
+#include "core/ops/real_operands.h"
 #include "core/ops/weight_matrix.h"
 
 namespace cs::ops {
@@ -41,11 +42,8 @@ class FloatLstm {
       step({call, row, std::span(hidden).subspan(entry * outputs_, outputs_),
             std::span(memory).subspan(entry * units_, units_)});
     });
-    for (const auto& [operand, state] :
-         {std::pair(cell_.outputState, &hidden), {cell_.cellState(), &memory}}) {
-      call.update(operand, quantize(Value::of(call.input(operand).shape(), *state),
-                                    call.input(operand).type()));
-    }
+    updateFromReals(call, cell_.outputState, hidden);
+    updateFromReals(call, cell_.cellState(), memory);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "core/ops/fused_activation.h"
+#include "core/ops/real_operands.h"
 #include "core/ops/sequence.h"
 #include "core/ops/weight_matrix.h"
 
@@ -45,8 +46,7 @@ struct RnnCell {
                                [&](float x) { return activate(activation, x); });
         std::ranges::copy(hidden, pass.resultRow<float>(call, row));
       });
-      call.update(state(), quantize(Value::of(call.input(state()).shape(), states),
-                                    call.input(state()).type()));
+      updateFromReals(call, state(), states);
     };
   }
 };
@@ -224,7 +224,7 @@ Kernel prepareSvdf(const OpView& op) {
                 sums.data());
       for (const float sum : sums) *out++ = activate(activation, sum);
     }
-    call.update(4, quantize(Value::of(call.input(4).shape(), states), call.input(4).type()));
+    updateFromReals(call, 4, states);
   };
 }
 

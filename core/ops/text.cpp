@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "core/ops/kernel_kit.h"
-#include "core/ops/weight_matrix.h"
+#include "core/ops/real_operands.h"
 
 namespace cs::ops {
 namespace {

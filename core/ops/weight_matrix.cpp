@@ -70,10 +70,4 @@ std::span<const int32_t> WeightMatrices::multiply(const Call& call, int operand,
   return integerSums_;
 }
 
-std::vector<float> realsOf(const Call& call, int operand, int64_t count) {
-  if (!call.has(operand)) return std::vector<float>(count);
-  const Value reals = dequantize(call.input(operand));
-  return {reals.as<float>().begin(), reals.as<float>().end()};
-}
-
 }  // namespace cs

@@ -35,7 +35,4 @@ class WeightMatrices {
   std::vector<int32_t> integerSums_;
 };
 
-/// The operand's real numbers; zeros of that count if it is absent.
-std::vector<float> realsOf(const Call& call, int operand, int64_t count = 0);
-
 }  // namespace cs
