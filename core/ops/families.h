@@ -44,6 +44,7 @@ Family segments();
 Family signals();
 Family slices();
 Family softmaxes();
+Family svdf();
 Family text();
 Family transposedConvolutions();
 Family viewOnly();

@@ -56,16 +56,18 @@ const std::vector<Operator>& allOperators() {
   static const std::vector<Operator> table = [] {
     using namespace ops;
     std::vector<Operator> operators;
-    for (const Family family :
-         {activations(), arithmetic(),   attention(),      controlFlow(),
-          conversions(), convolutions(), detection(),      gathers(),
-          generators(),  joins(),        logic(),          lstm(),
-          lstmBasic(),   math(),         matrices(),       normalizations(),
-          paddings(),    pooling(),      rearrangements(), recurrent(),
-          reductions(),  reshapes(),     resizes(),        resources(),
-          scatters(),    searches(),     segments(),       signals(),
-          slices(),      softmaxes(),    text(),           transposedConvolutions(),
-          viewOnly()}) {
+    for (const Family family : {activations(),    arithmetic(),  attention(),
+                                controlFlow(),    conversions(), convolutions(),
+                                detection(),      gathers(),     generators(),
+                                joins(),          logic(),       lstm(),
+                                lstmBasic(),      math(),        matrices(),
+                                normalizations(), paddings(),    pooling(),
+                                rearrangements(), recurrent(),   reductions(),
+                                reshapes(),       resizes(),     resources(),
+                                scatters(),       searches(),    segments(),
+                                signals(),        slices(),      softmaxes(),
+                                svdf(),           text(),        transposedConvolutions(),
+                                viewOnly()}) {
       for (const OpDef& def : family) operators.emplace_back(def);
     }
     return operators;
