@@ -37,9 +37,7 @@ class ModelReader {
     using M = fb::Model;
     Model model{
         .format = format_, .version = root_[M::version], .description = root_.text(M::description)};
-    for (const fb::Table& code : root_.tables(M::operatorCodes, fb::OperatorCode::kInfo)) {
-      codes_.push_back(code);
-    }
+    codes_ = root_.tables(M::operatorCodes, fb::OperatorCode::kInfo);
     const fb::TableInfo& graphInfo = isCircle() ? fb::CircleSubGraph::kInfo : fb::SubGraph::kInfo;
     for (const fb::Table& graph : root_.tables(M::subgraphs, graphInfo)) {
       model.graphs.push_back(readGraph(graph));

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "core/base/division.h"
 #include "core/base/zip_archive.h"
 #include "core/format/dialect.h"
 #include "core/format/fields.gen.h"
@@ -15,7 +16,7 @@ namespace {
 
 constexpr int64_t kAlignment = 16;
 
-int64_t aligned(int64_t size) { return (size + kAlignment - 1) / kAlignment * kAlignment; }
+int64_t aligned(int64_t size) { return roundedUp(size, kAlignment); }
 
 /// Numbers the model's buffers from 1, each once. 0 is the empty buffer.
 class BufferList {

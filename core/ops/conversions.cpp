@@ -1,4 +1,5 @@
 #include "core/ops/derived_value.h"
+#include "core/ops/movement.h"
 #include "core/ops/unary.h"
 
 namespace cs::ops {
@@ -34,10 +35,6 @@ Types inferBitcast(const OpView& op) {
     shape.pop_back();
   }
   return {{to, shape}};
-}
-
-Kernel prepareShare(const OpView&) {
-  return [](Call& call) { call.setOutput(0, call.input()); };
 }
 
 Types inferDequantize(const OpView& op) {
@@ -145,12 +142,12 @@ constexpr OpDef conversion(Op code, Types (*infer)(const OpView&),
 
 constexpr OpDef kOperators[] = {
     conversion(Op::Cast, inferDeclaredType, prepareCast),
-    conversion(Op::Bitcast, inferBitcast, prepareShare),
+    conversion(Op::Bitcast, inferBitcast, shareInput),
     conversion(Op::Quantize, inferDeclaredType, prepareQuantize),
     conversion(Op::Dequantize, inferDequantize, prepareDequantize),
     conversion(Op::FakeQuant, sameAsInput, inFloat<prepareFakeQuant>),
     // Every sparse constant is dense once decoded.
-    conversion(Op::Densify, sameAsInput, prepareShare),
+    conversion(Op::Densify, sameAsInput, shareInput),
 };
 
 }  // namespace

@@ -65,6 +65,10 @@ Ints offsetsOfCoordinates(const Value& indices, int64_t depth, const Shape& shap
   return offsets;
 }
 
+Kernel shareInput(const OpView&) {
+  return [](Call& call) { call.setOutput(0, call.input()); };
+}
+
 Kernel rearrange(const Rearrangement& plan) {
   return [copy = StridedCopy(plan.walked, plan.source, {0, stridesOf(plan.walked)})](Call& call) {
     copy(commonElementSize(call.input(), call.output()), call.input().bytes().data(),

@@ -24,6 +24,9 @@ void fillWithStoredZero(Value& target);
 void gatherRuns(const Value& source, std::span<const int64_t> offsets, int64_t length,
                 Value& target);
 
+/// `prepare` for an operator whose result is its first operand's bytes under another type.
+Kernel shareInput(const OpView& op);
+
 /// An operator that reads its first operand through strides, and writes its result in order.
 struct Rearrangement {
   Shape result;

@@ -1,4 +1,5 @@
 #include "core/ops/kernel_kit.h"
+#include "core/ops/movement.h"
 
 namespace cs::ops {
 namespace {
@@ -53,17 +54,13 @@ Types inferExpandDims(const OpView& op) {
   return {op.input().withShape(shape)};
 }
 
-Kernel prepareReshape(const OpView&) {
-  return [](Call& call) { call.setOutput(0, call.input()); };
-}
-
 constexpr OpDef reshaping(Op code, std::string_view inputs, Types (*infer)(const OpView&)) {
   return {.code = code,
           .category = Category::Shape,
           .inputs = inputs,
           .trait = Trait::MovesData,
           .infer = infer,
-          .prepare = prepareReshape};
+          .prepare = shareInput};
 }
 
 constexpr OpDef kOperators[] = {
