@@ -1,7 +1,5 @@
 #include "core/ir/axis_layout.h"
 
-#include <algorithm>
-
 #include "core/base/error.h"
 
 namespace cs {
@@ -31,12 +29,6 @@ constexpr std::string_view kRoleNames[] = {
 std::string_view nameOf(AxisLayout layout) { return kLayouts[static_cast<size_t>(layout)].name; }
 std::string_view nameOf(LayoutDomain domain) { return kDomainNames[static_cast<size_t>(domain)]; }
 std::string_view nameOf(AxisRole role) { return kRoleNames[static_cast<size_t>(role)]; }
-
-std::optional<AxisLayout> findLayout(std::string_view name) {
-  const auto* found = std::ranges::find(kLayouts, name, &LayoutEntry::name);
-  if (found == std::end(kLayouts)) return std::nullopt;
-  return static_cast<AxisLayout>(found - kLayouts);
-}
 
 LayoutDomain domainOf(AxisLayout layout) { return kLayouts[static_cast<size_t>(layout)].domain; }
 

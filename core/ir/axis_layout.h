@@ -31,7 +31,6 @@ std::string_view nameOf(AxisLayout layout);
 std::string_view nameOf(LayoutDomain domain);
 /// "output channel".
 std::string_view nameOf(AxisRole role);
-std::optional<AxisLayout> findLayout(std::string_view name);
 
 LayoutDomain domainOf(AxisLayout layout);
 std::vector<AxisLayout> layoutsOf(LayoutDomain domain);

@@ -20,7 +20,6 @@ TEST(AxisLayout, ShapesChangeWithinADomain) {
   EXPECT_THAT(relaidShape({8, 2, 3, 5}, OHWI, HWIO), ElementsAre(2, 3, 5, 8));
   EXPECT_THAT(relaidShape({1, 2, 3, 10}, OneHWC, HWCM, 2), ElementsAre(2, 3, 5, 2));
   EXPECT_THAT(relaidShape({2, 3, 5, 2}, HWCM, OneHWC), ElementsAre(1, 2, 3, 10));
-  EXPECT_EQ(findLayout("1HWC"), OneHWC);
   EXPECT_EQ(nameOf(roleOf(HWIO, 2)), "input channel");
   EXPECT_THAT(errorOf([] { permutationBetween(NHWC, HWIO); }),
               HasSubstr("HWIO is a filter layout"));
