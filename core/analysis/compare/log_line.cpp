@@ -33,7 +33,7 @@ std::string_view trimmed(std::string_view text, std::string_view blanks) {
   return first == kNone ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
 }
 
-Line split(std::string_view text, bool continuesHex) {
+Line split(std::string_view text, size_t hexWidth) {
   Line line;
   size_t start = text.size();
   bool isUniformHex = true;
@@ -65,7 +65,8 @@ Line split(std::string_view text, bool continuesHex) {
     line.numbers.emplace_back(word);
     start = first;
   }
-  if (line.numbers.size() == 1 && !continuesHex && !parseNumber(line.numbers[0])) {
+  if (line.numbers.size() == 1 && line.numbers[0].size() != hexWidth &&
+      !parseNumber(line.numbers[0])) {
     line.numbers.clear();
     start = text.size();
   }

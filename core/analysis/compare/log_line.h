@@ -17,10 +17,13 @@ struct Line {
   /// Brackets that the numbers open, less those that they close.
   int64_t opened = 0;
   bool endsWithBracket = false;
+  /// Whether its label has turned out to be the offset of a hex dump.
+  bool hasOffset = false;
 };
 
-/// The numbers are as many words from the end as are numbers.
-Line split(std::string_view text, bool continuesHex);
+/// The numbers are as many words from the end as are numbers. A lone word such as "7f" is one only
+/// if it has `hexWidth` digits, like the numbers on the line before.
+Line split(std::string_view text, size_t hexWidth);
 
 bool isHexDigits(std::string_view word);
 /// One, two or four bytes in hex, without "0x".

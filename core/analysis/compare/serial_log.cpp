@@ -38,6 +38,8 @@ struct Patterns {
   const RE2 dataWord{R"((?i)(^|\s)(?:data|values)$)", RE2::Latin1};
   const RE2 index{R"((.*?)\s*\[(\d+)((?:\]\[\d+|, *\d+)*)\])", RE2::Latin1};
   const RE2 offset{R"((?:^|: )(?:0x)?([0-9a-fA-F]+)$)", RE2::Latin1};
+  /// "add1" and "fc10" spell hex too.
+  const RE2 layerName{R"((?i)(?:^|: )[a-f]{2,3}\d{1,3}$)", RE2::Latin1};
 };
 
 int significantDigits(std::string_view number) {
@@ -88,7 +90,8 @@ class LogReader {
       std::string line(trimmed(raw, " \t"));
       RE2::Replace(&line, patterns_.stamps, "");
       RE2::GlobalReplace(&line, patterns_.wrapping, R"(\1\2)");
-      add(split(trimmed(line, " \t"), !words_.empty() && isBareHex(words_.back())));
+      const bool followsHex = !words_.empty() && isBareHex(words_.back());
+      add(split(trimmed(line, " \t"), followsHex ? words_.back().size() : 0));
     }
     start({});
     return std::move(tensors_);
@@ -96,6 +99,7 @@ class LogReader {
 
  private:
   void add(Line line) {
+    if (isEndOfDump(line)) return;
     // "Layer 3" is a heading, and "conv1 scale=0.02" holds no data.
     if (line.numbers.size() <= kMostInProperty &&
         RE2::Replace(&line.label, patterns_.property, "")) {
@@ -121,6 +125,12 @@ class LogReader {
     if (isClosed_ && line.opened < 0) start({});
   }
 
+  /// hexdump and od end with the next offset alone.
+  bool isEndOfDump(const Line& line) const {
+    return hasOffsets_ && line.label.empty() && line.numbers.size() == 1 &&
+           line.numbers[0].size() >= 6 && isHexDigits(line.numbers[0]);
+  }
+
   /// What a logger puts before every line, as the "nn" of "nn: conv1".
   bool isTag(const std::string& label) const {
     if (label == tag_) return true;
@@ -142,8 +152,13 @@ class LogReader {
       return isSame && (isFirst ? words_.empty() : isNext);
     }
     if (RE2::PartialMatch(line.label, patterns_.offset, &more)) {
-      const bool isAddress = more.size() >= 4 && more.find_first_of("0123456789") != kNone;
-      if (isAddress || more == std::to_string(words_.size())) return true;
+      line.hasOffset = more.size() >= 4 && more.find_first_of("0123456789") != kNone &&
+                       (hasOffsets_ || !RE2::PartialMatch(line.label, patterns_.layerName));
+      if (line.hasOffset && hasOffsets_ && more.find_first_not_of('0') == kNone) {
+        RE2::Replace(&line.label, patterns_.offset, "");
+        return false;
+      }
+      if (line.hasOffset || more == std::to_string(words_.size())) return true;
     }
     if (words_.empty() && RE2::PartialMatch(line.label, patterns_.dataWord)) return true;
     if (line.label == label_) return !isClosed_;
@@ -153,6 +168,7 @@ class LogReader {
   }
 
   void append(Line& line) {
+    hasOffsets_ = line.hasOffset;
     if (words_.empty()) {
       firstLine_ = lineNumber_;
       onFirstLine_ = line.label == label_ && !label_.empty() ? line.numbers.size() : 0;
@@ -182,6 +198,7 @@ class LogReader {
     tag_.clear();
     opened_ = 0;
     isClosed_ = false;
+    hasOffsets_ = false;
   }
 
   Patterns patterns_;
@@ -195,6 +212,7 @@ class LogReader {
   size_t onFirstLine_ = 0;
   int64_t opened_ = 0;
   bool isClosed_ = false;
+  bool hasOffsets_ = false;
 };
 
 }  // namespace
