@@ -11,6 +11,7 @@ namespace cs {
 
 std::vector<std::string> saveCulprit(const Comparison& comparison, const std::string& path) {
   require(comparison.culprit.has_value(), "{}: there is no culprit to write", path);
+  const Graph& graph = comparison.comparedGraph();
   const RecordValues& record = comparison.worstRecord;
   const size_t row = *comparison.rowOf(*comparison.culprit);
   const ComparedTensor& compared = comparison.tensors[row];
@@ -18,13 +19,13 @@ std::vector<std::string> saveCulprit(const Comparison& comparison, const std::st
   nodes.push_back(compared.node);
   const Cut cut = withContext(path, [&] {
     return cutOut(ModelFacts(comparison.model), comparison.graph, nodes,
-                  comparison.comparedGraph().nodes[compared.node].outputs);
+                  graph.nodes[compared.node].outputs);
   });
   std::vector<Value> inputs;
   for (const TensorRef input : cut.inputs) {
     inputs.push_back(record.operands[input.tensor]);
     require(static_cast<bool>(inputs.back()), "{}: the run gave '{}' no value", path,
-            tensorLabel(comparison.comparedGraph(), input.tensor));
+            tensorLabel(graph, input.tensor));
   }
   saveModel(cut.model, path);
   std::vector<std::string> paths{path, saveCutInputs(cut, inputs, path)};
@@ -35,7 +36,7 @@ std::vector<std::string> saveCulprit(const Comparison& comparison, const std::st
   const bool hasOtherScale = values.reference.type().isQuantized() && !compared.isSameArithmetic;
   paths.push_back(std::filesystem::path(path).replace_extension(".expected.npz"));
   writeNpz(paths.back(), std::vector<NamedValue>{
-                             {comparison.comparedGraph().tensors[compared.match.tensor].name,
+                             {graph.tensors[compared.match.tensor].name,
                               hasOtherScale ? dequantize(values.reference) : values.reference}});
   return paths;
 }

@@ -151,6 +151,7 @@ Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& no
     }
   }
   rewriter.setInputs(std::move(inputs));
+  std::erase(outputs, kNoTensor);
   rewriter.setOutputs(outputs.empty() ? resultsThatLeave(graph, topology, nodes, isKept)
                                       : std::move(outputs));
   std::move(rewriter).commit();

@@ -146,6 +146,7 @@ TEST(Extraction, ACutGivesWhatTheWholeModelComputedThere) {
   EXPECT_TRUE(identical(runModel(std::make_shared<Model>(cut.model), values).at(0),
                         runModel(facts.sharedModel(), inputs)[0]));
   EXPECT_EQ(cutOut(facts, 0, {1, 2}).model.graphs[0].outputs.size(), 1);
+  EXPECT_EQ(cutOut(facts, 0, {1, 2}, {kNoTensor, first}).model.graphs[0].outputs.size(), 1);
   EXPECT_THAT(errorOf([&] { operatorsBetween(facts, {0, 0}, {0, 2}); }),
               HasSubstr("no path leads"));
 }
