@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/analysis/navigation.h"
 #include "core/base/cancel.h"
 #include "core/format/one_tables.h"
 #include "core/passes/rewriter.h"
@@ -97,26 +98,14 @@ void addCalledSubgraphs(Model& cut, const Model& whole) {
 }  // namespace
 
 std::vector<NodeId> operatorsBetween(const ModelFacts& facts, NodeRef from, NodeRef to) {
-  const Graph& graph = facts.graph(from.graph);
-  const Topology& topology = facts.topology(from.graph);
-  std::vector<bool> follows(graph.nodes.size());
-  const auto comesFromStart = [&](TensorId id) {
-    return topology.producer(id) != kNoNode && follows[topology.producer(id)];
-  };
-  for (const NodeId id : topology.order())
-    follows[id] = id == from.node || std::ranges::any_of(graph.nodes[id].inputs, comesFromStart);
-  require(from.graph == to.graph && follows[to.node], "no path leads from {} to {}",
-          nodeLabel(facts.model(), from), nodeLabel(facts.model(), to));
-
-  std::vector<NodeId> between{to.node};
-  follows[to.node] = false;
-  for (size_t next = 0; next < between.size(); ++next) {
-    for (const TensorId input : graph.nodes[between[next]].inputs) {
-      if (!comesFromStart(input)) continue;
-      between.push_back(topology.producer(input));
-      follows[between.back()] = false;
-    }
+  const std::vector<NodeRef> later =
+      reachableFrom(facts, from.graph, {from.node}, Reach::Downstream);
+  std::vector<NodeId> between;
+  for (const NodeRef earlier : reachableFrom(facts, to.graph, {to.node}, Reach::Upstream)) {
+    if (std::binary_search(later.begin(), later.end(), earlier)) between.push_back(earlier.node);
   }
+  require(!between.empty(), "no path leads from {} to {}", nodeLabel(facts.model(), from),
+          nodeLabel(facts.model(), to));
   return between;
 }
 
