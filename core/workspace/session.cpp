@@ -115,7 +115,8 @@ void Session::followMarks(const FactsPtr& previous) {
   for (const TensorRef tensor :
        std::exchange(state_.pinned, std::exchange(current.parkedPins, {}))) {
     const std::optional<TensorRef> followed = correspondence.follow(tensor);
-    if (followed) state_.pinned.push_back(*followed);
+    if (followed && std::ranges::count(state_.pinned, *followed) == 0)
+      state_.pinned.push_back(*followed);
     if (!followed && canReturn) earlier->parkedPins.push_back(tensor);
   }
   selection_ = correspondence.follow(selection_);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/passes/optimize.h"
 #include "core/run/inputs.h"
 #include "core/run/interpreter.h"
 #include "core/run/recorder.h"
@@ -254,6 +255,18 @@ TEST_F(Debugging, HooksFireOnceAndWhatTheyReplacedIsReplayed) {
   go();
   EXPECT_THAT(valueOf("inverse"), ElementsAre(1, 0.5));
   EXPECT_EQ(hooks->calls, 4);
+}
+
+TEST_F(Debugging, PinsOfFusedOperatorsBecomeOne) {
+  ModelBuilder b;
+  const TensorId x = b.input(f32({2}));
+  const TensorId sum = b.op(Op::Add, {x, x}, Options::of(AddOptions()), "sum");
+  const TensorId y = b.op(Op::Relu, {sum}, {}, "y");
+  b.output(y);
+  session.open(b.build());
+  session.setPinned({{0, sum}, {0, y}});
+  session.apply(simplify(session.facts().model()), "Simplify");
+  EXPECT_THAT(session.state().pinned, ElementsAre(tensor("y")));
 }
 
 TEST(Schedules, FollowAValidPlanOrGoDepthFirst) {
