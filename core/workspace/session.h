@@ -104,7 +104,6 @@ class Session {
   InputState readInputs(InputRequest request, int64_t record) const;
   void useInputs(InputState inputs);
   Program& program();
-  void startRun(bool keepsState);
   void armBreakpoints(const std::vector<Breakpoint>& breakpoints);
   void useHooks(std::shared_ptr<Hooks> hooks, std::string path);
   void renewHooks();

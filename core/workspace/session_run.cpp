@@ -37,7 +37,7 @@ void Session::setOptions(const RunOptions& options) {
   state_.options = options;
 }
 
-void Session::startRun(bool keepsState) {
+void Session::restart(bool keepsState) {
   requireOutsideHook();
   Interpreter interpreter(program());
   if (keepsState) {
@@ -60,7 +60,7 @@ void Session::resume(const Goal& goal) {
   requireOutsideHook();
   const bool isOver = debugger_ && debugger_->replay().interpreter().isFinished();
   const bool startsOver = goal.kind == Goal::Kind::End || goal.kind == Goal::Kind::Operator;
-  if (!debugger_ || (isOver && startsOver)) startRun(false);
+  if (!debugger_ || (isOver && startsOver)) restart();
   debugger_->resume(goal);
   ++state_.revisions.run;
 }
@@ -93,8 +93,6 @@ void Session::stop() {
   debugger_.reset();
   ++state_.revisions.run;
 }
-
-void Session::restart(bool keepsState) { startRun(keepsState); }
 
 void Session::setHistoryBudget(int64_t bytes) {
   state_.historyBudget = bytes;
@@ -153,7 +151,7 @@ void Session::edit(TensorRef tensor, const Value& data) {
   std::vector<std::string> notices;
   const Value fitted =
       fitInput(data, old ? Tensor{.name = declared.name, .type = old.type()} : declared, notices);
-  if (!debugger_) startRun(false);
+  if (!debugger_) restart();
   if (hooksUse_ == HooksUse::Ended) renewHooks();
   debugger_->edit(tensor, fitted);
   ++state_.revisions.run;
