@@ -22,6 +22,15 @@ Cost& Cost::operator+=(const Cost& other) {
   return *this;
 }
 
+bool steers(const TensorType& type) {
+  return (type.dtype == DType::Int32 || type.dtype == DType::Int64) && !type.isQuantized();
+}
+
+std::string_view nameOfOrigin(const Model& model, uint32_t origin) {
+  const auto source = model.sources.find(origin);
+  return source == model.sources.end() ? std::string_view() : source->second;
+}
+
 ModelFacts::ModelFacts(ModelPtr model, const std::stop_token& stop) : model_(std::move(model)) {
   for (const std::string& warning : model_->readWarnings) warnings_.push_back({{}, warning});
   if (!model_->unknownFields.empty()) {
@@ -142,10 +151,8 @@ Cost ModelFacts::constantCost(TensorRef tensor) const {
   if (!isConstant(tensor)) return {};
   const Tensor& constant = graph(tensor.graph).tensors[tensor.tensor];
   if (!constant.data || !isSaneShape(constant.type.shape)) return {};
-  const DType dtype = constant.type.dtype;
-  const bool steers =
-      (dtype == DType::Int32 || dtype == DType::Int64) && !constant.type.isQuantized();
-  return {.parameters = steers ? 0 : constant.type.count(), .bytes = constant.data->size()};
+  return {.parameters = steers(constant.type) ? 0 : constant.type.count(),
+          .bytes = constant.data->size()};
 }
 
 Cost ModelFacts::workCost(NodeRef ref) const {

@@ -24,6 +24,12 @@ struct Cost {
   Cost& operator+=(const Cost& other);
 };
 
+/// Whether a constant of this type is axes, a shape or the like, and so no parameter.
+bool steers(const TensorType& type);
+
+/// The name of an operator of the original file; empty if it has none.
+std::string_view nameOfOrigin(const Model& model, uint32_t origin);
+
 /// A model with all that can be said about it without running it. Immutable.
 class ModelFacts {
  public:

@@ -88,10 +88,8 @@ NodeSummary summarizeNode(const ModelFacts& facts, NodeRef ref) {
         summarizeTensor(facts, {ref.graph, node.outputs[i]}, entry.outputRole(i)));
   }
   for (const uint32_t origin : node.origins) {
-    const auto source = facts.model().sources.find(origin);
-    const bool isNamed = source != facts.model().sources.end() && !source->second.empty();
-    summary.origins.push_back(isNamed ? printable(source->second)
-                                      : fmt::format("source {}", origin));
+    const std::string_view name = nameOfOrigin(facts.model(), origin);
+    summary.origins.push_back(name.empty() ? fmt::format("source {}", origin) : printable(name));
   }
   if (!entry.canRun() && summary.problem.empty())
     summary.warnings.emplace_back("there is no kernel for this operator");

@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/analysis/model_facts.h"
+
 namespace cs {
-namespace {
-
-std::string_view sourceName(const Model& model, uint32_t origin) {
-  const auto source = model.sources.find(origin);
-  return source == model.sources.end() ? std::string_view() : source->second;
-}
-
-}  // namespace
 
 const Correspondence::Index& Correspondence::indexOf(int32_t graphIndex) {
   const auto [entry, isNew] = indexes_.try_emplace(graphIndex);
@@ -51,7 +45,8 @@ std::optional<NodeRef> Correspondence::follow(NodeRef ref) {
   }
   for (const uint32_t origin : node.origins) {
     const auto heir = index.nodesByOrigin.find(origin);
-    if (heir != index.nodesByOrigin.end() && sourceName(from_, origin) == sourceName(to_, origin))
+    if (heir != index.nodesByOrigin.end() &&
+        nameOfOrigin(from_, origin) == nameOfOrigin(to_, origin))
       return NodeRef{ref.graph, heir->second};
   }
   return std::nullopt;

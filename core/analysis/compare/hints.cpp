@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/analysis/model_facts.h"
+
 namespace cs {
 namespace {
 
@@ -75,10 +77,8 @@ void Hints::matchOrigins() {
     std::vector<std::string> names;
     const Node& node = *flow.producer(tensor);
     for (const uint32_t origin : node.origins) {
-      const auto source = flow.model().sources.find(origin);
-      if (node.output() == tensor && source != flow.model().sources.end() &&
-          !source->second.empty())
-        names.push_back(source->second);
+      const std::string_view name = nameOfOrigin(flow.model(), origin);
+      if (node.output() == tensor && !name.empty()) names.emplace_back(name);
     }
     return names;
   };
@@ -122,8 +122,7 @@ std::vector<Hints::Hint> Hints::of(TensorId tensor,
     hints.push_back({theirs->graph().outputs[indexOf(outputs, tensor)], MatchedBy::Structure,
                      outputs.size() == 1 ? kVouched : 0});
   }
-  const bool converts = node.code == Op::Quantize || node.code == Op::Dequantize;
-  if (converts && ours.varies(node.input(0)) && counterparts[node.input(0)] >= 0) {
+  if (onlyChangesEncoding(node) && ours.varies(node.input(0)) && counterparts[node.input(0)] >= 0) {
     // A CONCATENATION answers for the scale that it makes its operands take.
     const std::span<const NodeId> readers = ours.topology().readers(tensor);
     if (readers.size() == 1 && ours.graph().nodes[readers[0]].code == Op::Concatenation) return {};

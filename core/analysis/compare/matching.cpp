@@ -274,8 +274,7 @@ class Matcher {
     std::vector<TensorId> flattened;
     return std::ranges::any_of(following(id), [&](TensorId later) {
       const Node& node = *flow_.producer(later);
-      if (node.code == Op::Softmax || node.code == Op::Logistic || node.code == Op::Tanh ||
-          std::ranges::count(flattened, node.input(0)) > 0) {
+      if (hasFixedRange(node) || std::ranges::count(flattened, node.input(0)) > 0) {
         flattened.push_back(later);
         return false;
       }

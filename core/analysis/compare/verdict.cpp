@@ -139,9 +139,7 @@ class Judge {
                                                   : compared.referenceStep;
     const ErrorSums& error = compared.local.whole();
     if (error.count < kFewestForSqnr && error.largest <= kGrossSteps * step) return true;
-    const bool hasFixedScale =
-        node.code == Op::Softmax || node.code == Op::Logistic || node.code == Op::Tanh;
-    return (hasFixedScale || step == inputStep) && error.largest <= kKernelSteps * step;
+    return (hasFixedRange(node) || step == inputStep) && error.largest <= kKernelSteps * step;
   }
 
   static std::string causeOf(const ComparedTensor& compared) {

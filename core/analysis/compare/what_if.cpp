@@ -105,8 +105,7 @@ class Substitution : public Observer {
         trait == Trait::CallsSubgraphs) {
       return results;
     }
-    if (node.code == Op::Quantize || node.code == Op::Dequantize)
-      return {unrounded_.at(node.input(0))};
+    if (onlyChangesEncoding(node)) return {unrounded_.at(node.input(0))};
     std::vector<Value> operands(event.inputs.begin(), event.inputs.end());
     for (size_t i = 0; i < operands.size(); ++i) {
       if (isUnrounded(node.inputs[i])) operands[i] = unrounded_.at(node.inputs[i]);
