@@ -58,6 +58,13 @@ Colouring colourByCost(const ModelFacts& facts, std::string name, int64_t Cost::
   return colouring;
 }
 
+/// "1.25 ms".
+std::string formatSeconds(double seconds) {
+  if (seconds >= 0.9995) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 0.9995e-3 ? fmt::format("{:.3g} ms", seconds * 1e3)
+                              : fmt::format("{:.3g} µs", seconds * 1e6);
+}
+
 }  // namespace
 
 double Colouring::shareOf(double value) const {
@@ -118,12 +125,6 @@ Colouring colourByTime(const ModelFacts& facts, const Timeline& timeline) {
     total = (std::isnan(total) ? 0 : total) + step.seconds;
   }
   return asAmount(std::move(colouring), formatSeconds);
-}
-
-std::string formatSeconds(double seconds) {
-  if (seconds >= 0.9995) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 0.9995e-3 ? fmt::format("{:.3g} ms", seconds * 1e3)
-                              : fmt::format("{:.3g} µs", seconds * 1e6);
 }
 
 }  // namespace cs

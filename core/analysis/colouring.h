@@ -43,7 +43,4 @@ Colouring colourByBytes(const ModelFacts& facts);
 /// Summed over an operator's steps.
 Colouring colourByTime(const ModelFacts& facts, const Timeline& timeline);
 
-/// "1.25 ms".
-std::string formatSeconds(double seconds);
-
 }  // namespace cs

@@ -40,7 +40,7 @@ struct Verdict {
   bool isSeeded = false;
 
   bool isFault() const { return kind == Kind::Differs || kind == Kind::Broken; }
-  /// "largest difference 2.4e-07 in 'logits' (tolerance 0.00081), on seeded inputs".
+  /// "the largest difference on seeded inputs is 2.4e-07, in 'logits' (tolerance 0.00081)".
   std::string text() const;
 };
 

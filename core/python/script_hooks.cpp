@@ -74,7 +74,7 @@ class ScriptHooks : public Hooks {
       if (!acts) return;
       const Node& node = event.model.graphs[event.node.graph].nodes[event.node.node];
       const py::object requests =
-          script_->attr("visit")(isAfter, toPython(operatorName(node)), runningOperatorOf(event));
+          script_->attr("visit")(isAfter, toPython(operatorName(node)), eventTupleOf(event));
       if (!requests.is_none()) grant(requests, event);
     });
   }
@@ -142,7 +142,7 @@ std::unique_ptr<Hooks> loadHooks(const std::string& path, const std::string& arg
                    RunKind::Batch, path, arguments);
 }
 
-py::tuple runningOperatorOf(const OperatorEvent& event) {
+py::tuple eventTupleOf(const OperatorEvent& event) {
   return py::make_tuple(handleOf(event.sharedModel), event.node.graph, event.node.node,
                         valuesOf(event.inputs), valuesOf(event.outputs));
 }

@@ -18,7 +18,7 @@ std::unique_ptr<Hooks> makeHooks(std::shared_ptr<PythonCaller> caller, RunKind k
 std::unique_ptr<Hooks> makeHooks(std::shared_ptr<PythonCaller> caller, RunKind kind,
                                  const std::string& path, const std::string& arguments);
 
-/// The arguments of `_running.RunningOperator`. Needs the GIL.
-py::tuple runningOperatorOf(const OperatorEvent& event);
+/// A `_running.Event`. Needs the GIL.
+py::tuple eventTupleOf(const OperatorEvent& event);
 
 }  // namespace cs

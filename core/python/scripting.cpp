@@ -37,7 +37,7 @@ class Python : public Scripting {
     });
     return [caller = caller_, condition](const OperatorEvent& event) {
       bool holds = false;
-      caller->run([&] { holds = py::bool_((*condition)(runningOperatorOf(event))); });
+      caller->run([&] { holds = py::bool_((*condition)(eventTupleOf(event))); });
       return holds;
     };
   }

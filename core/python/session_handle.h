@@ -18,7 +18,7 @@ struct SessionHandle {
   std::thread::id thread{};
 };
 
-/// Scripting that leaves the process's streams alone.
+/// Scripting whose output goes where `caller` sends it.
 std::unique_ptr<Scripting> makePythonWith(std::shared_ptr<PythonCaller> caller);
 
 void bindSessions(py::module_& module);
