@@ -4,6 +4,7 @@
 
 #include "core/base/cancel.h"
 #include "core/passes/match.h"
+#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {
@@ -20,8 +21,7 @@ Passes completed(std::span<const PassDef* const> chosen, const PassSettings& set
       }
     }
   }
-  std::ranges::sort(all, std::less());
-  all.erase(std::ranges::unique(all).begin(), all.end());
+  sortUnique(all);
   return all;
 }
 

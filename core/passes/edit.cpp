@@ -7,6 +7,7 @@
 #include "core/ir/buffer.h"
 #include "core/ir/constant.h"
 #include "core/ops/op_view.h"
+#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {
@@ -50,8 +51,7 @@ void absorb(Origins& into, Origins from) {
 }
 
 Origins tidyCopy(Origins& origins) {
-  std::ranges::sort(origins);
-  origins.erase(std::ranges::unique(origins).begin(), origins.end());
+  sortUnique(origins);
   return origins;
 }
 

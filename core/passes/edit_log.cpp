@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/format/one_tables.h"
+#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {
@@ -21,8 +22,7 @@ Ids united(const Ids& earlier, const Ids& map, const Ids& later) {
   Ids all = mapped(earlier, map);
   std::erase_if(all, [](int32_t id) { return id < 0; });
   all.insert(all.end(), later.begin(), later.end());
-  std::ranges::sort(all);
-  all.erase(std::ranges::unique(all).begin(), all.end());
+  sortUnique(all);
   return all;
 }
 

@@ -165,6 +165,16 @@ Ints inverseOf(const Ints& permutation) {
   return inverse;
 }
 
+bool keepsShapeOf(const Edit& edit, TensorId operand) {
+  const TensorId result = edit.root().output();
+  return edit.graph().hasFixedShape(result) &&
+         edit.graph().shape(result) == edit.graph().shape(operand);
+}
+
+bool reversesAnAxis(const Value& strides) {
+  return std::ranges::any_of(integersOf(strides), [](int64_t stride) { return stride < 0; });
+}
+
 Shape withLeadingOnes(const Shape& shape, int64_t rank) {
   require(std::ssize(shape) <= rank, "a constant has more axes than the tensor it goes with");
   return joinShapes(Shape(rank - shape.size(), 1), shape);

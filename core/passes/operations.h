@@ -45,6 +45,10 @@ std::optional<Ints> permutationOf(const Rewriter& graph, const Operation* node);
 /// Whether the permutation moves only axes of size 1, so that a RESHAPE does the same.
 bool keepsElementOrder(const Shape& shape, Ints permutation);
 Ints inverseOf(const Ints& permutation);
+/// Whether the root's result has the shape of `operand`, in every run.
+bool keepsShapeOf(const Edit& edit, TensorId operand);
+/// Of the strides of a STRIDED_SLICE.
+bool reversesAnAxis(const Value& strides);
 /// The shape with ones before it, up to `rank`.
 Shape withLeadingOnes(const Shape& shape, int64_t rank);
 /// Whether a constant of this shape leaves `shape`, which may have unknown dimensions, as it is.

@@ -6,6 +6,7 @@
 #include "core/ir/constant.h"
 #include "core/ops/evaluation.h"
 #include "core/ops/static_types.h"
+#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {
@@ -105,8 +106,7 @@ const Operation* Rewriter::producer(TensorId id) const {
 std::vector<const Operation*> Rewriter::readers(TensorId id) const {
   std::vector<NodeId>& ids = facts_[id].readers;
   std::erase_if(ids, [&](NodeId reader) { return slots_[reader].isRemoved; });
-  std::ranges::sort(ids);
-  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  sortUnique(ids);
   std::vector<const Operation*> nodes;
   for (const NodeId reader : ids) nodes.push_back(&slots_[reader].node);
   return nodes;

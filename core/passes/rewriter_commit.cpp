@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/passes/rewriter.h"
+#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {
@@ -117,8 +118,7 @@ EditLog Rewriter::commit() && {
     Slot& slot = slots_[id];
     const auto index = static_cast<NodeId>(graph_.nodes.size());
     (slot.original == kNoNode ? log.added.emplace_back() : log.nodeMap[slot.original]) = index;
-    std::ranges::sort(slot.origins);
-    slot.origins.erase(std::ranges::unique(slot.origins).begin(), slot.origins.end());
+    sortUnique(slot.origins);
     graph_.nodes.push_back(std::move(static_cast<Node&>(slot.node)));
     graph_.nodes.back().origins = std::move(slot.origins);
   }

@@ -3,6 +3,7 @@
 
 #include "core/passes/match.h"
 #include "core/passes/rules/families.h"
+#include "core/passes/sort_unique.h"
 
 namespace cs::passes {
 namespace {
@@ -62,8 +63,7 @@ Outcome mergeMeans(Match& m) {
   }
   for (const int64_t axis : axesOf(m.graph(), m["second"], std::ssize(left)))
     axes.push_back(left[axis]);
-  std::ranges::sort(axes);
-  axes.erase(std::ranges::unique(axes).begin(), axes.end());
+  sortUnique(axes);
   return m.become(withInput(withInput(m.root(), 0, m["x"]), 1, integerList(m, axes, "axes")));
 }
 

@@ -78,20 +78,15 @@ Outcome skipAddOfZeros(Match& m) {
   return m.become(m["x"]);
 }
 
-bool keepsFixedShape(const Match& m) {
-  return m.graph().hasFixedShape(m.result()) && m.graph().shape(m.result()) == m.shape("x");
-}
-
 Outcome skipWholeSlice(Match& m) {
-  return keepsFixedShape(m) ? m.become(m["x"]) : decline("it may take less than everything");
+  return keepsShapeOf(m, m["x"]) ? m.become(m["x"]) : decline("it may take less than everything");
 }
 
 Outcome skipWholeStridedSlice(Match& m) {
   const auto options = m.root().options.as<StridedSliceOptions>();
   if (options.newAxisMask != 0 || options.shrinkAxisMask != 0)
     return decline("it adds or drops an axis");
-  if (std::ranges::min(joinShapes(integersOf(m.value("strides")), {1})) < 0)
-    return decline("it reverses an axis");
+  if (reversesAnAxis(m.value("strides"))) return decline("it reverses an axis");
   return skipWholeSlice(m);
 }
 

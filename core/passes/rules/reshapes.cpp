@@ -19,10 +19,6 @@ Outcome becomeReshape(Match& m) {
 
 Outcome skipInnerReshape(Match& m) { return m.become(withInput(m.root(), 0, m["x"])); }
 
-bool restoresShape(const Match& m) {
-  return m.graph().hasFixedShape(m.result()) && m.graph().shape(m.result()) == m.shape("x");
-}
-
 /// Whether the constant means the same beside tensors of either shape.
 bool fitsBoth(const Rewriter& graph, TensorId constant, const Shape& a, const Shape& b) {
   if (!graph.isConstant(constant)) return false;
@@ -55,7 +51,7 @@ Operation beforeReshapes(Match& m, Operation node) {
 }
 
 Outcome skipNeedlessReshapes(Match& m) {
-  if (!restoresShape(m)) return decline("it changes the shape, and undoes no RESHAPE");
+  if (!keepsShapeOf(m, m["x"])) return decline("it changes the shape, and undoes no RESHAPE");
   if (!m.has("between")) return m.become(m["x"]);
   if (!isElementwise(m.node("between"))) return decline("what lies between is not elementwise");
   return m.become(beforeReshapes(m, m.node("between")));
@@ -92,8 +88,7 @@ Outcome packToReshape(Match& m) {
 Outcome stridedSliceToReshape(Match& m) {
   if (!m.graph().hasFixedShape(m.result()) || m.type(m.result()).count() != m.type(m["x"]).count())
     return decline("it may take less than everything");
-  if (std::ranges::min(joinShapes(integersOf(m.value("strides")), {1})) < 0)
-    return decline("it reverses an axis");
+  if (reversesAnAxis(m.value("strides"))) return decline("it reverses an axis");
   return becomeReshape(m);
 }
 

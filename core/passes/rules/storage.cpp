@@ -20,7 +20,7 @@ bool areStoredAlike(const Tensor& a, const Tensor& b) {
 }
 
 struct SeenConstants {
-  std::unordered_map<TensorId, size_t> hashes;
+  std::unordered_set<TensorId> ids;
   std::unordered_map<size_t, std::vector<TensorId>> byHash;
 };
 
@@ -32,9 +32,9 @@ Outcome shareConstants(Match& m) {
   for (const TensorId id : std::set(m.root().inputs.begin(), m.root().inputs.end())) {
     if (!graph.isConstant(id) || graph.isPinned(id)) continue;
     const Tensor& tensor = graph.graph().tensors[id];
-    if (!tensor.data || tensor.sparsity || seen.hashes.contains(id)) continue;
-    seen.hashes[id] = std::hash<std::string_view>()(tensor.data->content().text());
-    std::vector<TensorId>& alike = seen.byHash[seen.hashes[id]];
+    if (!tensor.data || tensor.sparsity || !seen.ids.insert(id).second) continue;
+    const size_t hash = std::hash<std::string_view>()(tensor.data->content().text());
+    std::vector<TensorId>& alike = seen.byHash[hash];
     const auto twin = std::ranges::find_if(alike, [&](TensorId other) {
       return areStoredAlike(graph.graph().tensors[other], tensor);
     });
