@@ -67,7 +67,7 @@ void print(const Comparison& comparison, Detail detail) {
   printLeftOver("reference", comparison.unmatchedReference);
   if (detail == Detail::ByChannel && comparison.culprit) {
     const ComparisonTable channels =
-        channelTable(comparison.tensors[*comparison.rowOf(*comparison.culprit)]);
+        channelErrorTable(comparison.tensors[*comparison.rowOf(*comparison.culprit)]);
     if (!channels.rows.empty()) {
       fmt::print("\nThe culprit's channels:\n");
       print(channels);

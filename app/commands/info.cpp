@@ -81,7 +81,7 @@ Json modelAsJson(const ModelFacts& facts) {
             {"warnings", toJson(facts.warnings())}};
   for (const Signature& signature : model.signatures) json["signatures"].push_back(signature.key);
   for (const Metadata& entry : model.metadata) json["metadata"].push_back(entry.name);
-  for (const PackedFile& file : model.packedFiles) json["packed_files"].push_back(file.name);
+  for (const NamedBytes& file : model.packedFiles) json["packed_files"].push_back(file.name);
   return json;
 }
 

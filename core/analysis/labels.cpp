@@ -2,14 +2,13 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/data/number_text.h"
 #include "core/format/port_metadata.h"
 #include "core/ir/convert.h"
 
 namespace cs {
 namespace {
 
-std::vector<std::string> namesIn(const PackedFile& file) {
+std::vector<std::string> namesIn(const NamedBytes& file) {
   std::vector<std::string_view> lines = linesOf(file.content.text());
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
   return {lines.begin(), lines.end()};
@@ -26,12 +25,12 @@ std::string Labels::of(const Value& value, int64_t position) const {
 
 Labels labelsFor(const Model& model, TensorRef tensor, const Shape& shape) try {
   const PortMetadata metadata = portMetadata(model, tensor);
-  for (const PackedFile& file : model.packedFiles) {
+  for (const NamedBytes& file : model.packedFiles) {
     if (file.name == metadata.axisLabels) return {namesIn(file), false};
     if (file.name == metadata.valueLabels) return {namesIn(file), true};
   }
   if (shape.empty() || model.graphs[tensor.graph].tensors[tensor.tensor].data) return {};
-  for (const PackedFile& file : model.packedFiles) {
+  for (const NamedBytes& file : model.packedFiles) {
     if (lowerCase(file.name).find("label") == std::string::npos) continue;
     std::vector<std::string> names = namesIn(file);
     if (std::ssize(names) == shape.back()) return {std::move(names), false};

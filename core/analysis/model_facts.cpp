@@ -3,22 +3,18 @@
 #include <algorithm>
 
 #include "core/base/cancel.h"
+#include "core/base/overflow.h"
 #include "core/base/text.h"
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
 #include "core/ir/constant.h"
 
 namespace cs {
-namespace {
-
-int64_t saturatingSum(int64_t a, int64_t b) { return a > INT64_MAX - b ? INT64_MAX : a + b; }
-
-}  // namespace
 
 Cost& Cost::operator+=(const Cost& other) {
-  parameters = saturatingSum(parameters, other.parameters);
-  macs = saturatingSum(macs, other.macs);
-  bytes = saturatingSum(bytes, other.bytes);
+  parameters = kSaturatingSum(parameters, other.parameters);
+  macs = kSaturatingSum(macs, other.macs);
+  bytes = kSaturatingSum(bytes, other.bytes);
   return *this;
 }
 

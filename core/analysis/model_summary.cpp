@@ -92,7 +92,7 @@ ModelSummary summarizeModel(const ModelFacts& facts, int32_t graph) {
     summary.signatures.push_back({printable(signature.key), describeSignature(model, signature)});
   for (const Metadata& entry : model.metadata)
     summary.metadata.push_back({printable(entry.name), describeContent(entry.data)});
-  for (const PackedFile& file : model.packedFiles)
+  for (const NamedBytes& file : model.packedFiles)
     summary.packedFiles.push_back({printable(file.name), formatBytes(file.content.size())});
   return summary;
 }

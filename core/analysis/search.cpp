@@ -57,9 +57,8 @@ class Term {
   bool matches(const ModelFacts& facts, TensorRef ref) const {
     if (!facts.graph(ref.graph).hasTensor(ref.tensor)) return false;
     const Tensor& tensor = facts.graph(ref.graph).tensors[ref.tensor];
-    const auto fits = [](int64_t wanted, int64_t size) { return wanted < 0 || wanted == size; };
     return dtype_ == tensor.type.dtype || (name_ && RE2::PartialMatch(tensor.name, *name_)) ||
-           (shape_ && std::ranges::equal(*shape_, facts.shownType(ref).shape, fits));
+           (shape_ && fitsShape(facts.shownType(ref).shape, *shape_));
   }
 
   bool matches(const ModelFacts& facts, NodeRef ref) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace cs {
@@ -44,6 +45,11 @@ class Bytes {
 
   std::shared_ptr<const std::byte> data_;
   int64_t size_ = 0;
+};
+
+struct NamedBytes {
+  std::string name;
+  Bytes content;
 };
 
 template <class T>

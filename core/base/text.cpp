@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <span>
 
+#include "core/base/error.h"
+
 namespace cs {
 namespace {
 
@@ -44,6 +46,19 @@ std::string lowerCase(std::string_view text) {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::vector<std::string_view> linesOf(std::string_view text) {
+  require(text.find('\0') == std::string_view::npos,
+          "it is binary or UTF-16; save it as UTF-8 text");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  }
+  return lines;
 }
 
 std::string extensionOf(const std::string& path) {

@@ -14,6 +14,9 @@ std::string printable(std::string_view text);
 std::string lowerCase(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// Without a byte-order mark, the line ends, or an empty last line. Throws for binary data.
+std::vector<std::string_view> linesOf(std::string_view text);
+
 /// The lower-case extension with its dot, or nothing.
 std::string extensionOf(const std::string& path);
 std::string fileNameOf(const std::string& path);

@@ -161,11 +161,10 @@ Bytes ZipReader::read(size_t index) const {
 }
 
 std::vector<NamedBytes> ZipReader::readAll() const {
-  constexpr int64_t kMostAtOnce = int64_t{1} << 30;
   int64_t size = 0;
   for (size_t i = 0; i < names_.size(); ++i) size += statedSize(archive_.get(), i);
-  require(size <= kMostAtOnce, "they unpack to more than the limit of {}",
-          formatBytes(kMostAtOnce));
+  require(size <= limits::kPackedFileBytes, "they unpack to more than the limit of {}",
+          formatBytes(limits::kPackedFileBytes));
   std::vector<NamedBytes> files;
   files.reserve(names_.size());
   for (size_t i = 0; i < names_.size(); ++i) files.push_back({names_[i], read(i)});

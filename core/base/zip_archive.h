@@ -9,11 +9,6 @@ struct zip;
 
 namespace cs {
 
-struct NamedBytes {
-  std::string name;
-  Bytes content;
-};
-
 class ZipReader {
  public:
   /// Whether the source ends in a zip archive, be it the whole source or appended to other data.

@@ -4,14 +4,13 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 
 namespace cs {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int64_t kMostFiles = 2'000'000;
 
 bool isClutter(const std::string& name) {
   return name.starts_with('.') || name == "__MACOSX" || name == "Thumbs.db" ||
@@ -26,7 +25,8 @@ std::vector<std::string> filesBelow(const fs::path& folder) try {
       at.disable_recursion_pending();
     } else if (!at->is_directory()) {
       names.push_back(at->path().lexically_relative(folder));
-      require(std::ssize(names) <= kMostFiles, "the folder holds more than {} files", kMostFiles);
+      require(std::ssize(names) <= limits::kFilesInFolder, "the folder holds more than {} files",
+              limits::kFilesInFolder);
     }
   }
   std::ranges::sort(names, [](const std::string& a, const std::string& b) {

@@ -165,18 +165,6 @@ std::optional<double> parseNumber(std::string_view text) {
   return parseTruth(whole);
 }
 
-std::vector<std::string_view> linesOf(std::string_view text) {
-  require(text.find('\0') == kNone, "it is binary or UTF-16; save it as UTF-8 text");
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    lines.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
-  }
-  return lines;
-}
-
 NumberTable parseNumberTable(std::string_view text) {
   std::vector<std::string_view> lines = linesOf(text);
   std::ranges::transform(lines, lines.begin(), withoutComment);

@@ -10,9 +10,6 @@ namespace cs {
 /// Decimal, "0x1F", "nan", "inf", "true" or "false", and nothing else.
 std::optional<double> parseNumber(std::string_view text);
 
-/// Without a byte-order mark, the line ends, or an empty last line. Throws for binary data.
-std::vector<std::string_view> linesOf(std::string_view text);
-
 struct NumberTable {
   /// Row by row.
   std::vector<double> numbers;

@@ -180,9 +180,7 @@ Model readTables(const ByteSource& source, Format format, const std::stop_token&
 void readPackedFiles(const ByteSource& source, Model& model) {
   if (!ZipReader::endsInArchive(source)) return;
   try {
-    for (NamedBytes& file : ZipReader(source).readAll()) {
-      model.packedFiles.push_back({std::move(file.name), std::move(file.content)});
-    }
+    model.packedFiles = ZipReader(source).readAll();
   } catch (const Error& error) {
     model.unknownFields.push_back(fmt::format("the packed files ({})", error.what()));
   }

@@ -201,7 +201,7 @@ void writeFlatModel(const Model& model, Format format, FunctionRef<void(std::str
     writeWithAppendedBuffers(model, format, buffers, write);
   }
   std::vector<ZipEntry> packed;
-  for (const PackedFile& file : model.packedFiles) packed.push_back({file.name, {file.content}});
+  for (const NamedBytes& file : model.packedFiles) packed.push_back({file.name, {file.content}});
   if (!packed.empty()) write(writeZipToMemory(packed).text());
 }
 

@@ -46,11 +46,6 @@ struct Metadata {
   std::shared_ptr<const Buffer> data;
 };
 
-struct PackedFile {
-  std::string name;
-  Bytes content;
-};
-
 /// Copying a model copies the graphs and shares the weights.
 struct Model {
   Format format = Format::Circle;
@@ -62,7 +57,7 @@ struct Model {
   /// The unnamed metadata of early files.
   std::vector<std::shared_ptr<const Buffer>> unnamedMetadata{};
   /// The zip archive at the end of the file: labels, vocabularies.
-  std::vector<PackedFile> packedFiles{};
+  std::vector<NamedBytes> packedFiles{};
   /// The names of the operators that Node::origins refer to.
   std::map<uint32_t, std::string> sources{};
 

@@ -38,6 +38,11 @@ void requireSaneShape(const Shape& shape) {
   fail("shape {} is above the limit of {} elements", formatShape(shape), limits::kTensorElements);
 }
 
+bool fitsShape(const Shape& shape, const Shape& stated) {
+  return std::ranges::equal(
+      shape, stated, [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; });
+}
+
 Ints stridesOf(const Shape& shape) {
   Ints strides(shape.size(), 1);
   for (int64_t axis = std::ssize(shape) - 1; axis > 0; --axis) {
@@ -68,6 +73,12 @@ Shape permuted(const Shape& shape, const Ints& order) {
   Shape result;
   for (const int64_t axis : order) result.push_back(shape[axis]);
   return result;
+}
+
+Ints inverseOf(const Ints& permutation) {
+  Ints inverse(permutation.size());
+  for (int64_t i = 0; const int64_t axis : permutation) inverse[axis] = i++;
+  return inverse;
 }
 
 AxisSplit splitAt(const Shape& shape, int64_t axis) {

@@ -19,6 +19,9 @@ bool isSaneShape(const Shape& shape);
 /// Throws for a negative dimension, or a rank or size past the limits.
 void requireSaneShape(const Shape& shape);
 
+/// A negative dimension of `stated` fits any size.
+bool fitsShape(const Shape& shape, const Shape& stated);
+
 /// Row-major strides, in elements.
 Ints stridesOf(const Shape& shape);
 /// The index of the element at a row-major position.
@@ -29,6 +32,7 @@ Shape subShape(const Shape& shape, int64_t first, int64_t last);
 Shape joinShapes(Shape front, const Shape& back);
 /// Dimension i of the result is dimension order[i] of `shape`.
 Shape permuted(const Shape& shape, const Ints& order);
+Ints inverseOf(const Ints& permutation);
 
 /// A shape seen as [outer, size, inner] around one axis.
 struct AxisSplit {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 
 namespace cs {
@@ -28,11 +29,11 @@ bool sameEncoding(const TensorType& a, const TensorType& b) {
 }
 
 void requireSaneType(const TensorType& type) {
-  constexpr int64_t kLargestTensor = int64_t{8} << 30;
   const int size = elementSize(type.dtype);
   requireSaneShape(type.shape);
-  if (type.count() * size > kLargestTensor) {
-    fail("{} is above the limit of {} for a tensor", formatType(type), formatBytes(kLargestTensor));
+  if (type.count() * size > limits::kTensorBytes) {
+    fail("{} is above the limit of {} for a tensor", formatType(type),
+         formatBytes(limits::kTensorBytes));
   }
   if (!type.isQuantized()) return;
   type.channels();

@@ -1,6 +1,6 @@
+#include "core/base/overflow.h"
 #include "core/ops/broadcast.h"
 #include "core/ops/fused_activation.h"
-#include "core/ops/overflow.h"
 #include "core/ops/quantized_arithmetic.h"
 
 namespace cs::ops {

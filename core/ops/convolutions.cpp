@@ -1,6 +1,6 @@
+#include "core/base/overflow.h"
 #include "core/ops/convolution_geometry.h"
 #include "core/ops/kernel_kit.h"
-#include "core/ops/overflow.h"
 #include "core/ops/sliding_plan.h"
 
 namespace cs::ops {

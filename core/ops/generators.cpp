@@ -1,6 +1,6 @@
+#include "core/base/overflow.h"
 #include "core/ops/broadcast.h"
 #include "core/ops/movement.h"
-#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/ops/overflow.h"
+#include "core/base/overflow.h"
 #include "core/ops/unary.h"
 
 namespace cs::ops {

@@ -1,10 +1,10 @@
 #include <bit>
 
+#include "core/base/overflow.h"
 #include "core/compute/strided.h"
 #include "core/compute/summation.h"
 #include "core/ops/fused_activation.h"
 #include "core/ops/kernel_kit.h"
-#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {

@@ -19,6 +19,8 @@ struct Operator : OpDef {
   std::string inputRole(size_t index) const;
   std::string outputRole(size_t index) const;
   bool canRun() const { return prepare != nullptr || trait == Trait::CallsSubgraphs; }
+  /// Whether it may do more than compute its results.
+  bool hasEffects() const { return trait == Trait::HasState || trait == Trait::CallsSubgraphs; }
 
   std::vector<Role> inputRoles;
   std::vector<Role> outputRoles;

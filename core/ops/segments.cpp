@@ -2,9 +2,9 @@
 
 #include <cfloat>
 
+#include "core/base/overflow.h"
 #include "core/ops/kernel_kit.h"
 #include "core/ops/movement.h"
-#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {

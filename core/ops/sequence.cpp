@@ -1,6 +1,6 @@
 #include "core/ops/sequence.h"
 
-#include "core/ops/overflow.h"
+#include "core/base/overflow.h"
 
 namespace cs {
 namespace {

@@ -13,10 +13,8 @@ constexpr int64_t kLargestSteeringOperand = 1 << 16;
 
 /// Some writers store no shape, or [], where they do not know it.
 bool disagrees(const Tensor& declared, const TensorType& inferred) {
-  const auto fits = [](int64_t stated, int64_t size) { return stated < 0 || stated == size; };
   return declared.type.dtype != inferred.dtype ||
-         (declared.type.rank() > 0 &&
-          !std::ranges::equal(declared.shapeWithUnknowns(), inferred.shape, fits));
+         (declared.type.rank() > 0 && !fitsShape(inferred.shape, declared.shapeWithUnknowns()));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // Output positions that are equal modulo the stride are reached by the same filter taps. Each such
 // phase is an ordinary convolution with those taps, so no product is spent on inserted zeros.
 
+#include "core/base/overflow.h"
 #include "core/ops/convolution_geometry.h"
 #include "core/ops/kernel_kit.h"
-#include "core/ops/overflow.h"
 
 namespace cs::ops {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/cancel.h"
+#include "core/base/sort_unique.h"
 #include "core/passes/match.h"
-#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/sort_unique.h"
 #include "core/base/text.h"
 #include "core/ir/buffer.h"
 #include "core/ir/constant.h"
 #include "core/ops/op_view.h"
-#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/base/error.h"
+#include "core/base/sort_unique.h"
 #include "core/format/one_tables.h"
-#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {

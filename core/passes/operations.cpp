@@ -159,12 +159,6 @@ bool keepsElementOrder(const Shape& shape, Ints permutation) {
   return std::ranges::is_sorted(permutation);
 }
 
-Ints inverseOf(const Ints& permutation) {
-  Ints inverse(permutation.size());
-  for (int64_t i = 0; const int64_t axis : permutation) inverse[axis] = i++;
-  return inverse;
-}
-
 bool keepsShapeOf(const Edit& edit, TensorId operand) {
   const TensorId result = edit.root().output();
   return edit.graph().hasFixedShape(result) &&

@@ -44,7 +44,6 @@ Ints axesOf(const Rewriter& graph, TensorId constant, int64_t rank);
 std::optional<Ints> permutationOf(const Rewriter& graph, const Operation* node);
 /// Whether the permutation moves only axes of size 1, so that a RESHAPE does the same.
 bool keepsElementOrder(const Shape& shape, Ints permutation);
-Ints inverseOf(const Ints& permutation);
 /// Whether the root's result has the shape of `operand`, in every run.
 bool keepsShapeOf(const Edit& edit, TensorId operand);
 /// Of the strides of a STRIDED_SLICE.

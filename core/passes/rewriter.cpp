@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/sort_unique.h"
 #include "core/ir/constant.h"
 #include "core/ops/evaluation.h"
 #include "core/ops/static_types.h"
-#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {
@@ -33,7 +33,7 @@ void requireTensorsExist(const Model& model, int32_t index) {
 
 bool isPure(const Graph& graph, const Node& node) {
   const Operator& entry = operatorOf(node);
-  return entry.canRun() && entry.trait != Trait::HasState && entry.trait != Trait::CallsSubgraphs &&
+  return entry.canRun() && !entry.hasEffects() &&
          std::ranges::none_of(node.inputs, [&](TensorId id) {
            return id != kNoTensor && graph.tensors[id].isVariable;
          });
@@ -246,8 +246,7 @@ void Rewriter::remove(NodeId id) {
 }
 
 bool Rewriter::canRemove(const Node& node) const {
-  const Trait trait = operatorOf(node).trait;
-  return trait != Trait::HasState && trait != Trait::CallsSubgraphs && !node.outputs.empty();
+  return !operatorOf(node).hasEffects() && !node.outputs.empty();
 }
 
 void Rewriter::removeIfUnused(TensorId id) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/sort_unique.h"
 #include "core/passes/rewriter.h"
-#include "core/passes/sort_unique.h"
 
 namespace cs {
 namespace {

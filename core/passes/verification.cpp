@@ -38,10 +38,7 @@ bool fit(const Values& values, const Graph& graph) {
   return std::ranges::equal(values, graph.inputs, [&](const Value& value, TensorId id) {
     const Tensor& input = graph.tensors[id];
     return value && value.dtype() == input.type.dtype &&
-           (input.type.rank() == 0 || std::ranges::equal(value.shape(), input.shapeWithUnknowns(),
-                                                         [](int64_t size, int64_t wanted) {
-                                                           return wanted < 0 || size == wanted;
-                                                         }));
+           (input.type.rank() == 0 || fitsShape(value.shape(), input.shapeWithUnknowns()));
   });
 }
 

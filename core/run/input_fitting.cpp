@@ -22,11 +22,6 @@ void note(Notices& notices, const Tensor& tensor, const std::string& step) {
        formatType(tensor.type.withShape(tensor.shapeWithUnknowns())), data);
 }
 
-bool fitsShape(const Shape& shape, const Shape& declared) {
-  return std::ranges::equal(
-      shape, declared, [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; });
-}
-
 bool holdsOnly(const Value& integers, IntegerRange range) {
   // A uint64 past int64's range comes out negative.
   if (integers.dtype() == DType::Uint64) range.lowest = 0;

@@ -198,9 +198,7 @@ const Replay::Edit* Replay::findEdit(TensorVersion version) const {
 
 std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
   const Node& node = program_.model().graphs[ref.graph].nodes[ref.node];
-  const Trait trait = program_.checkedOperator(ref).trait;
-  const bool mustRun =
-      isFirstTaking() || trait == Trait::HasState || trait == Trait::CallsSubgraphs;
+  const bool mustRun = program_.checkedOperator(ref).hasEffects() || isFirstTaking();
   std::vector<Value> outputs;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     const Edit* edit = findEdit(resultOf(ref, i));

@@ -11,11 +11,6 @@
 namespace cs {
 namespace {
 
-bool hasEffects(const Node& node) {
-  const Trait trait = operatorOf(node).trait;
-  return trait == Trait::CallsSubgraphs || trait == Trait::HasState;
-}
-
 /// What must run before each operator.
 class Dependencies {
  public:
@@ -24,7 +19,7 @@ class Dependencies {
     std::vector<bool> isOrdered(graph.nodes.size());
     std::vector<bool> mayChange(graph.tensors.size());
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-      if (hasEffects(graph.nodes[id])) isOrdered[id] = true;
+      if (operatorOf(graph.nodes[id]).hasEffects()) isOrdered[id] = true;
       if (operatorOf(graph.nodes[id]).trait != Trait::HasState) continue;
       for (const TensorId operand : graph.nodes[id].inputs) {
         if (!graph.hasTensor(operand) || mayChange[operand]) continue;
@@ -75,7 +70,7 @@ std::vector<NodeId> depthFirstOrder(const Graph& graph, const Topology& topology
   };
   for (const TensorId output : graph.outputs) walk(topology.producer(output));
   for (const NodeId node : topology.order()) {
-    if (includesDead || hasEffects(graph.nodes[node])) walk(node);
+    if (includesDead || operatorOf(graph.nodes[node]).hasEffects()) walk(node);
   }
   return order;
 }

@@ -7,7 +7,6 @@
 #include <QMenu>
 
 #include "core/analysis/report/formats.h"
-#include "core/base/atomic_file.h"
 #include "core/passes/culprit_export.h"
 #include "core/passes/model_difference.h"
 #include "widgets/document.h"
@@ -26,13 +25,6 @@ QLabel* makeHeading(const std::string& text) {
   QLabel* label = plainLabel("");
   label->setText(toQt(printable(text)));
   return label;
-}
-
-std::string reportFor(const Comparison& comparison, const std::string& path) {
-  const std::string extension = extensionOf(path);
-  if (extension == ".csv") return comparisonAsCsv(comparison, Detail::ByTensor);
-  if (extension == ".json") return comparisonAsJson(comparison, Detail::ByChannel);
-  return comparisonAsHtml(comparison);
 }
 
 }  // namespace
@@ -191,7 +183,7 @@ void CompareActions::askWhereToExport() {
                  {"Web page (*.html)", "Table (*.csv)", "JSON, with every channel (*.json)"},
                  [this, comparison](const QString& path) {
                    save([comparison, file = path.toStdString()] {
-                     writeFile(file, reportFor(*comparison, file));
+                     saveReport(*comparison, file);
                      return std::vector{file};
                    });
                  });

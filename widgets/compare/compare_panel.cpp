@@ -262,7 +262,7 @@ void ComparePanel::followSelection() {
                           shown_->records > 1 ? shown_->worstRecord.name : "", found->local.axis(),
                           hides ? found->local.worstChannel() : kWholeAxis});
   } else if (page == kChannels) {
-    channels_->setTable(channelTable(*found), shown_);
+    channels_->setTable(channelErrorTable(*found), shown_);
     if (found->local.channels().empty()) lack = "This tensor has one value for each channel";
   }
   nothing_->setText(lack);

@@ -68,8 +68,7 @@ class GraphCheck {
     std::ranges::for_each(graph_.outputs, need);
     for (auto id = topology_.order().rbegin(); id != topology_.order().rend(); ++id) {
       const Node& node = graph_.nodes[*id];
-      const Trait trait = operatorOf(node).trait;
-      if (trait == Trait::HasState || trait == Trait::CallsSubgraphs) isLive[*id] = true;
+      if (operatorOf(node).hasEffects()) isLive[*id] = true;
       if (isLive[*id]) std::ranges::for_each(node.inputs, need);
     }
     return isLive;
@@ -187,9 +186,8 @@ bool hasMisdeclaredResult(const ModelFacts& facts, NodeRef node) {
   return std::ranges::any_of(facts.node(node).outputs, [&](TensorId id) {
     if (!facts.graph(node.graph).hasTensor(id) || !inferred.isCertain(id)) return false;
     const TensorType declared = facts.shownType({node.graph, id});
-    const auto fits = [](int64_t stated, int64_t size) { return stated < 0 || stated == size; };
     return declared.dtype != inferred.type(id).dtype ||
-           !std::ranges::equal(declared.shape, inferred.type(id).shape, fits);
+           !fitsShape(inferred.type(id).shape, declared.shape);
   });
 }
 

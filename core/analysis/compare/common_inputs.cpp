@@ -21,16 +21,9 @@ std::optional<Ints> layoutFor(const Value& value, const Tensor& wanted) {
        !isNumeric(wanted.type.dtype))) {
     return std::nullopt;
   }
-  const auto fits = [](int64_t size, int64_t stated) { return stated < 0 || size == stated; };
-  if (std::ranges::equal(value.shape(), wanted.shapeWithUnknowns(), fits)) return Ints();
+  if (fitsShape(value.shape(), wanted.shapeWithUnknowns())) return Ints();
   if (!isSaneShape(wanted.type.shape) || value.count() != wanted.type.count()) return std::nullopt;
   return layoutsFitting(value.shape(), wanted.type.shape)[0];
-}
-
-Ints inverseOf(const Ints& axes) {
-  Ints inverse(axes.size());
-  for (int64_t i = 0; i < std::ssize(axes); ++i) inverse[axes[i]] = i;
-  return inverse;
 }
 
 }  // namespace

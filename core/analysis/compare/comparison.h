@@ -97,7 +97,7 @@ struct Comparison {
   std::optional<WhatIf> whatIf{};
 
   int64_t records = 0;
-  /// The record with the lowest local SQNR.
+  /// The record that shows the earliest fault best, or else has the lowest local SQNR.
   RecordValues worstRecord{};
   /// What was done to the inputs, and what is amiss with the reference, each line once.
   std::vector<std::string> notices{};

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/analysis/compare/log_line.h"
+#include "core/base/text.h"
 #include "core/data/number_text.h"
 
 namespace cs {

@@ -101,23 +101,22 @@ Tally::Tally(const MatchRequest& request, const std::vector<TensorMatch>& matche
 
 void Tally::startRecord(std::string name, const Trace& plain) {
   record_ = {std::move(name), std::vector<RecordValues::Triple>(result_.tensors.size()), plain};
-  lowestDb_ = kExactDb;
+  health_ = {};
 }
 
 Value Tally::measure(TensorId id, const Value& local) {
   const Value plain = std::exchange(record_.operands[id], local);
   Value replacement;
   for (const size_t row : rowsOf_[id]) {
-    const Value& aligned =
-        (record_.tensors[row] = measureRow(result_.tensors[row], local, plain)).reference;
+    const Value& aligned = (record_.tensors[row] = measureRow(row, local, plain)).reference;
     if (aligned && !replacement)
       record_.operands[id] = replacement = encodedAs(aligned, local.type());
   }
   return replacement;
 }
 
-RecordValues::Triple Tally::measureRow(ComparedTensor& compared, const Value& local,
-                                       const Value& plain) {
+RecordValues::Triple Tally::measureRow(size_t row, const Value& local, const Value& plain) {
+  ComparedTensor& compared = result_.tensors[row];
   const ReferenceTensor& theirs = reference_.tensors[compared.match.reference];
   const Value aligned = alignedWith(local.type(), theirs, compared.match.axes);
   if (!aligned) {
@@ -127,7 +126,8 @@ RecordValues::Triple Tally::measureRow(ComparedTensor& compared, const Value& lo
     }
     return {};
   }
-  lowestDb_ = std::min(lowestDb_, compared.local.add(local, aligned).sqnr());
+  const double db = compared.local.add(local, aligned).sqnr();
+  health_ = std::min(health_, {db < noiseLimitDb(compared.precision) ? row : SIZE_MAX, db});
   const bool plainFits = plain.shape() == local.shape();
   if (plainFits) compared.accumulated.add(plain, aligned);
   const Node& node = flow_.graph().nodes[compared.node];
@@ -138,8 +138,8 @@ RecordValues::Triple Tally::measureRow(ComparedTensor& compared, const Value& lo
 
 void Tally::finishRecord() {
   ++result_.records;
-  if (lowestDb_ < lowestEverDb_) {
-    lowestEverDb_ = lowestDb_;
+  if (!worstHealth_ || health_ < *worstHealth_) {
+    worstHealth_ = health_;
     result_.worstRecord = std::move(record_);
   }
   record_ = {};

@@ -19,7 +19,17 @@ class Tally {
   void finishRecord();
 
  private:
-  RecordValues::Triple measureRow(ComparedTensor& compared, const Value& local, const Value& plain);
+  /// Of one record. Lower is worse.
+  struct Health {
+    /// The first whose local error is above the limit for noise.
+    size_t faultyRow = SIZE_MAX;
+    /// That row's local SQNR, or the lowest if there is no such row.
+    double db = kExactDb;
+
+    auto operator<=>(const Health&) const = default;
+  };
+
+  RecordValues::Triple measureRow(size_t row, const Value& local, const Value& plain);
 
   const DataFlow& flow_;
   const Reference& reference_;
@@ -27,8 +37,8 @@ class Tally {
   /// By tensor: its places in the result.
   std::vector<std::vector<size_t>> rowsOf_;
   RecordValues record_;
-  double lowestDb_ = 0;
-  double lowestEverDb_ = INFINITY;
+  Health health_;
+  std::optional<Health> worstHealth_;
 };
 
 }  // namespace cs

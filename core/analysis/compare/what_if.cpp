@@ -99,12 +99,9 @@ class Substitution : public Observer {
       }
       return results;
     }
-    const Trait trait = operatorOf(node).trait;
     const auto isUnrounded = [&](TensorId id) { return unrounded_.contains(id); };
-    if (std::ranges::none_of(node.inputs, isUnrounded) || trait == Trait::HasState ||
-        trait == Trait::CallsSubgraphs) {
+    if (std::ranges::none_of(node.inputs, isUnrounded) || operatorOf(node).hasEffects())
       return results;
-    }
     if (onlyChangesEncoding(node)) return {unrounded_.at(node.input(0))};
     std::vector<Value> operands(event.inputs.begin(), event.inputs.end());
     for (size_t i = 0; i < operands.size(); ++i) {

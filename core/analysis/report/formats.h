@@ -15,4 +15,7 @@ std::string comparisonAsJson(const Comparison& comparison, Detail detail);
 /// One page that loads nothing and runs no script.
 std::string comparisonAsHtml(const Comparison& comparison);
 
+/// As the extension says: CSV, JSON with every channel, or else HTML.
+void saveReport(const Comparison& comparison, const std::string& path);
+
 }  // namespace cs

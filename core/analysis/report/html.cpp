@@ -129,7 +129,7 @@ std::string culpritChannels(const Comparison& comparison) {
   const ComparedTensor& compared = comparison.tensors[*comparison.rowOf(*comparison.culprit)];
   const std::vector<ErrorSums>& channels = compared.local.channels();
   if (channels.empty()) return {};
-  const ComparisonTable table = channelTable(compared);
+  const ComparisonTable table = channelErrorTable(compared);
   std::vector<size_t> rows = allRows(table);
   std::ranges::stable_sort(rows, {}, [&](size_t row) { return channels[row].sqnr(); });
   rows.resize(std::min(rows.size(), kMostChannels));

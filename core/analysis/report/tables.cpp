@@ -134,7 +134,7 @@ ComparisonTable matchTable(const Comparison& comparison) {
   return table;
 }
 
-ComparisonTable channelTable(const ComparedTensor& compared) {
+ComparisonTable channelErrorTable(const ComparedTensor& compared) {
   ComparisonTable table;
   for (const ErrorSums& channel : compared.local.channels()) {
     const bool isAtFault = !compared.fault.empty() && channel.sqnr() < compared.limitDb;

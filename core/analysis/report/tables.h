@@ -38,7 +38,7 @@ ComparisonTable errorTable(const Comparison& comparison);
 /// How each pair was matched, and then what is left over on each side.
 ComparisonTable matchTable(const Comparison& comparison);
 /// A row for each channel.
-ComparisonTable channelTable(const ComparedTensor& compared);
+ComparisonTable channelErrorTable(const ComparedTensor& compared);
 
 /// "3.6", or "exact".
 std::string formatDb(double db);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/sort_unique.h"
 #include "core/passes/match.h"
 #include "core/passes/rules/families.h"
-#include "core/passes/sort_unique.h"
 
 namespace cs::passes {
 namespace {

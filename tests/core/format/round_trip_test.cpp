@@ -109,7 +109,7 @@ std::string kept(const BufferPtr& buffer) {
 }
 auto kept(const Signature::Entry& e) { return std::tie(e.name, e.tensor); }
 auto kept(const Metadata& m) { return std::pair(m.name, kept(m.data)); }
-auto kept(const PackedFile& f) { return std::pair(f.name, f.content.text()); }
+auto kept(const NamedBytes& f) { return std::pair(f.name, f.content.text()); }
 auto kept(const VariantElement& v) { return std::tie(v.shape, v.dtype, v.hasRank); }
 auto kept(const Sparsity::Level& l) {
   return std::tie(l.isSparse, l.denseSize, l.segments.values, l.segments.bytesEach,

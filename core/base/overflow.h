@@ -15,7 +15,10 @@ inline constexpr auto kWrappingDifference = [](int64_t a, int64_t b) {
 inline constexpr auto kWrappingProduct = [](int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) * b);
 };
-/// For counts, which are not negative.
+// For counts, which are not negative.
+inline constexpr auto kSaturatingSum = [](int64_t a, int64_t b) -> int64_t {
+  return a > INT64_MAX - b ? INT64_MAX : a + b;
+};
 inline constexpr auto kSaturatingProduct = [](int64_t a, int64_t b) -> int64_t {
   return b != 0 && a > INT64_MAX / b ? INT64_MAX : a * b;
 };

@@ -1,0 +1,15 @@
+#include "core/analysis/report/formats.h"
+
+#include "core/base/atomic_file.h"
+#include "core/base/text.h"
+
+namespace cs {
+
+void saveReport(const Comparison& comparison, const std::string& path) {
+  const std::string extension = extensionOf(path);
+  writeFile(path, extension == ".csv"    ? comparisonAsCsv(comparison, Detail::ByTensor)
+                  : extension == ".json" ? comparisonAsJson(comparison, Detail::ByChannel)
+                                         : comparisonAsHtml(comparison));
+}
+
+}  // namespace cs
