@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compute/encoding.h"
 #include "core/compute/strided.h"
 #include "core/data/number_text.h"
 #include "core/ir/convert.h"
@@ -35,10 +36,10 @@ bool isWholeIn(double number, DType dtype) {
   return std::abs(number) < 0x1p53 && static_cast<double>(saturate(number, range)) == number;
 }
 
-/// How many of the reals lie more than a step outside what the quantized type holds.
-int64_t clippedCount(const Value& reals, const TensorType& type) {
-  const Value restored = dequantize(quantize(reals, type));
-  const float step = std::ranges::max(type.quantization->scales);
+/// How many of the reals lie more than a step outside what their stored values stand for.
+int64_t clippedCount(const Value& reals, const Value& stored) {
+  const Value restored = dequantize(stored);
+  const float step = std::ranges::max(stored.type().quantization->scales);
   const std::span<const float> before = reals.as<float>();
   const std::span<const float> after = restored.as<float>();
   int64_t count = 0;
@@ -53,10 +54,11 @@ Value convertElements(const Value& data, const TensorType& type, std::string& st
   const std::string change = fmt::format("{} to {}", nameOf(data.dtype()), nameOf(type.dtype));
   if (isFloat(data.dtype()) && type.isQuantized()) {
     const Value reals = cast(data, DType::Float32);
+    const Value stored = encodedAs(reals, type);
     step = "quantized " + change;
-    if (const int64_t clipped = clippedCount(reals, type); clipped > 0)
+    if (const int64_t clipped = clippedCount(reals, stored); clipped > 0)
       step += fmt::format(", which clipped {} of {} values", clipped, reals.count());
-    return quantize(reals, type);
+    return stored;
   }
   step = "converted " + change;
   if (isFloat(data.dtype()) && isFloat(type.dtype)) return cast(data, type.dtype);
@@ -144,7 +146,8 @@ Value arrayFromNumbers(std::string_view text, const Tensor& tensor, bool isSeque
   }
   // "3.0" is a real number, unless only as a stored one it is in range.
   Value reals = cast(numbers, DType::Float32);
-  if (misfit != table.numbers.end() || (table.hasFractions && clippedCount(reals, type) == 0))
+  if (misfit != table.numbers.end() ||
+      (table.hasFractions && clippedCount(reals, encodedAs(reals, type)) == 0))
     return reals;
   note(notices, tensor, "took the whole numbers as stored values, not as real ones");
   return cast(numbers, type.dtype);

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/compute/error_sums.h"
-#include "core/compute/quantized_vectors.h"
 #include "core/compute/real_reader.h"
 #include "core/compute/strided.h"
 #include "core/ir/convert.h"
@@ -158,24 +157,6 @@ Value relaid(const Value& reference, const Shape& shape, const Ints& axes) {
 Value alignedWith(const TensorType& own, const ReferenceTensor& reference, const Ints& axes) {
   const Value typed = typedLike(reference, own);
   return typed ? relaid(typed, own.shape, axes) : typed;
-}
-
-Value encodedAs(const Value& value, const TensorType& encoding) {
-  if (sameEncoding(value.type(), encoding)) return value;
-  if (!value.type().isQuantized() && !encoding.isQuantized()) return cast(value, encoding.dtype);
-  const Value reals = dequantize(value);
-  const DType dtype = encoding.dtype;
-  const bool hasVectorLoop = dtype == DType::Int8 || dtype == DType::Uint8 || dtype == DType::Int16;
-  if (!hasVectorLoop || !encoding.isQuantized() || encoding.isPerChannel() ||
-      !(encoding.scale() > 0))
-    return quantize(reals, encoding);
-  Value stored = Value::allocate(encoding.withShape(value.shape()));
-  const IntegerRange range = rangeOf(dtype);
-  quantize(reals.as<float>(), encoding.scale(),
-           {dtype, static_cast<int32_t>(encoding.zeroPoint()), static_cast<int32_t>(range.lowest),
-            static_cast<int32_t>(range.highest)},
-           stored.writableBytes());
-  return stored;
 }
 
 }  // namespace cs

@@ -33,7 +33,4 @@ Value relaid(const Value& reference, const Shape& shape, const Ints& axes);
 /// Both of those in one: the reference, ready to be held against a value of type `own`, or none.
 Value alignedWith(const TensorType& own, const ReferenceTensor& reference, const Ints& axes);
 
-/// The same real numbers, as nearly as `encoding` can hold them.
-Value encodedAs(const Value& value, const TensorType& encoding);
-
 }  // namespace cs

@@ -5,6 +5,7 @@
 #include "core/analysis/compare/alignment.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compute/encoding.h"
 #include "core/compute/real_reader.h"
 
 namespace cs {

@@ -7,6 +7,7 @@
 #include "core/analysis/compare/hints.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compute/encoding.h"
 
 namespace cs {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "core/analysis/compare/alignment.h"
 #include "core/base/error.h"
+#include "core/compute/encoding.h"
 
 namespace cs {
 namespace {

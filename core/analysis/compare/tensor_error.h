@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/compute/error_sums.h"
+#include "core/compute/used_levels.h"
 
 namespace cs {
 
@@ -38,16 +39,11 @@ class TensorError {
   std::optional<double> measure(Measure measure, int64_t channel = kWhole) const;
 
  private:
-  void markLevels(const Value& own, Channels channels);
-  std::optional<double> levels(int64_t channel) const;
-
   int64_t axis_;
   ErrorSums whole_;
   std::vector<ErrorSums> channels_;
   double step_ = 0;
-  /// A bit for each stored value, in one set for each channel or one for all.
-  std::vector<uint64_t> levelsUsed_;
-  size_t wordsInSet_ = 0;
+  UsedLevels levels_;
 };
 
 }  // namespace cs

@@ -6,6 +6,7 @@
 #include "core/analysis/compare/verdict.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compute/encoding.h"
 #include "core/ir/convert.h"
 #include "core/ops/registry.h"
 

@@ -1,10 +1,12 @@
 // The quantized vector loops against plain loops.
 
 #include <cmath>
+#include <set>
 
 #include "core/compute/byte_sums.h"
 #include "core/compute/fixed_activations.h"
 #include "core/compute/integer_sums.h"
+#include "core/compute/used_levels.h"
 #include "tests/core/compute/every_target.h"
 
 namespace cs::test {
@@ -59,6 +61,28 @@ TEST(IntegerVectors, RescaleSumsAndProducts) {
                   product[i] == a[i] * b[i],
               "element {} differs", i);
     }
+  });
+}
+
+TEST(IntegerVectors, CountTheLevelsInUse) {
+  onEveryTarget([] {
+    const Channels channels{pickFrom<int64_t>({1, 3, 70, 200}), pickFrom<int64_t>({1, 1, 5})};
+    UsedLevels used;
+    std::vector<std::set<uint8_t>> byChannel(channels.count);
+    std::set<uint8_t> all;
+    for (int record = 0; record < 2; ++record) {
+      const int64_t count = channels.count * channels.stride * pick(1, 16'000 / channels.count);
+      const int64_t lowest = pick(0, 255);
+      const auto levels = randomNumbers<uint8_t>(count, lowest, pick(lowest, 255));
+      used.add(Value::of<uint8_t>({count}, levels), channels);
+      for (int64_t i = 0; i < count; ++i) {
+        byChannel[i / channels.stride % channels.count].insert(levels[i]);
+        all.insert(levels[i]);
+      }
+    }
+    require(used.count() == std::ssize(all), "the whole differs");
+    for (int64_t i = 0; i < channels.count && channels.count > 1; ++i)
+      require(used.countIn(i) == std::ssize(byChannel[i]), "channel {} differs", i);
   });
 }
 
