@@ -31,13 +31,12 @@ struct ErrorRows {
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compute/error_sums.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "core/compute/lanes_inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cs::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// `sums` has a padded row for each Sum.
 void addColumns(const ErrorRows& rows, float* sums) {
@@ -46,6 +45,8 @@ void addColumns(const ErrorRows& rows, float* sums) {
   const auto low = hn::Set(d, rows.low);
   const auto high = hn::Set(d, rows.high);
   const auto one = hn::Set(d, 1);
+  // The processor does not foresee a walk down columns.
+  const size_t ahead = rows.count * rows.width * sizeof(float);
   for (size_t column = 0; column < rows.width; column += hn::Lanes(d)) {
     float* at = sums + column;
     auto signal = hn::LoadU(d, at + kSignal * stride);
@@ -57,13 +58,16 @@ void addColumns(const ErrorRows& rows, float* sums) {
     for (size_t i = column; i < rows.count * rows.width; i += rows.width) {
       const auto own = hn::LoadU(d, rows.own + i);
       const auto reference = hn::LoadU(d, rows.reference + i);
+      prefetch(reinterpret_cast<uintptr_t>(rows.own + i) + ahead);
+      prefetch(reinterpret_cast<uintptr_t>(rows.reference + i) + ahead);
       const auto error = hn::Abs(own - reference);
       signal = hn::MulAdd(reference, reference, signal);
       noise = hn::MulAdd(error, error, noise);
       product = hn::MulAdd(own, reference, product);
       absolute = absolute + error;
       largest = hn::Max(largest, error);
-      clipped = clipped + hn::IfThenElseZero(hn::Or(reference<low, reference> high), one);
+      clipped = clipped +
+                hn::IfThenElseZero(hn::Or(hn::Lt(reference, low), hn::Gt(reference, high)), one);
     }
     hn::StoreU(signal, d, at + kSignal * stride);
     hn::StoreU(noise, d, at + kNoise * stride);

@@ -32,7 +32,8 @@ class Judge {
         reference_(reference),
         referenceFlow_(referenceFlow),
         isMatched_(flow.graph().tensors.size()),
-        isMisscaled_(isMatched_) {
+        isMisscaled_(isMatched_),
+        isClipped_(isMatched_) {
     for (const ComparedTensor& each : comparison.tensors) isMatched_[each.match.tensor] = true;
   }
 
@@ -41,6 +42,7 @@ class Judge {
     compared.limitDb = limitOf(compared);
     compared.localDb = compared.local.measure(Measure::Sqnr).value_or(0);
     compared.fault = faultOf(compared);
+    isClipped_[compared.match.tensor] = compared.local.whole().clipped > 0;
     if (compared.fault.empty()) return;
     for (const TensorId input : flow_.dataInputs(flow_.graph().nodes[compared.node])) {
       if (!isMisscaled_[input]) continue;
@@ -139,7 +141,11 @@ class Judge {
                                                   : compared.referenceStep;
     const ErrorSums& error = compared.local.whole();
     if (error.count < kFewestForSqnr && error.largest <= kGrossSteps * step) return true;
-    return (hasFixedRange(node) || step == inputStep) && error.largest <= kKernelSteps * step;
+    if (!hasFixedRange(node) && step != inputStep) return false;
+    // Over a data set some outlier of an operand is clipped, and spoils the largest error.
+    const bool readsOutlier = !inputs.empty() && isClipped_[inputs[0]];
+    return error.largest <= kKernelSteps * step ||
+           (readsOutlier && error.rootMeanSquare() <= step / 2);
   }
 
   static std::string causeOf(const ComparedTensor& compared) {
@@ -192,6 +198,8 @@ class Judge {
   std::vector<bool> isMatched_;
   /// By tensor: whether it is at fault because of its range.
   std::vector<bool> isMisscaled_;
+  /// By tensor: whether any of the reference's values lies outside its range.
+  std::vector<bool> isClipped_;
 };
 
 std::string listOf(const std::vector<NodeId>& nodes) {

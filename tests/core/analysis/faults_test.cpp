@@ -8,12 +8,14 @@
 #include "core/analysis/compare/comparison.h"
 #include "core/analysis/compare/trace.h"
 #include "core/analysis/report/formats.h"
+#include "core/data/npy.h"
 #include "core/ir/convert.h"
 #include "core/passes/model_difference.h"
 #include "core/run/inputs.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/temp_folder.h"
 
 namespace cs::test {
 namespace {
@@ -108,10 +110,50 @@ TEST(Compare, RoundingIsNoFault) {
   }
 }
 
+TEST(Compare, ASoftmaxIsNotBlamedForOneClippedLogit) {
+  const auto classifier = [](bool isInt8, float beta) {
+    const Shape classes{1, 1000};
+    ModelBuilder b;
+    TensorId x = b.input(f32(classes));
+    if (isInt8)
+      x = b.op(Op::Quantize, {x}, {}, quantized(DType::Int8, classes, 3.0F / 127), "logits");
+    b.output(b.op(Op::Softmax, {x}, Options::of(SoftmaxOptions{.beta = beta}),
+                  isInt8 ? quantized(DType::Int8, classes, 1.0F / 256, -128) : f32(classes),
+                  "scores"));
+    return b.build();
+  };
+  Value logits = noise(f32({1, 1000}), 1).clone();
+  logits.writable<float>()[7] = 3.6F;
+  const TempFolder folder;
+  writeNpy(folder / "logits.npy", logits);
+  const CompareRequest request{.inputs = {.sources = {folder / "logits.npy"}}};
+  const Comparison sound = against(classifier(true, 1), classifier(false, 1), request);
+  EXPECT_GT(sound.tensors.back().local.measure(Measure::MaxSteps), 2.5);
+  EXPECT_EQ(sound.culprit, std::nullopt) << sound.verdict;
+  EXPECT_EQ(against(classifier(true, 2), classifier(false, 1), request).culprit, 1);
+}
+
 TEST(Compare, LocalErrorStaysWhereItArises) {
   const Comparison result = against(chain(false, "a", Plant::Weights, 1), chain(false, "a"));
   EXPECT_EQ(result.tensors[2].local.whole().largest, 0);
   EXPECT_GT(result.tensors[2].accumulated.whole().largest, 0.1);
+}
+
+TEST(Compare, KeepsTheRecordThatShowsTheEarliestFault) {
+  const auto network = [](Op first, Op second) {
+    ModelBuilder b;
+    const TensorId x = b.op(first, {b.input(f32({4}))}, {}, f32({4}), "first");
+    b.output(b.op(second, {x}, {}, f32({4}), "second"));
+    return b.build();
+  };
+  // RELU6 is slightly wrong on the one, and NEG very wrong on both.
+  const TempFolder folder;
+  writeNpy(folder / "a.npy", floats({4}, {1, 2, 3, 4}));
+  writeNpy(folder / "b.npy", floats({4}, {1, 2, 3, 7}));
+  const Comparison result = against(network(Op::Relu6, Op::Neg), network(Op::Relu, Op::Abs),
+                                    {.inputs = {.sources = {folder.path()}}});
+  EXPECT_EQ(result.culprit, 0);
+  EXPECT_EQ(result.worstRecord.name, "b.npy");
 }
 
 TEST(Compare, ADeviceMayBeOneStepOffButNotTen) {
