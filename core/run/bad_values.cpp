@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/compute/strided.h"
 #include "core/compute/tensor_statistics.h"
 #include "core/ir/convert.h"
+#include "core/ops/registry.h"
 
 namespace cs {
 namespace {
@@ -113,6 +117,41 @@ int64_t findStart(BadValue kind, const OperatorEvent& event, const Value& result
     case BadValue::BeyondFloat16: break;
   }
   return findOverflowStart(operands, result, hasStarted);
+}
+
+std::string describeElement(const OperatorEvent& event, const Value& result, int64_t position) {
+  const Operator& entry = operatorOf(event.model.graphs[event.node.graph].nodes[event.node.node]);
+  const bool isElementwise = entry.category == Category::Arithmetic ||
+                             (entry.category == Category::Activation && entry.code != Op::Softmax &&
+                              entry.code != Op::LogSoftmax);
+  const Ints index = unravel(position, result.shape());
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < event.inputs.size(); ++i) {
+    const Value& operand = event.inputs[i];
+    if (!operand || !isFloat(operand.dtype()) || operand.count() == 0) continue;
+    const Shape& shape = operand.shape();
+    const bool broadcasts =
+        shape.size() <= index.size() &&
+        std::equal(shape.rbegin(), shape.rend(), result.shape().rbegin(),
+                   [](int64_t own, int64_t wanted) { return own == 1 || own == wanted; });
+    if (isElementwise && broadcasts) {
+      const Ints strides = broadcastStrides(shape, result.shape());
+      int64_t at = 0;
+      for (size_t axis = 0; axis < index.size(); ++axis) at += index[axis] * strides[axis];
+      parts.push_back(fmt::format("{} = {}", entry.inputRole(i), formatElement(operand, at)));
+    } else {
+      const Statistics range = statisticsOf(operand).whole;
+      if (range.nans > 0) {
+        parts = {fmt::format("{} NaN in its {}", range.nans, entry.inputRole(i))};
+        break;
+      }
+      parts.push_back(fmt::format("{} from {:.6g} to {:.6g}{}", entry.inputRole(i), range.min,
+                                  range.max, range.infinities > 0 ? " and infinite" : ""));
+    }
+  }
+  return fmt::format("element {} is {}{}{}", formatShape(index),
+                     std::isnan(realAt(result, position)) ? "NaN" : formatElement(result, position),
+                     parts.empty() ? "" : ", with ", join(parts));
 }
 
 double saturatedShare(const Value& value) {

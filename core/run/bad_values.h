@@ -20,6 +20,9 @@ bool holdsBadValue(const Value& value);
 int64_t findStart(BadValue kind, const OperatorEvent& event, const Value& result,
                   FunctionRef<bool(TensorId)> isComputed, bool hasStarted);
 
+/// The element with its operands' elements for an elementwise operator, and else their ranges.
+std::string describeElement(const OperatorEvent& event, const Value& result, int64_t position);
+
 /// The share of a quantized value at an end of its range, unless that end stands for zero.
 double saturatedShare(const Value& value);
 

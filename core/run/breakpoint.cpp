@@ -55,10 +55,11 @@ bool ArmedBreakpoint::stopsBefore(const Model& model, NodeRef node, int64_t step
   return breakpoint_.condition == Condition::Before && appliesTo(model, node) && countHit(step);
 }
 
-bool ArmedBreakpoint::stopsAfter(const OperatorEvent& event, const Schedule& schedule,
-                                 int64_t step) {
-  return breakpoint_.condition != Condition::Before && appliesTo(event.model, event.node) &&
-         holdsFor(event, schedule) && countHit(step);
+std::optional<std::string> ArmedBreakpoint::stopsAfter(const OperatorEvent& event,
+                                                       const Schedule& schedule, int64_t step) {
+  if (breakpoint_.condition == Condition::Before || !appliesTo(event.model, event.node)) return {};
+  const std::optional<std::string> reason = whyItHolds(event, schedule);
+  return reason && countHit(step) ? reason : std::nullopt;
 }
 
 void ArmedBreakpoint::forgetHitsFrom(int64_t step) {
@@ -76,22 +77,30 @@ bool ArmedBreakpoint::appliesTo(const Model& model, NodeRef ref) const {
          containsPattern(nodeName(graph, node), breakpoint_.namePattern);
 }
 
-bool ArmedBreakpoint::holdsFor(const OperatorEvent& event, const Schedule& schedule) const {
+std::optional<std::string> ArmedBreakpoint::whyItHolds(const OperatorEvent& event,
+                                                       const Schedule& schedule) const {
   const Condition condition = breakpoint_.condition;
-  if (condition == Condition::After) return true;
-  if (condition == Condition::Python) return predicate_(event);
+  const auto describedIf = [&](bool holds) {
+    return holds ? std::optional(describe(breakpoint_, event.model)) : std::nullopt;
+  };
+  if (condition == Condition::After) return describedIf(true);
+  if (condition == Condition::Python) return describedIf(predicate_(event));
   const BadValue kind = condition == Condition::Nan        ? BadValue::Nan
                         : condition == Condition::Infinity ? BadValue::Infinity
                                                            : BadValue::BeyondFloat16;
   const auto isComputed = [&](TensorId id) -> bool { return schedule.isComputed[id]; };
-  return std::ranges::any_of(event.outputs, [&](const Value& result) {
+  for (const Value& result : event.outputs) {
     if (condition == Condition::Saturated) {
       const double share = saturatedShare(result);
-      return share > 0 && share >= breakpoint_.share;
+      if (share > 0 && share >= breakpoint_.share) return describedIf(true);
+    } else if (breakpoint_.node) {
+      if (holdsBadValue(result, kind)) return describedIf(true);
+    } else if (const int64_t start = findStart(kind, event, result, isComputed, !hits_.empty());
+               start >= 0) {
+      return describeElement(event, result, start);
     }
-    return breakpoint_.node ? holdsBadValue(result, kind)
-                            : findStart(kind, event, result, isComputed, !hits_.empty()) >= 0;
-  });
+  }
+  return {};
 }
 
 bool ArmedBreakpoint::countHit(int64_t step) {

@@ -44,12 +44,14 @@ class ArmedBreakpoint {
   const Breakpoint& breakpoint() const { return breakpoint_; }
 
   bool stopsBefore(const Model& model, NodeRef node, int64_t step);
-  bool stopsAfter(const OperatorEvent& event, const Schedule& schedule, int64_t step);
+  /// Why it stops, if it does.
+  std::optional<std::string> stopsAfter(const OperatorEvent& event, const Schedule& schedule,
+                                        int64_t step);
   void forgetHitsFrom(int64_t step);
 
  private:
   bool appliesTo(const Model& model, NodeRef node) const;
-  bool holdsFor(const OperatorEvent& event, const Schedule& schedule) const;
+  std::optional<std::string> whyItHolds(const OperatorEvent& event, const Schedule& schedule) const;
   bool countHit(int64_t step);
 
   Breakpoint breakpoint_;

@@ -63,8 +63,8 @@ void Debugger::takeStep() {
     completed_ = event.node;
     if (!countsHits) return;
     for (ArmedBreakpoint& each : breakpoints_) {
-      if (each.stopsAfter(event, program_.schedule(event.node.graph), step) && !hit)
-        hit = {Stop::Reason::Breakpoint, describe(each.breakpoint(), event.model), event.node};
+      const auto reason = each.stopsAfter(event, program_.schedule(event.node.graph), step);
+      if (reason && !hit) hit = {Stop::Reason::Breakpoint, *reason, event.node};
     }
   });
   if (replay_.position() > step && countsHits) stopsAtBreakpointBefore();

@@ -5,6 +5,7 @@
 #include "core/format/dialect.h"
 #include "core/format/model_reader.h"
 #include "core/passes/optimize.h"
+#include "core/run/inputs.h"
 #include "core/run/interpreter.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/model_mutator.h"

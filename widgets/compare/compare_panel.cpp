@@ -211,7 +211,8 @@ void ComparePanel::showState() {
   if (shown_) {
     const QString name = toQt(printable(shown_->referenceLabel));
     reference_->setText("Against " +
-                        fontMetrics().elidedText(name, Qt::ElideMiddle, 130).replace('&', "&&"));
+                        fontMetrics().elidedText(name, Qt::ElideMiddle, 130).replace('&', "&&") +
+                        "  ");
   }
   bar_->setVisible(shown_ != nullptr);
   refresh();

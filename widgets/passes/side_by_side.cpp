@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <QScreen>
 #include <QShortcut>
 
 #include "core/base/scoped_value.h"
@@ -43,7 +44,7 @@ SideBySide::SideBySide(QWidget* parent, const Heading& before, const Heading& af
       legend_(new QLabel),
       summary_(new QLabel),
       views_{new GraphView, new GraphView} {
-  resize(1100, 700);
+  resize(QSize(1100, 700).boundedTo(screen()->availableSize() * 0.9));
   legend_->setObjectName("legend");
   summary_->setObjectName("summary");
   summary_->setTextFormat(Qt::PlainText);
@@ -152,7 +153,10 @@ void SideBySide::goToNextChange() {
   const auto next =
       changes.upper_bound(seen) == changes.end() ? changes.begin() : changes.upper_bound(seen);
   visited_ = std::max(next->first, 0.0);
-  views_[side]->moveCamera(next->second, views_[side]->camera().zoom);
+  // A change near the start is not worth half a view of nothing.
+  const Camera camera = views_[side]->camera();
+  const double topmost = views_[side]->source().diagram()->bounds.y + 0.45 * camera.region().height;
+  views_[side]->moveCamera({next->second.x, std::max(next->second.y, topmost)}, camera.zoom);
 }
 
 }  // namespace cs

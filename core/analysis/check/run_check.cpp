@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/compute/real_reader.h"
-#include "core/compute/strided.h"
 #include "core/compute/tensor_statistics.h"
 #include "core/ir/convert.h"
 #include "core/ops/registry.h"
@@ -16,38 +15,6 @@ namespace {
 
 constexpr double kHeavySaturation = 0.25;
 constexpr int64_t kFewestForShare = 16;
-
-/// The operands' elements for an elementwise operator, and else their ranges.
-std::string describeOperands(const OperatorEvent& event, const Value& result, int64_t position) {
-  const Operator& entry = operatorOf(event.model.graphs[event.node.graph].nodes[event.node.node]);
-  const bool isElementwise = entry.category == Category::Arithmetic ||
-                             (entry.category == Category::Activation && entry.code != Op::Softmax &&
-                              entry.code != Op::LogSoftmax);
-  const Ints index = unravel(position, result.shape());
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < event.inputs.size(); ++i) {
-    const Value& operand = event.inputs[i];
-    if (!operand || !isFloat(operand.dtype()) || operand.count() == 0) continue;
-    const Shape& shape = operand.shape();
-    const bool broadcasts =
-        shape.size() <= index.size() &&
-        std::equal(shape.rbegin(), shape.rend(), result.shape().rbegin(),
-                   [](int64_t own, int64_t wanted) { return own == 1 || own == wanted; });
-    if (isElementwise && broadcasts) {
-      const Ints strides = broadcastStrides(shape, result.shape());
-      int64_t at = 0;
-      for (size_t axis = 0; axis < index.size(); ++axis) at += index[axis] * strides[axis];
-      parts.push_back(fmt::format("{} = {}", entry.inputRole(i), formatElement(operand, at)));
-    } else {
-      const Statistics range = statisticsOf(operand).whole;
-      parts.push_back(fmt::format("{} from {:.6g} to {:.6g}{}", entry.inputRole(i), range.min,
-                                  range.max, range.infinities > 0 ? " and infinite" : ""));
-    }
-  }
-  return fmt::format("element {} is {}{}{}", formatShape(index),
-                     std::isnan(realAt(result, position)) ? "NaN" : formatElement(result, position),
-                     parts.empty() ? "" : ", with ", join(parts));
-}
 
 }  // namespace
 
@@ -89,7 +56,7 @@ void RunCheck::checkFloats(const OperatorEvent& event, const Value& result) {
     const int64_t position = findStart(value, event, result, isComputed, kindsSeen_.contains(kind));
     if (position < 0) continue;
     report(kind, true, event.node,
-           fmt::format("{} starts here: {}", what, describeOperands(event, result, position)));
+           fmt::format("{} starts here: {}", what, describeElement(event, result, position)));
   }
 }
 
