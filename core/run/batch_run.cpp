@@ -42,20 +42,21 @@ class Batch {
   Batch(const ModelPtr& model, const InputSet& inputs, const BatchRequest& request)
       : model_(*model), inputs_(inputs), request_(request), program_(model, request.options) {}
 
-  /// Returns the milliseconds that the model took. Only a pass with a `result` keeps anything.
+  /// Returns the milliseconds that the model took. A pass without a `result` is only timed, and
+  /// goes on from the state that the last run left, as a runtime on a device does.
   double pass(const std::vector<Observer*>& observers, BatchResult* result) {
     const int64_t first = request_.record.value_or(0);
     const int64_t end = request_.record ? first + 1 : inputs_.size();
-    std::optional<Interpreter> interpreter;
     double milliseconds = 0;
     for (int64_t index = first; index < end; ++index) {
       const InputRecord& record = read(index);
       if (result) addNotices(record, *result);
       std::vector<Value> outputs;
       const auto run = [&] {
-        if (!interpreter || !inputs_.request().isSequence) interpreter.emplace(program_);
-        interpreter->setObservers(observers);
-        outputs = interpreter->run(request_.entry.graph, record.values);
+        if (!interpreter_ || (result && !inputs_.request().isSequence))
+          interpreter_.emplace(program_);
+        interpreter_->setObservers(observers);
+        outputs = interpreter_->run(request_.entry.graph, record.values);
       };
       milliseconds += millisecondsOf(
           [&] { record.name.empty() ? run() : withContext(printable(record.name), run); });
@@ -90,6 +91,7 @@ class Batch {
   const InputSet& inputs_;
   const BatchRequest& request_;
   Program program_;
+  std::optional<Interpreter> interpreter_;
   InputRecord loaded_;
   int64_t loadedIndex_ = -1;
   int64_t runs_ = 0;
