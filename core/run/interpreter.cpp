@@ -28,7 +28,8 @@ void blaming(const Model& model, NodeRef node, auto&& action) {
 void Interpreter::start(int32_t graph, const std::vector<Value>& inputs) {
   Frame frame = makeFrame(graph, inputs);
   for (Observer* observer : observers_) observer->runStarted(program_->model(), graph, inputs);
-  frames_ = {std::move(frame)};
+  frames_.clear();
+  frames_.push_back(std::move(frame));
   assignedConstants_.clear();
   outputs_.clear();
   stepCount_ = 0;

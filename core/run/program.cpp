@@ -11,8 +11,10 @@ Program::Program(ModelPtr model, RunOptions options)
 
 Program::GraphCache& Program::cacheOf(int32_t graph) {
   GraphCache& cache = graphs_[graph];
-  cache.initialValues.resize(model_->graphs[graph].tensors.size());
-  cache.nodes.resize(model_->graphs[graph].nodes.size());
+  if (cache.nodes.empty()) [[unlikely]] {
+    cache.initialValues.resize(model_->graphs[graph].tensors.size());
+    cache.nodes.resize(model_->graphs[graph].nodes.size());
+  }
   return cache;
 }
 
