@@ -44,6 +44,7 @@ QDialog* askWhereToSave(QWidget& parent, const QString& title, const QString& su
   QFileDialog* dialog = makeDialog(parent, title, QFileDialog::AnyFile, std::move(chosen));
   dialog->setAcceptMode(QFileDialog::AcceptSave);
   dialog->setNameFilters(filters);
+  if (!QFileInfo(dialog->directory().path()).isWritable()) dialog->setDirectory(QDir::home());
   dialog->selectFile(suggestion);
   const auto useSuffixOf = [dialog](const QString& filter) {
     dialog->setDefaultSuffix(filter.section("*.", -1).chopped(1));

@@ -71,7 +71,7 @@ TEST_F(Blaming, ComparingSelectsTheOperatorThatWasBroken) {
 
 TEST_F(Blaming, TheWalkThroughFindsTheFaultInTheBrokenExample) {
   choose("digits_int8_broken");
-  answerWithFile(resource("examples/digits_f32.tflite"));
+  answerWithFile("digits_f32.tflite");
   choose("Compare with");
   EXPECT_EQ(selected().node, 5);
   clickButton("What If");

@@ -31,12 +31,7 @@ QLabel* makeHeading(const std::string& text) {
 
 CompareActions::CompareActions(Document& document, ComparisonSource& source, QWidget& panel)
     : chooseFile(makeAction(this, "&Compare with…", "Another model, an .npz or a serial log",
-                            [this] {
-                              askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
-                                            [this](const QString& path) {
-                                              source_.compareWithFile(path.toStdString());
-                                            });
-                            })),
+                            [this] { askForReference(); })),
       chooseFolder(makeAction(
           this, "Use a &Folder of Tensors…", ".npy, raw or text files, one a layer",
           [this] {
@@ -89,6 +84,12 @@ void CompareActions::addTo(QMenu& menu) const {
     menu.addActions(group);
     menu.addSeparator();
   }
+}
+
+void CompareActions::askForReference() {
+  if (!source_.reference()) startDialogsBeside(QString::fromStdString(document_.state().path));
+  askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
+                [this](const QString& path) { source_.compareWithFile(path.toStdString()); });
 }
 
 TensorId CompareActions::selectedResult() const {

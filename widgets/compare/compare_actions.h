@@ -32,6 +32,7 @@ class CompareActions : public QObject {
   void update();
   /// The selected operator's result, or kNoTensor.
   TensorId selectedResult() const;
+  void askForReference();
   void askForMatch();
   void showSideBySide();
   void askWhereToExport();
