@@ -23,6 +23,7 @@ Panel::Panel(const QString& id, const QString& title)
 }
 
 void Panel::reveal() {
+  Q_EMIT aboutToReveal();
   show();
   raise();
   Q_EMIT revealed();

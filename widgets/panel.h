@@ -19,6 +19,8 @@ class Panel : public QDockWidget {
   void reveal();
 
  Q_SIGNALS:
+  /// The window grows to fit a panel as it appears, so room must be made before.
+  void aboutToReveal();
   void revealed();
 
  protected:

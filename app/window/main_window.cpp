@@ -6,12 +6,11 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
-#include <QScreen>
-#include <QSettings>
 
 #include "app/window/files.h"
 #include "app/window/menus.h"
 #include "app/window/model_saver.h"
+#include "app/window/panel_arrangement.h"
 #include "app/window/status_bar.h"
 #include "app/window/tool_bar.h"
 #include "core/python/scripting.h"
@@ -51,14 +50,12 @@ MainWindow::MainWindow(const QString& resources)
   setWindowTitle("Circlescope");
   setWindowIcon(iconOf(Icon::Application));
   setAcceptDrops(true);
-  resize(1366, 768);
   addCentre();
   addPanels();
-  connectDrawers();
   addMenus();
   addTools();
-  setStatusBar(new StatusBar(document_, drawers_));
-  arrange();
+  setStatusBar(new StatusBar(document_, arrangement_->drawers()));
+  arrangement_->arrange({1366, 768});
   graph_->setFocus();
 
   connect(&document_, &Document::historyChanged, this, [this] {
@@ -84,7 +81,7 @@ MainWindow::~MainWindow() {
   document_.disconnect();
   delete actions_;
   delete edits_;
-  for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) qDeleteAll(*panels);
+  arrangement_.reset();
   qDeleteAll(findChildren<QToolBar*>(Qt::FindDirectChildrenOnly));
   delete takeCentralWidget();
 }
@@ -107,63 +104,17 @@ void MainWindow::addPanels() {
   compare_ = new ComparePanel(document_);
   passes_ = new PassesPanel(document_);
   auto* inputs = new InputsPanel(document_);
-  left_ = {outline, inputs, passes_, breakpoints_};
-  right_ = {new InspectorPanel(document_), tensor_};
-  drawers_ = {console,
-              script_,
-              new ProblemsPanel(document_),
-              compare_,
-              new ModelPanel(document_),
-              new ProfilePanel(document_),
-              new MemoryPanel(document_)};
+  arrangement_ = std::make_unique<PanelArrangement>(
+      *this, Panels{outline, inputs, passes_, breakpoints_},
+      Panels{new InspectorPanel(document_), tensor_},
+      Panels{console, script_, new ProblemsPanel(document_), compare_, new ModelPanel(document_),
+             new ProfilePanel(document_), new MemoryPanel(document_)});
+  // Qt would hand the keys to whichever field comes next.
+  connect(arrangement_.get(), &PanelArrangement::drawersClosed, graph_,
+          qOverload<>(&QWidget::setFocus));
   connect(outline, &OutlinePanel::groupChosen, &graph_->view(), &GraphView::revealGroup);
   connect(console, &ConsolePanel::sourceRequested, script_, &ScriptPanel::showSource);
   connect(graph_, &GraphPage::inputsRequested, inputs, &Panel::reveal);
-}
-
-void MainWindow::connectDrawers() {
-  for (Panel* drawer : drawers_) {
-    // Qt would hand the keys to whichever field comes next.
-    connect(drawer, &QDockWidget::visibilityChanged, graph_, [this] {
-      if (std::ranges::all_of(drawers_, &QWidget::isHidden)) graph_->setFocus();
-    });
-    connect(drawer, &Panel::revealed, this, [this, drawer] {
-      for (Panel* other : drawers_) {
-        const bool sharesBottom = !other->isFloating() && !drawer->isFloating() &&
-                                  dockWidgetArea(other) == dockWidgetArea(drawer);
-        if (other != drawer && sharesBottom) other->hide();
-      }
-    });
-  }
-}
-
-void MainWindow::arrange() {
-  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-  const auto dock = [this](const std::vector<Panel*>& panels, Qt::DockWidgetArea area) {
-    for (Panel* panel : panels) {
-      panel->setFloating(false);
-      addDockWidget(area, panel);
-      if (area != Qt::RightDockWidgetArea && panel != panels[0]) tabifyDockWidget(panels[0], panel);
-      panel->setVisible(area != Qt::BottomDockWidgetArea);
-    }
-  };
-  dock(left_, Qt::LeftDockWidgetArea);
-  dock(right_, Qt::RightDockWidgetArea);
-  dock(drawers_, Qt::BottomDockWidgetArea);
-  left_[0]->raise();
-  resizeDocks({left_[0], right_[0]}, {296, 340}, Qt::Horizontal);
-  resizeDocks({right_[0], right_[1]}, {300, 380}, Qt::Vertical);
-
-  // On a small screen all side panels share one place, and those of the left wait to be asked for.
-  constexpr int kRoomForTwoSides = 1000;
-  if (width() >= kRoomForTwoSides) return;
-  tabifyDockWidget(right_[0], right_[1]);
-  for (Panel* panel : left_) {
-    tabifyDockWidget(right_[0], panel);
-    panel->hide();
-  }
-  right_[1]->raise();
-  resizeDocks({right_[0]}, {340}, Qt::Horizontal);
 }
 
 void MainWindow::addMenus() {
@@ -197,19 +148,20 @@ void MainWindow::addMenus() {
   compare_->addTo(*menuBar()->addMenu("&Compare"));
 
   QMenu* window = menuBar()->addMenu("&Window");
-  for (const std::vector<Panel*>* panels : {&left_, &right_, &drawers_}) {
-    for (Panel* panel : *panels) {
+  for (const Panels& panels : arrangement_->groups()) {
+    for (Panel* panel : panels) {
       const auto show = [panel] {
         panel->reveal();
         panel->setFocus();
       };
       actions.add(window, panel->windowTitle(),
-                  panel == drawers_[0] ? Qt::CTRL | Qt::Key_J : QKeySequence(), show,
+                  panel == arrangement_->drawers()[0] ? Qt::CTRL | Qt::Key_J : QKeySequence(), show,
                   Actions::always);
     }
     window->addSeparator();
   }
-  actions.add(window, "&Reset Arrangement", {}, [this] { arrange(); }, Actions::always);
+  actions.add(
+      window, "&Reset Arrangement", {}, [this] { arrangement_->arrange(size()); }, Actions::always);
   const auto about = [this] {
     QMessageBox::about(
         this, "About Circlescope",
@@ -252,14 +204,7 @@ void MainWindow::followRun() {
   if (showedError && !showsRunError_) banner_->hide();
 }
 
-void MainWindow::restoreArrangement() {
-  const QSettings settings;
-  if (!restoreGeometry(settings.value("geometry").toByteArray())) {
-    resize(size().boundedTo(screen()->availableSize()));
-    arrange();
-  }
-  restoreState(settings.value("arrangement").toByteArray());
-}
+void MainWindow::restoreArrangement() { arrangement_->restore(); }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (!mayClose_ && script_->settleEdits()) {
@@ -270,10 +215,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     });
   }
   event->setAccepted(mayClose_);
-  if (!mayClose_) return;
-  QSettings settings;
-  settings.setValue("geometry", saveGeometry());
-  settings.setValue("arrangement", saveState());
+  if (mayClose_) arrangement_->save();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -15,7 +15,7 @@ class Files;
 class FindField;
 class GraphPage;
 class ModelSaver;
-class Panel;
+class PanelArrangement;
 class PassesPanel;
 class ScriptPanel;
 class TensorPanel;
@@ -44,10 +44,8 @@ class MainWindow : public QMainWindow {
  private:
   void addCentre();
   void addPanels();
-  void connectDrawers();
   void addMenus();
   void addTools();
-  void arrange();
   void showGraphMenu(const QPoint& position);
   void followRun();
 
@@ -64,10 +62,7 @@ class MainWindow : public QMainWindow {
   TensorPanel* tensor_ = nullptr;
   ComparePanel* compare_ = nullptr;
   ScriptPanel* script_ = nullptr;
-  std::vector<Panel*> left_;
-  std::vector<Panel*> right_;
-  /// At the bottom, one at a time, and closed until needed.
-  std::vector<Panel*> drawers_;
+  std::unique_ptr<PanelArrangement> arrangement_;
   bool showsRunError_ = false;
   bool mayClose_ = false;
 };

@@ -84,7 +84,7 @@ TEST_F(Debugging, TheBreakpointsPanelAddsTogglesAndRemoves) {
   ASSERT_EQ(list.count(), 2);
   EXPECT_EQ(list.item(1)->text(), "Before any MUL named l*ge");
   press(Qt::Key_F5);
-  EXPECT_THAT(textOf("stack"), HasSubstr("element [1] is NaN, with x = -1"));
+  EXPECT_THAT(textOf("stack"), HasSubstr("element [1] is NaN, with input = -1"));
   EXPECT_EQ(selected().node, 0);
 
   click(*list.viewport(), list.visualItemRect(list.item(0)).topLeft() +

@@ -122,6 +122,24 @@ TEST_F(Tour, ASmallScreenLeavesHalfToTheGraph) {
   EXPECT_FALSE(find<QWidget>(window, "matches").parentWidget()->visibleRegion().isEmpty());
 }
 
+TEST_F(Tour, OnASmallScreenADrawerTakesThePlaceOfTheSidePanels) {
+  choose("digits_int8_broken.tflite");
+  window.resize(683, 384);
+  choose("Reset Arrangement");
+  window.resize(683, 384);
+  answerWithFile("digits_f32.tflite");
+  choose("Compare with");
+  for (const char* drawer : {"Console", "Script", "Problems", "Model", "Profile", "Memory"}) {
+    EXPECT_EQ(window.size(), QSize(683, 384)) << "before " << drawer;
+    choose(drawer);
+  }
+  EXPECT_TRUE(find<QWidget>(window, "inspector").isHidden());
+  choose("Inspector");
+  EXPECT_TRUE(find<QWidget>(window, "memory").isHidden());
+  EXPECT_FALSE(find<QWidget>(window, "tensor").isHidden());
+  EXPECT_EQ(window.size(), QSize(683, 384));
+}
+
 TEST_F(Tour, EveryFailureNamesItsCauseAndLeavesTheWindowUsable) {
   const std::string good = open(makeFloatChain());
   for (const auto& [path, cause] :
