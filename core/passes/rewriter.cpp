@@ -29,6 +29,20 @@ void requireTensorsExist(const Model& model, int32_t index) {
           graphLabel(model, index));
 }
 
+void requireSingleWriters(const Model& model, int32_t index) {
+  const Graph& graph = model.graphs[index];
+  std::vector<bool> isWritten(graph.tensors.size());
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    for (const TensorId output : graph.nodes[id].outputs) {
+      if (output == kNoTensor) continue;
+      if (isWritten[output])
+        fail("it cannot be edited, since {} writes {} a second time", nodeLabel(model, {index, id}),
+             tensorLabel(graph, output));
+      isWritten[output] = true;
+    }
+  }
+}
+
 }  // namespace
 
 bool isPure(const Graph& graph, const Node& node) {
@@ -46,6 +60,7 @@ Rewriter::Rewriter(Model& model, int32_t graph)
       originalNodes_(static_cast<NodeId>(graph_.nodes.size())),
       originalTensors_(static_cast<TensorId>(graph_.tensors.size())) {
   requireTensorsExist(model, graph);
+  requireSingleWriters(model, graph);
   const Topology topology(graph_);
   const StaticTypes types(model, graph_, topology);
   for (TensorId id = 0; id < originalTensors_; ++id)

@@ -195,5 +195,13 @@ TEST(Driver, RefusesAGraphWithDanglingIdsAndCanBeCancelled) {
               HasSubstr("operator 0 (EXP) lists a tensor that does not exist"));
 }
 
+TEST(Driver, RefusesATensorThatIsWrittenTwice) {
+  Net n;
+  Model model = *n.finish(n.op(Op::Exp, {n.input(f32({2}))}));
+  model.graphs[0].nodes.push_back(model.graphs[0].nodes[0]);
+  EXPECT_THAT(errorOf([&] { simplify(model); }),
+              HasSubstr("operator 1 (EXP) writes t1 a second time"));
+}
+
 }  // namespace
 }  // namespace cs::test
