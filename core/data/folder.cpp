@@ -20,7 +20,8 @@ bool isClutter(const std::string& name) {
 /// Relative to the folder.
 std::vector<std::string> filesBelow(const fs::path& folder) try {
   std::vector<std::string> names;
-  for (fs::recursive_directory_iterator at(folder), end; at != end; ++at) {
+  constexpr auto kFollow = fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator at(folder, kFollow), end; at != end; ++at) {
     if (isClutter(at->path().filename())) {
       at.disable_recursion_pending();
     } else if (!at->is_directory()) {

@@ -140,7 +140,8 @@ def test_the_report_stands_alone_and_names_stay_text(cli):
     page.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
     page.handle_data = texts.append
     page.feed((cli.folder / "report.html").read_text())
-    assert "svg" in tags and not {"script", "src", "href"} & set(tags)
+    assert "svg" in tags
+    assert not {"script", "src", "href"} & set(tags)
     assert markup in texts
     assert any(text.startswith("The culprit is operator 5") for text in texts)
 

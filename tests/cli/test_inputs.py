@@ -150,6 +150,17 @@ def test_a_folder_is_a_data_set(cli):
     ]
 
 
+def test_a_linked_subfolder_counts_and_a_loop_of_links_is_refused(cli):
+    for folder, digit in [("set", 5), ("elsewhere", 8)]:
+        Path(folder).mkdir()
+        shutil.copy(SAMPLES[digit], f"{folder}/1.npy")
+    Path("set/more").symlink_to("../elsewhere")
+    assert cli.json("run", INT8, "--input", "set")["records"] == ["1.npy", "more/1.npy"]
+    for name in ["up", "again"]:
+        Path("set", name).symlink_to(".")
+    assert "symbolic links" in cli.error("run", INT8, "--input", "set")
+
+
 def test_a_sequence_can_be_rows_of_text(cli):
     np.savetxt("in.csv", [np.load(sample).ravel() for sample in SAMPLES], delimiter=",")
     assert_close(cli.probabilities(F32, "--input", "in.csv", "--sequence"), EXPECTED["f32"])
