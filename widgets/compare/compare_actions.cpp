@@ -201,7 +201,7 @@ void CompareActions::askWhereToSaveCulprit() {
 
 void CompareActions::save(std::function<std::vector<std::string>()> write) {
   const auto written = std::make_shared<std::vector<std::string>>();
-  document_.post([=](Session&) { *written = write(); }, "Exporting",
+  document_.post([written, write = std::move(write)](Session&) { *written = write(); }, "Exporting",
                  [&document = document_, written] {
                    for (std::string& path : *written) path = fileNameOf(path);
                    if (!written->empty()) Q_EMIT document.remarked(toQt("Saved " + join(*written)));

@@ -28,7 +28,7 @@ QString absolute(const QString& path) {
 
 /// In dalgona's convention the class has the file's name, which need not be an identifier.
 QString textOf(const EmbeddedFile& source) {
-  const QString text = toQt(source.text);
+  QString text = toQt(source.text);
   if (!text.contains("class " + toQt(source.name))) return text;
   return text + "\n\n# The class is looked up by the name of this file.\nglobals()[__name__] = " +
          toQt(source.name) + '\n';
