@@ -58,9 +58,10 @@ TEST_F(Browsing, PansZoomsAndFits) {
   const QPoint scrolled = positionOf(1);
   EXPECT_LT(scrolled.y(), start.y() - 40);
   const double zoom = view().camera().zoom;
+  const Point underCursor = view().camera().toWorld(scrolled);
   turnWheel(scrolled, 2, Qt::ControlModifier);
   EXPECT_GT(view().camera().zoom, 1.3 * zoom);
-  EXPECT_LE((positionOf(1) - scrolled).manhattanLength(), 1);
+  EXPECT_LT((view().camera().toScreen(underCursor) - scrolled).manhattanLength(), 1e-6);
 
   const QRectF minimap = Minimap(diagram(), view().camera()).rect();
   click(*view().viewport(), QPoint(qRound(minimap.center().x()), qRound(minimap.bottom() - 10)));
