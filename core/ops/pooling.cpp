@@ -1,3 +1,4 @@
+#include "core/base/overflow.h"
 #include "core/compute/float_vectors.h"
 #include "core/compute/folds.h"
 #include "core/compute/strided.h"
@@ -172,7 +173,12 @@ Types inferReduceWindow(const OpView& op) {
   return {op.input().withShape(shape)};
 }
 
-double combineInWindow(ReduceWindowFunction function, double a, double b) {
+template <class T>
+T combineInWindow(ReduceWindowFunction function, T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    if (function == ReduceWindowFunction::Add) return kWrappingSum(a, b);
+    if (function == ReduceWindowFunction::Mul) return kWrappingProduct(a, b);
+  }
   switch (function) {
     case ReduceWindowFunction::Add: return a + b;
     case ReduceWindowFunction::Mul: return a * b;
@@ -184,8 +190,8 @@ double combineInWindow(ReduceWindowFunction function, double a, double b) {
   }
 }
 
-Kernel prepareReduceWindow(const OpView& op) {
-  if (op.input().isQuantized()) return throughFloat(op);
+template <class T>
+Kernel reduceWindowAs(const OpView& op) {
   View starts{0, stridesOf(op.input().shape)};
   View taps = starts;
   Shape sizes;
@@ -197,14 +203,20 @@ Kernel prepareReduceWindow(const OpView& op) {
   return [function = op.options<ReduceWindowOptions>().reduceFunction,
           origins = offsetsOf(op.output().shape, starts),
           offsets = offsetsOf(sizes, taps)](Call& call) {
-    const Value in = cast(call.input(), DType::Float64);
-    std::vector<double> totals(origins.size(), numberAt(call.input(1), 0));
+    const Value in = cast(call.input(), dtypeOf<T>());
+    const Value start = cast(call.input(1), dtypeOf<T>());
+    std::vector<T> totals(origins.size(), start.as<T>()[0]);
     for (size_t i = 0; i < origins.size(); ++i) {
       for (const int64_t offset : offsets)
-        totals[i] = combineInWindow(function, totals[i], in.as<double>()[origins[i] + offset]);
+        totals[i] = combineInWindow(function, totals[i], in.as<T>()[origins[i] + offset]);
     }
     call.setOutput(0, cast(Value::of(call.outputType().shape, totals), call.outputType().dtype));
   };
+}
+
+Kernel prepareReduceWindow(const OpView& op) {
+  if (op.input().isQuantized()) return throughFloat(op);
+  return isInteger(op.input().dtype) ? reduceWindowAs<int64_t>(op) : reduceWindowAs<double>(op);
 }
 
 constexpr OpDef kOperators[] = {

@@ -11,6 +11,16 @@ DType indexType(const TensorType& declared, DType fallback) {
   return isInteger(declared.dtype) && elementSize(declared.dtype) > 1 ? declared.dtype : fallback;
 }
 
+/// Elements in the same order that doubles can tell apart, which large int64 are not.
+Value comparable(const Value& value) {
+  if (value.dtype() != DType::Int64) return value;
+  Ints ranks = integersOf(value);
+  Ints sorted = ranks;
+  std::ranges::sort(sorted);
+  for (int64_t& x : ranks) x = std::ranges::lower_bound(sorted, x) - sorted.begin();
+  return fromIntegers(value.type(), ranks);
+}
+
 int64_t searchAxis(const OpView& op) { return op.axis(op.integer(1), op.input().rank()); }
 
 Types inferArgExtreme(const OpView& op) {
@@ -37,13 +47,14 @@ int64_t winnerOf(const double* numbers, int64_t count, int64_t stride) {
 template <class Beats>
 Kernel prepareArgExtreme(const OpView& op) {
   return [split = splitAt(op.input().shape, searchAxis(op))](Call& call) {
+    const Value input = comparable(call.input());
     Ints best(split.outer * split.inner);
     const int64_t slabSize = split.size * split.inner;
     const int64_t slabsAtOnce = std::min(split.outer, 4096 / slabSize + 1);
     std::vector<double> numbers(slabsAtOnce * slabSize);
     for (int64_t first = 0; first < split.outer; first += slabsAtOnce) {
       const int64_t slabs = std::min(slabsAtOnce, split.outer - first);
-      readNumbers(call.input(), first * slabSize, std::span(numbers).first(slabs * slabSize));
+      readNumbers(input, first * slabSize, std::span(numbers).first(slabs * slabSize));
       for (int64_t slab = 0; slab < slabs; ++slab) {
         for (int64_t inner = 0; inner < split.inner; ++inner) {
           best[(first + slab) * split.inner + inner] =
@@ -65,12 +76,13 @@ Types inferTopK(const OpView& op) {
 
 Kernel prepareTopK(const OpView& op) {
   return [depth = op.input().dim(-1), k = op.output().dim(-1)](Call& call) {
+    const Value input = comparable(call.input());
     std::vector<double> row(depth);
     Ints order(depth);
     Ints indices;
     Ints offsets;
     for (int64_t start = 0; start < call.input().count(); start += depth) {
-      readNumbers(call.input(), start, row);
+      readNumbers(input, start, row);
       std::ranges::replace_if(row, [](double x) { return std::isnan(x); }, INFINITY);
       std::iota(order.begin(), order.end(), 0);
       std::ranges::partial_sort(order, order.begin() + k, {},

@@ -7,8 +7,6 @@ namespace {
 
 using enum Op;
 
-Value longs(const Ints& elements) { return stored(DType::Int64, elements); }
-
 OperatorCases shapes() {
   const Value m = ramp({2, 3});
   const Value image = ramp({1, 2, 2, 1});
@@ -108,6 +106,7 @@ OperatorCases indexing() {
       {MatrixSetDiag, {square, vec({8, 9})}, {floats({2, 2}, {8, 2, 3, 9})}},
       {"MatrixBandPart", {square, whole(-1), whole(0)}, {floats({2, 2}, {1, 0, 3, 4})}},
       {TopkV2, {vec({1, 5, 3, 5}), whole(3)}, {vec({5, 5, 3}), list({1, 3, 2})}},
+      {TopkV2, {longs({INT64_MAX - 1, INT64_MAX}), whole(1)}, {longs({INT64_MAX}), list({1})}},
       {Unique, {list({7, 3, 7})}, {list({7, 3}), list({0, 1, 0})}},
       {Where, {bools({2, 2}, {0, 1, 1, 0})}, {longs({0, 1, 1, 0}).reshaped({2, 2})}},
       {{Bucketize, BucketizeOptions{{0, 10}}}, {vec({-1, 0, 11})}, {list({0, 1, 2})}},
@@ -135,6 +134,7 @@ OperatorCases reductions() {
       {Cumsum, {m, whole(0)}, {floats({2, 2}, {1, 4, 4, 6})}},
       {{Cumsum, CumsumOptions{true, true}}, {list({1, 2, 3}), whole(0)}, {list({5, 3, 0})}},
       {ArgMax, {floats({2, 2}, {1, 4, 3, 3}), last}, {longs({1, 0})}},
+      {ArgMax, {longs({INT64_MAX - 1, INT64_MAX}), last}, {whole(1)}},
       {ArgMin, {m, whole(0)}, {list({0, 1})}},
       {SegmentSum, {vec({2, 3, 5}), list({0, 0, 2})}, {vec({5, 0, 5})}},
       {UnsortedSegmentSum, segments, {vec({3, 7})}},

@@ -23,7 +23,7 @@ void requireClose(const Value& got, const Value& want) {
     allowed = std::max(allowed, 1e-5 * std::abs(numberAt(want, i)));
   }
   for (int64_t i = 0; i < want.count(); ++i) {
-    const bool agrees = want.dtype() == DType::String
+    const bool agrees = want.dtype() == DType::String || isInteger(want.dtype())
                             ? formatElement(got, i) == formatElement(want, i)
                             : std::abs(numberAt(got, i) - numberAt(want, i)) <= allowed;
     if (!agrees) fail("element {} is {}, not {}", i, formatElement(got, i), formatElement(want, i));

@@ -48,6 +48,7 @@ inline Value whole(int64_t number) { return ints({}, {number}); }
 inline Value flags(const Ints& elements) { return bools({std::ssize(elements)}, elements); }
 /// A vector, unquantized or with one scale.
 Value stored(DType dtype, const Ints& elements, float scale = 0, int64_t zeroPoint = 0);
+inline Value longs(const Ints& elements) { return stored(DType::Int64, elements); }
 inline Value int8s(const Ints& elements, float scale, int64_t zeroPoint = 0) {
   return stored(DType::Int8, elements, scale, zeroPoint);
 }
