@@ -100,9 +100,11 @@ void Interpreter::execute(NodeRef node) {
   const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, hasState);
   countStep();
   if (std::vector<Value> supplied = notifyBefore(node, inputs); !supplied.empty()) {
-    const auto count = std::ssize(currentNode(frame).outputs);
-    require(std::ssize(supplied) == count && std::ranges::all_of(supplied, &Value::operator bool),
-            "whatever stands in for its kernel must give {}", plural(count, "output"));
+    const std::vector<TensorId>& outputs = currentNode(frame).outputs;
+    const auto isGiven = [](TensorId id, const Value& value) { return id == kNoTensor || value; };
+    require(std::ranges::equal(outputs, supplied, isGiven),
+            "whatever stands in for its kernel must give {}",
+            plural(std::ssize(outputs), "output"));
     complete(notifyAfter(node, inputs, std::move(supplied)));
   } else if (entry.trait == Trait::CallsSubgraphs) {
     enterSubgraph(node, inputs);

@@ -204,10 +204,13 @@ std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
     const Edit* edit = findEdit(resultOf(ref, i));
     if (edit && edit->standsIn) {
       outputs.push_back(edit->value);
+    } else if (node.outputs[i] == kNoTensor) {
+      outputs.emplace_back();
     } else if (mustRun || !outputs.emplace_back(history_.find(resultOf(ref, i)))) {
       return {};
     }
   }
+  if (std::ranges::none_of(outputs, &Value::operator bool)) return {};
   return outputs;
 }
 

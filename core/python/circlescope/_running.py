@@ -86,7 +86,8 @@ class RunningOperator(Operator):
         arrays: Sequence[object] = results if several else [results]  # type: ignore[assignment]
         if len(arrays) != len(self.outputs):
             raise Error(f"the kernel gave {len(arrays)} arrays for {len(self.outputs)} outputs")
-        self._new_outputs = list(map(encode, self.outputs, arrays))
+        values = map(encode, self.outputs, arrays)
+        self._new_outputs = [None if index is None else next(values) for index in self._outputs]
 
     def _finish(self) -> Requests:
         self._is_current = False

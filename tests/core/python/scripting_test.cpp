@@ -74,6 +74,20 @@ class ScriptingTest : public testing::Test {
 
 constexpr const char* kPrintsNames = "@cs.after\ndef f(op): print(op.name, end='')";
 
+TEST_F(ScriptingTest, AKernelGivesNothingForAnAbsentOutput) {
+  ModelBuilder b;
+  const TensorId x = b.input(f32({2}));
+  const TensorId first = b.tensor(f32({2}));
+  const TensorId last = b.tensor(f32({2}));
+  b.add({.code = Op::Custom, .inputs = {x}, .outputs = {first, kNoTensor, last}});
+  b.graph().nodes[0].customCode = "Fork";
+  b.output(last);
+  session_.open(b.build());
+  attach("@cs.kernel('CUSTOM:Fork')\ndef f(op): return [1, 2], [3, 4]");
+  EXPECT_EQ(move().phase, Phase::Finished);
+  EXPECT_THAT(numbersOf(session_.value({0, last})), testing::ElementsAre(3, 4));
+}
+
 TEST_F(ScriptingTest, AFailingHookPausesAtItsOperatorAndAFixedOneGoesOn) {
   const std::pair<std::string, std::string> faults[] = {
       {"1 / 0", "ZeroDivisionError"},
