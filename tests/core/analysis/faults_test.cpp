@@ -12,6 +12,7 @@
 #include "core/ir/convert.h"
 #include "core/passes/model_difference.h"
 #include "core/run/inputs.h"
+#include "tests/core/ops/operator_case.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
 #include "tests/support/sample_models.h"
@@ -187,6 +188,21 @@ TEST(Compare, SaysWhatIsDifferentAboutTheCulprit) {
   EXPECT_THAT(difference.removed, ElementsAre());
   EXPECT_THAT(difference.added, ElementsAre(NodeRef{0, 0}));
   EXPECT_THAT(difference.changed, ElementsAre(std::pair(NodeRef{0, 2}, NodeRef{0, 3})));
+}
+
+TEST(Compare, NamesACustomOptionThatDiffers) {
+  const auto product = [](const std::string& options) {
+    ModelBuilder b;
+    Node node = Setting("MatMul", options).node;
+    node.inputs = {b.input(f32({4, 4})), b.constant(noise(f32({4, 4}), 1))};
+    node.outputs = {b.tensor(f32({4, 4}))};
+    b.output(node.output());
+    b.add(node);
+    return b.build();
+  };
+  EXPECT_THAT(
+      against(product(R"({"transpose_b": true})"), product(R"({"transpose_b": false})")).verdict,
+      HasSubstr("its transpose_b is true, and the reference's false"));
 }
 
 TEST(Compare, TheOutputRecoversOnlyFromTheFaultOn) {
