@@ -142,13 +142,16 @@ TimelineBar::TimelineBar(Document& document)
   stack_->setObjectName("stack");
   stack_->setTextFormat(Qt::RichText);
   stack_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  stack_->setWordWrap(true);
+  stack_->setAlignment(Qt::AlignTop);
+  stack_->setMaximumHeight(3 * fontMetrics().lineSpacing());
   progress_->setObjectName("progress");
   progress_->setForegroundRole(QPalette::PlaceholderText);
   auto* layout = new QGridLayout(this);
   layout->setContentsMargins(8, 4, 8, 2);
   layout->setVerticalSpacing(0);
   layout->addWidget(stack_, 0, 0);
-  layout->addWidget(progress_, 0, 1);
+  layout->addWidget(progress_, 0, 1, Qt::AlignTop);
   layout->addWidget(new TimelineTrack(document), 1, 0, 1, 2);
   layout->setColumnStretch(0, 1);
   connect(&document, &Document::runChanged, this, &TimelineBar::refresh);

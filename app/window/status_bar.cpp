@@ -5,6 +5,7 @@
 
 #include "widgets/document.h"
 #include "widgets/panel.h"
+#include "widgets/rich_text.h"
 
 namespace cs {
 
@@ -28,6 +29,12 @@ StatusBar::StatusBar(Document& document, const std::vector<Panel*>& drawers) {
   connect(cancel, &QToolButton::clicked, &document, &Document::interrupt);
   connect(&document, &Document::remarked, this,
           [this](const QString& remark) { showMessage(remark, 8000); });
+  connect(&document, &Document::modelChanged, this, [this, &document] {
+    if (document.busyWith().isEmpty()) clearMessage();
+  });
+  connect(this, &QStatusBar::messageChanged, this, [this](const QString& message) {
+    setToolTip(message.isEmpty() ? message : toToolTip(message));
+  });
 
   for (Panel* drawer : drawers) {
     auto* button = new QToolButton;

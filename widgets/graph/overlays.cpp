@@ -10,6 +10,8 @@ namespace cs {
 namespace {
 
 constexpr double kMargin = 10;
+/// In a narrower one, an overlay would cover the cards in the middle.
+constexpr double kNarrowestView = 440;
 
 void paintPlate(QPainter& painter, const QRectF& rect, const Theme& theme) {
   painter.setRenderHint(QPainter::Antialiasing);
@@ -31,7 +33,6 @@ Minimap::Minimap(const Diagram& diagram, const Camera& view) : viewed_(view.regi
   const QSizeF size = diagram.style.flow == Flow::Down ? QSizeF(84, 170) : QSizeF(220, 64);
   const bool showsAll =
       viewed_.contains({bounds.x, bounds.y}) && viewed_.contains({bounds.right(), bounds.bottom()});
-  constexpr double kNarrowestView = 440;
   if (showsAll || view.size.width() < kNarrowestView || view.size.height() < 1.5 * size.height())
     return;
   rect_ = {QPointF(view.size.width() - size.width() - kMargin,
@@ -73,7 +74,7 @@ Legend::Legend(ColouringPtr colouring, int32_t graph) : colouring_(std::move(col
 }
 
 void Legend::paint(QPainter& painter, const QSizeF& surface, const Theme& theme) const {
-  if (!colouring_) return;
+  if (!colouring_ || surface.width() < kNarrowestView) return;
   constexpr double kLine = 16;
   constexpr double kPadding = 8;
   painter.setFont(cardRowFont());
