@@ -111,8 +111,10 @@ void WindowFixture::choose(const QString& entry) {
     for (QAction* action : menu->actions()) {
       if (action->menu() || !action->text().remove('&').startsWith(entry)) continue;
       ASSERT_TRUE(action->isEnabled()) << entry.toStdString();
+      // A menu may make its actions anew as it opens.
+      const qsizetype row = menu->actions().indexOf(action);
       menu->popup({});
-      return click(*menu, menu->actionGeometry(action).center());
+      return click(*menu, menu->actionGeometry(menu->actions().at(row)).center());
     }
   }
   FAIL() << "no menu has " << entry.toStdString();
