@@ -80,8 +80,11 @@ using Gesture = std::pair<const char*, void (*)(Monkey&)>;
 constexpr Gesture kLongWork[] = {
     {"a run",
      [](Monkey& monkey) {
+       // The edit is verified on each new input, which would last until the limit of steps.
+       monkey.document().changeOptions([](RunOptions& options) { options.stepLimit = 100; });
        monkey.drop("endless.txt");
        settle(monkey.document());
+       perform(monkey.document(), [](Session& session) { session.setOptions({}); });
        monkey.choose("Run");
        waitUntil([&] { return monkey.document().state().run.phase == RunStatus::Phase::Running; });
      }},
