@@ -28,6 +28,13 @@ struct Sparsity {
   std::vector<Level> levels{};
 };
 
+/// TFLite Micro's compression: the tensor's data are indices into a table of values.
+struct LookupTable {
+  /// One table for each channel, all of the same length.
+  std::shared_ptr<const Buffer> values;
+  int indexBits;
+};
+
 struct VariantElement {
   Shape shape;
   DType dtype;
@@ -44,6 +51,7 @@ struct Tensor {
   Shape signature{};
   std::shared_ptr<const Buffer> data{};
   std::shared_ptr<const Sparsity> sparsity{};
+  std::shared_ptr<const LookupTable> lookupTable{};
   std::vector<VariantElement> variantElements{};
   bool isVariable = false;
   bool hasRank = false;
@@ -53,6 +61,8 @@ struct Tensor {
   const Shape& shapeWithUnknowns() const {
     return signature.size() == type.shape.size() ? signature : type.shape;
   }
+  /// Only `hasRank`, or data, tells a scalar from a tensor whose writer knew no shape.
+  bool hasUnknownRank() const { return type.shape.empty() && !hasRank && !data; }
   bool hasUnknownDimension() const {
     for (const int64_t size : shapeWithUnknowns()) {
       if (size < 0) return true;
