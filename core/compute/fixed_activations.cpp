@@ -39,18 +39,22 @@ InterpolatedTable InterpolatedTable::sample(const Scales& scales,
   const Real first = inputScale * static_cast<Real>(INT16_MIN - scales.inputZeroPoint);
   const Real last = inputScale * static_cast<Real>(INT16_MAX - scales.inputZeroPoint);
   const Real step = (last - first) / 512;
-  const Real toSteps = 65536 / (outputScale * INT16_MAX - outputScale * INT16_MIN);
+  const Real lowest = outputScale * INT16_MIN;
+  // Products and sums are fused where compilers fuse them in TFLite.
+  const Real toSteps =
+      65536 / (scales.fusesOutputRange ? std::fma(outputScale, Real{INT16_MAX}, -lowest)
+                                       : outputScale * INT16_MAX - lowest);
   const auto store = [](Real steps) {
     if (std::isnan(steps)) return int16_t{INT16_MIN};
     return static_cast<int16_t>(saturate(steps, {INT16_MIN, INT16_MAX}));
   };
   InterpolatedTable table;
   for (int i = 0; i < 512; ++i) {
-    const Real x = first + static_cast<Real>(i) * step;
+    const Real x = std::fma(static_cast<Real>(i), step, first);
     const Real here = std::round(function(x) * toSteps);
-    const Real next = function(first + static_cast<Real>(i + 1) * step) * toSteps;
-    const Real midwayError =
-        std::round((next + here) / 2) - std::round(function(x + step / 2) * toSteps);
+    const Real next = function(std::fma(static_cast<Real>(i + 1), step, first));
+    const Real midwayError = std::round(std::fma(next, toSteps, here) / 2) -
+                             std::round(function(x + step / 2) * toSteps);
     table.samples_[i] =
         store(std::isfinite(midwayError) ? here - std::round(midwayError / 2) : here);
   }

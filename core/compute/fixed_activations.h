@@ -16,6 +16,8 @@ class InterpolatedTable {
     double input;
     int64_t inputZeroPoint;
     double output;
+    /// The width of the output's range is rounded once, as in TFLite's LOG, and not twice.
+    bool fusesOutputRange = false;
   };
   /// TFLite takes some tables' samples in float and others' in double, and the last bit shows it.
   template <class Real>

@@ -1,5 +1,8 @@
 #include "core/compute/interpolation.h"
 
+#include <algorithm>
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compute/interpolation.cpp"
 #include <hwy/foreach_target.h>
@@ -18,6 +21,15 @@ HWY_INLINE auto weightedSum(const Neighbours& y, const Neighbours& x, const auto
          at(y.high, x.high) * weigh(y.highWeight) * weigh(x.highWeight);
 }
 
+/// The same with the products fused that compilers fuse in TFLite, which decides how ties round.
+HWY_INLINE auto fusedSum(const Neighbours& y, const Neighbours& x, const auto& at,
+                         const auto& weigh, const auto& fuse) {
+  auto sum = at(y.high, x.low) * weigh(y.highWeight) * weigh(x.lowWeight);
+  sum = fuse(at(y.low, x.low) * weigh(y.lowWeight), weigh(x.lowWeight), sum);
+  sum = fuse(at(y.low, x.high) * weigh(y.lowWeight), weigh(x.highWeight), sum);
+  return fuse(at(y.high, x.high) * weigh(y.highWeight), weigh(x.highWeight), sum);
+}
+
 constexpr int kWeightBits = 20;
 
 template <class T>
@@ -32,7 +44,8 @@ HWY_INLINE void interpolateLanes(auto lanes, const Neighbours& y, const Neighbou
     store(lanes, weightedSum(y, x, at, real), to);
   } else if constexpr (std::is_same_v<T, uint8_t>) {
     const auto at = [&](int64_t i, int64_t k) CS_LANES { return floatsOf(integers(i, k)); };
-    const Floats sum = LaneClamp({0, 255})(weightedSum(y, x, at, real) + spread(0.5F));
+    const auto fuse = [](Floats a, Floats b, Floats c) CS_LANES { return hn::MulAdd(a, b, c); };
+    const Floats sum = LaneClamp({0, 255})(fusedSum(y, x, at, real, fuse) + spread(0.5F));
     storeLowBits(lanes, hn::ConvertTo(Tag<int32_t>(), sum), to);
   } else {
     const auto whole = [](float weight) CS_LANES { return spread(static_cast<int32_t>(weight)); };
@@ -57,6 +70,14 @@ void interpolatePixels(const PixelLines image, const Neighbours y,
             y, x, [&](int64_t i, int64_t k) CS_LANES { return pixel(i, k)[c]; },
             [](float weight) CS_LANES { return static_cast<int64_t>(weight); });
         to[c] = static_cast<T>((sum + (1 << (kWeightBits - 1)) - (sum < 0 ? 1 : 0)) >> kWeightBits);
+      }
+    } else if constexpr (std::is_same_v<T, uint8_t> && !HWY_NATIVE_FMA) {
+      for (int64_t c = 0; c < image.depth; ++c) {
+        const float sum = fusedSum(
+            y, x, [&](int64_t i, int64_t k) CS_LANES { return static_cast<float>(pixel(i, k)[c]); },
+            [](float weight) CS_LANES { return weight; },
+            [](float a, float b, float rest) CS_LANES { return std::fma(a, b, rest); });
+        to[c] = static_cast<T>(std::clamp(sum + 0.5F, 0.0F, 255.0F));
       }
     } else {
       forEachVector<float>(image.depth, [&](int64_t c, auto lanes) CS_LANES {

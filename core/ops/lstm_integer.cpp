@@ -91,6 +91,7 @@ class IntegerLstm {
         units_(cell.units(op)),
         outputs_(cell.outputs(op)),
         cellBits_(cellIntegerBits(op, cell)),
+        followsTflite_(op.followsTflite()),
         matrices_(op),
         hiddenRange_(narrowingFor(intermediate(op, kHidden))),
         outputRange_(narrowingFor(op.input(cell.outputState))) {
@@ -111,7 +112,8 @@ class IntegerLstm {
     Value memory = call.input(cell_.cellState()).clone();
     sequence_.forEachStep(false, [&](int64_t entry, int64_t row) {
       const std::span<int8_t> state = hidden.writable<int8_t>().subspan(entry * outputs_, outputs_);
-      const Step s{call, centred(Pass().row<int8_t>(call, 0, row), call.input().type().zeroPoint()),
+      const Step s{call, entry,
+                   centred(Pass().row<int8_t>(call, 0, row), call.input().type().zeroPoint()),
                    centred(state, outputRange_.zeroPoint),
                    memory.writable<int16_t>().subspan(entry * units_, units_)};
       updateMemory(s);
@@ -125,6 +127,7 @@ class IntegerLstm {
  private:
   struct Step {
     const Call& call;
+    int64_t entry;
     Vector input;
     Vector hidden;
     std::span<int16_t> memory;
@@ -132,6 +135,15 @@ class IntegerLstm {
 
   static int64_t clip(int64_t x, int64_t limit) {
     return limit > 0 ? std::clamp(x, -limit, limit) : x;
+  }
+
+  /// Which peephole weight a unit gets, or -1 for none. TFLite walks the cell states of a step as
+  /// if each had the length of the output, which a projection makes shorter.
+  int64_t peepholeOf(int64_t entry, int64_t unit) const {
+    if (!followsTflite_ || outputs_ >= units_) return unit;
+    const bool stepsTogether = !sequence_.hasTimeAxis || sequence_.isTimeMajor;
+    const int64_t position = (stepsTogether ? entry * units_ : 0) + unit;
+    return position < (stepsTogether ? sequence_.batch : 1) * outputs_ ? position % outputs_ : -1;
   }
 
   /// In Q0.15.
@@ -149,7 +161,8 @@ class IntegerLstm {
     dots = matrices_.multiply(s.call, cell_.recurrentWeights(which), s.hidden);
     for (int64_t i = 0; i < units_; ++i) add(i, dots[i], scales.recurrent);
     for (int64_t i = 0; i < units_ && s.call.has(cell_.peephole(which)); ++i) {
-      add(i, s.call.in<int16_t>(cell_.peephole(which))[i] * s.memory[i], scales.peephole);
+      if (const int64_t weight = peepholeOf(s.entry, i); weight >= 0)
+        add(i, s.call.in<int16_t>(cell_.peephole(which))[weight] * s.memory[i], scales.peephole);
     }
     if (normalizes) normalize(sums, s.call.in<int16_t>(cell_.norm(which)), bias, scales);
     for (int16_t& x : sums) x = which == kCellGate ? tanhQ15(x, 3) : logisticQ15(x);
@@ -173,10 +186,12 @@ class IntegerLstm {
     Vector hidden = gate(kOutputGate, s);
     const bool projects = s.call.has(cell_.projectionWeights());
     for (int64_t i = 0; i < units_; ++i) {
-      const int32_t stored =
-          hiddenRange_(rescale(hidden[i] * tanhQ15(s.memory[i], cellBits_), toHidden_));
-      hidden[i] = static_cast<int16_t>(stored - hiddenRange_.zeroPoint);
-      if (!projects) state[i] = static_cast<int8_t>(stored);
+      const int32_t steps = rescale(hidden[i] * tanhQ15(s.memory[i], cellBits_), toHidden_);
+      if (!projects) state[i] = static_cast<int8_t>(hiddenRange_(steps));
+      // Before a projection, TFLite gives the zero point the opposite sign, and so clamps
+      // elsewhere.
+      hidden[i] = static_cast<int16_t>(
+          std::clamp(steps, INT8_MIN + hiddenRange_.zeroPoint, INT8_MAX + hiddenRange_.zeroPoint));
     }
     if (!projects) return;
     const std::span<const int32_t> dots =
@@ -192,6 +207,7 @@ class IntegerLstm {
   int64_t units_;
   int64_t outputs_;
   int cellBits_;
+  bool followsTflite_;
   WeightMatrices matrices_;
   Narrowing hiddenRange_;
   Narrowing outputRange_;

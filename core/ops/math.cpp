@@ -22,9 +22,11 @@ Kernel prepareExp(const OpView& op) {
 }
 
 Kernel prepareLog(const OpView& op) {
-  constexpr auto kLog = [](float x) { return std::log(x); };
-  return isAllFloat32(op) ? mapElements<float>(kLog)
-                          : mapReals(op, kLog, Int16Method::InterpolatedTable);
+  if (isAllFloat32(op)) return mapElements<float>([](float x) { return std::log(x); });
+  // A finite value, which takes part in the correction of the table's sample at zero.
+  const float lowest = INT16_MIN * op.output().scale();
+  return mapReals(
+      op, [=](float x) { return x <= 0 ? lowest : std::log(x); }, Int16Method::InterpolatedTable);
 }
 
 Kernel prepareAbs(const OpView& op) {

@@ -24,9 +24,9 @@ struct Sampling {
         numerator(alignsCorners && outputs > 1 ? inputs - 1 : inputs),
         denominator(alignsCorners && outputs > 1 ? outputs - 1 : outputs) {}
 
+  float ratio() const { return static_cast<float>(numerator) / static_cast<float>(denominator); }
   float scaled(int64_t position) const {
-    return (static_cast<float>(position) + (usesCentres ? 0.5F : 0)) *
-           (static_cast<float>(numerator) / static_cast<float>(denominator));
+    return (static_cast<float>(position) + (usesCentres ? 0.5F : 0)) * ratio();
   }
   int64_t inside(double position) const { return saturate(position, {0, inputs - 1}); }
 
@@ -58,7 +58,9 @@ Kernel prepareNearest(const OpView& op) {
 }
 
 Neighbours realNeighbours(const Sampling& axis, int64_t position) {
-  const float exact = axis.scaled(position) - (axis.usesCentres ? 0.5F : 0);
+  // Fused, as compilers fuse it in TFLite.
+  const float half = axis.usesCentres ? 0.5F : 0;
+  const float exact = std::fma(static_cast<float>(position) + half, axis.ratio(), -half);
   const int64_t low = axis.inside(std::floor(exact));
   const float past = exact - static_cast<float>(low);
   return {low, axis.inside(std::ceil(exact)), 1 - past, past};

@@ -63,7 +63,7 @@ Kernel mapReals(const OpView& op, FunctionRef<float(float)> function, Int16Metho
     return throughFloat(op);
   }
   const auto table = InterpolatedTable::sample<float>(
-      {input.scale(), input.zeroPoint(), output.scale()}, function);
+      {input.scale(), input.zeroPoint(), output.scale(), op.node().code == Op::Log}, function);
   return mapElements<int16_t>(table);
 }
 
