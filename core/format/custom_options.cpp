@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/format/flex_attributes.h"
 #include "core/ir/convert.h"
 
 namespace cs {
@@ -19,10 +20,10 @@ Reference rootOf(std::string_view bytes) {
   return flexbuffers::GetRoot(start(bytes), bytes.size());
 }
 
-bool isVerifiedMap(std::string_view bytes) {
+bool isFlexBuffer(std::string_view bytes) {
   if (bytes.size() < 3 || bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return false;
   std::vector<uint8_t> visited;
-  return flexbuffers::VerifyBuffer(start(bytes), bytes.size(), &visited) && rootOf(bytes).IsMap();
+  return flexbuffers::VerifyBuffer(start(bytes), bytes.size(), &visited);
 }
 
 /// The first `limit` items of any of the three kinds of vector.
@@ -75,19 +76,25 @@ void appendText(const Reference& value, std::string& text) {
   }
 }
 
-Reference lookUp(std::string_view bytes, bool isMap, const char* key, bool isRequired) {
-  const Reference value = isMap ? rootOf(bytes).AsMap()[key] : Reference();
+Reference lookUp(std::string_view map, const char* key, bool isRequired) {
+  const Reference value = map.empty() ? Reference() : rootOf(map).AsMap()[key];
   require(!value.IsNull() || !isRequired, "the custom option '{}' is missing", key);
   return value;
 }
 
 }  // namespace
 
-CustomOptions::CustomOptions(std::string_view bytes)
-    : bytes_(bytes), isMap_(isVerifiedMap(bytes)) {}
+CustomOptions::CustomOptions(std::string_view bytes) : bytes_(bytes) {
+  if (!isFlexBuffer(bytes)) return;
+  isMap_ = rootOf(bytes).IsMap();
+  // A Flex operator has two strings: TensorFlow's name for it, and its NodeDef.
+  const std::vector<Reference> items = itemsOf(rootOf(bytes), 3);
+  if (!isMap_ && items.size() == 2 && items[0].IsString() && items[1].IsString())
+    flexAttributes_ = attributesOfNodeDef(items[1].AsString().str());
+}
 
 double CustomOptions::number(const char* key, std::optional<double> fallback) const {
-  const Reference value = lookUp(bytes_, isMap_, key, !fallback);
+  const Reference value = lookUp(map(), key, !fallback);
   if (value.IsNull()) return fallback.value_or(0);
   require(value.IsNumeric() || value.IsBool(), "the custom option '{}' is not a number", key);
   return value.AsDouble();
@@ -99,23 +106,23 @@ int64_t CustomOptions::integer(const char* key, std::optional<int64_t> fallback)
 
 Ints CustomOptions::integers(const char* key) const {
   Ints values;
-  for (const Reference& item : itemsOf(lookUp(bytes_, isMap_, key, true), bytes_.size())) {
+  for (const Reference& item : itemsOf(lookUp(map(), key, true), bytes_.size())) {
     values.push_back(saturate(item.AsDouble(), rangeOf(DType::Int32)));
   }
   return values;
 }
 
 std::string CustomOptions::text(const char* key) const {
-  return lookUp(bytes_, isMap_, key, true).AsString().str();
+  return lookUp(map(), key, true).AsString().str();
 }
 
 std::vector<std::pair<std::string, std::string>> CustomOptions::entries() const {
   std::vector<std::pair<std::string, std::string>> entries;
-  if (!isMap_) return entries;
-  const flexbuffers::Map map = rootOf(bytes_).AsMap();
-  for (size_t i = 0; i < map.size(); ++i) {
-    entries.emplace_back(shortText(map.Keys()[i].AsKey()), "");
-    appendText(map.Values()[i], entries.back().second);
+  if (map().empty()) return entries;
+  const flexbuffers::Map root = rootOf(map()).AsMap();
+  for (size_t i = 0; i < root.size(); ++i) {
+    entries.emplace_back(shortText(root.Keys()[i].AsKey()), "");
+    appendText(root.Values()[i], entries.back().second);
   }
   return entries;
 }

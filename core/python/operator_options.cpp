@@ -68,13 +68,13 @@ py::dict optionsOf(const Node& node) {
   for (size_t i = 0; i < fields.size(); ++i)
     options[toPython(fields[i].name)] = builtinOption(fields[i], node.options[i]);
   const std::string& custom = node.customOptions;
-  if (CustomOptions(custom).isMap()) {
-    int64_t budget = 16 * std::ssize(custom) + 4096;
-    const auto* bytes = reinterpret_cast<const uint8_t*>(custom.data());
-    options.attr("update")(customOption(flexbuffers::GetRoot(bytes, custom.size()), 0, budget));
-  } else if (!custom.empty()) {
-    options["custom_options"] = py::bytes(custom);
+  const CustomOptions decoded(custom);
+  if (const std::string_view map = decoded.map(); !map.empty()) {
+    int64_t budget = 16 * std::ssize(map) + 4096;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(map.data());
+    options.attr("update")(customOption(flexbuffers::GetRoot(bytes, map.size()), 0, budget));
   }
+  if (!decoded.isMap() && !custom.empty()) options["custom_options"] = py::bytes(custom);
   return options;
 }
 
