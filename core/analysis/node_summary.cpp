@@ -140,6 +140,8 @@ std::string describeQuantization(const TensorType& type) {
 
 std::string describeStorage(const Tensor& tensor) {
   if (tensor.compression != 0) return "compressed";
+  if (tensor.lookupTable)
+    return fmt::format("compressed: {}-bit indices into a table", tensor.lookupTable->indexBits);
   if (!tensor.sparsity) return {};
   try {
     requireSaneShape(tensor.type.shape);

@@ -6,6 +6,7 @@
 #include "core/base/zip_archive.h"
 #include "core/format/buffer_reader.h"
 #include "core/format/fields.gen.h"
+#include "core/format/lookup_tables.h"
 #include "core/format/one_tables.h"
 #include "core/format/options_codec.h"
 #include "core/format/tensor_codec.h"
@@ -53,6 +54,7 @@ class ModelReader {
     for (const uint32_t index : root_.list<uint32_t>(M::metadataBuffer)) {
       model.unnamedMetadata.push_back(buffers_.numbered(index));
     }
+    readLookupTables(model, [&](uint32_t index) { return buffers_.numbered(index); });
     model.unknownFields = reader_.unknown();
     if (!buffers_.externalFiles().empty()) {
       model.readWarnings.push_back(

@@ -7,6 +7,7 @@
 #include "core/base/zip_archive.h"
 #include "core/format/dialect.h"
 #include "core/format/fields.gen.h"
+#include "core/format/lookup_tables.h"
 #include "core/format/options_codec.h"
 #include "core/format/tensor_codec.h"
 #include "core/ir/buffer.h"
@@ -23,9 +24,21 @@ class BufferList {
  public:
   explicit BufferList(const Model& model) {
     for (const Graph& graph : model.graphs) {
-      for (const Tensor& tensor : graph.tensors) add(tensor.data);
+      for (const Tensor& tensor : graph.tensors) {
+        add(tensor.data);
+        if (tensor.lookupTable) add(tensor.lookupTable->values);
+      }
     }
-    for (const Metadata& entry : model.metadata) add(entry.data);
+    for (const Metadata& entry : model.metadata) {
+      if (entry.data && &entry == model.findMetadata(kCompressionMetadata)) {
+        lookupTables_ = std::make_shared<Buffer>(
+            writeLookupTables(model, [&](const BufferPtr& values) { return indexOf(values); }));
+        add(lookupTables_);
+        indices_[entry.data.get()] = indexOf(lookupTables_);
+      } else {
+        add(entry.data);
+      }
+    }
     for (const BufferPtr& buffer : model.unnamedMetadata) add(buffer);
   }
 
@@ -42,6 +55,7 @@ class BufferList {
 
   std::unordered_map<const Buffer*, uint32_t> indices_;
   std::vector<const Buffer*> buffers_;
+  BufferPtr lookupTables_;
   int64_t totalSize_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/ir/buffer.h"
+#include "core/ir/compressed_elements.h"
 #include "core/ir/convert.h"
 #include "core/ir/packed_types.h"
 #include "core/ir/sparsity.h"
@@ -46,6 +47,13 @@ Value applyBlocks(const Graph& graph, const Value& stored, const BlockQuantizati
   return result;
 }
 
+IndexedElements indexingOf(const Tensor& tensor) {
+  const LookupTable& table = *tensor.lookupTable;
+  require(table.values->problem().empty(), "its lookup table: {}", table.values->problem());
+  const int64_t values = table.values->size() / elementSize(tensor.type.dtype);
+  return {table.indexBits, values / tensor.type.channels().size};
+}
+
 }  // namespace
 
 TensorType valueTypeOf(const Tensor& tensor) {
@@ -61,6 +69,10 @@ void checkConstant(const Graph& graph, TensorId id) {
   if (!tensor.data) return;
   require(tensor.data->problem().empty(), "{}", tensor.data->problem());
   if (tensor.compression != 0) return;
+  if (tensor.lookupTable) {
+    indexingOf(tensor).check(tensor.type, tensor.data->size(), tensor.lookupTable->values->size());
+    return;
+  }
   const int64_t count =
       tensor.sparsity ? checkSparsity(*tensor.sparsity, tensor.type.shape) : tensor.type.count();
   const int64_t needed = storedSize(tensor.type.dtype, count);
@@ -76,6 +88,10 @@ Value decodeConstant(const Graph& graph, TensorId id) {
   checkConstant(graph, id);
   if (!tensor.data) return Value::zeros(tensor.type);
   require(tensor.compression == 0, "Huffman-compressed data cannot be decoded");
+  if (tensor.lookupTable) {
+    return indexingOf(tensor).decode(tensor.type, tensor.data->content(),
+                                     tensor.lookupTable->values->content());
+  }
   Value value;
   if (tensor.sparsity) {
     const int64_t count = checkSparsity(*tensor.sparsity, tensor.type.shape);

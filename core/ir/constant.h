@@ -3,7 +3,7 @@
 #include "core/ir/model.h"
 #include "core/ir/value.h"
 
-// Between a constant as the file stores it (packed, sparse, in blocks) and as a Value.
+// Between a constant as the file stores it (packed, sparse, in blocks, compressed) and as a Value.
 
 namespace cs {
 
