@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/compute/strided.h"
 #include "core/ir/convert.h"
+#include "core/ir/tensor_list.h"
 
 namespace cs {
 namespace {
@@ -163,7 +164,8 @@ NumpyArray toNumpy(const Value& value) {
           value.bytes()};
 }
 
-void writeNpy(const std::string& path, const Value& value) {
+void writeNpy(const std::string& path, const Value& whole) {
+  const Value value = visibleElements(whole);
   writeFile(path, [&](AtomicFile& file) {
     const NumpyArray array = toNumpy(value);
     file.write(headerOf(value.shape(), array.descriptor).text());
@@ -176,7 +178,8 @@ void writeNpz(const std::string& path, const std::vector<NamedValue>& values) {
   std::unordered_map<std::string, int> uses;
   for (const NamedValue& named : values) uses[harmlessKey(named.name)] = 0;
   std::vector<ZipEntry> entries;
-  for (const auto& [name, value] : values) {
+  for (const auto& [name, whole] : values) {
+    const Value value = visibleElements(whole);
     const std::string base =
         name.empty() ? fmt::format("arr_{}", entries.size()) : harmlessKey(name);
     std::string key = base;

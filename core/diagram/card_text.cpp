@@ -179,8 +179,8 @@ CardText describeGroup(const Outline& outline, int32_t index) {
 std::string describeEdge(const Outline& outline, TensorId tensor) {
   const ModelFacts& facts = outline.facts();
   const TensorType type = facts.shownType({outline.graph(), tensor});
-  std::string text = type.dtype == DType::Resource
-                         ? "resource"
+  std::string text = kindOf(type.dtype) == DTypeKind::Handle
+                         ? nameOf(type.dtype)
                          : formatDimensions(type.shape) + " " + nameOf(type.dtype);
   const NodeId producer = facts.topology(outline.graph()).producer(tensor);
   if (producer == kNoNode) return text;

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/ir/convert.h"
+#include "core/ir/tensor_list.h"
 
 namespace cs {
 namespace {
@@ -95,6 +96,7 @@ void Value::requireElementType(DType wanted) const {
 
 bool identical(const Value& a, const Value& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  if (TensorList::heldBy(a) && !identical(visibleElements(a), visibleElements(b))) return false;
   if (a.dtype() != DType::String) return a.bytes().text() == b.bytes().text();
   return std::ranges::equal(a.as<std::string_view>(), b.as<std::string_view>());
 }

@@ -59,6 +59,14 @@ class Call {
   void update(int index, Value value) { updates_.emplace_back(index, std::move(value)); }
   const std::vector<std::pair<int, Value>>& updates() const { return updates_; }
 
+  /// How far later operators, and later runs, find a stream of random numbers advanced.
+  struct Draw {
+    TensorRef stream;
+    uint64_t blocks;
+  };
+  void setDraw(Draw draw) { draw_ = draw; }
+  const std::optional<Draw>& draw() const { return draw_; }
+
   Resources& resources() const { return *resources_; }
   int threads() const { return threads_; }
   /// The same in every call of a kernel.
@@ -70,6 +78,7 @@ class Call {
   std::span<const TensorTypePtr> outputTypes_;
   std::vector<Value> outputs_;
   std::vector<std::pair<int, Value>> updates_;
+  std::optional<Draw> draw_;
   Resources* resources_;
   int threads_;
   Rounding rounding_;

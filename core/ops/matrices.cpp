@@ -1,9 +1,12 @@
 #include "core/compute/quantized_vectors.h"
 #include "core/ops/broadcast.h"
 #include "core/ops/linear.h"
+#include "core/ops/movement.h"
 
 namespace cs::ops {
 namespace {
+
+using WeightsFormat = FullyConnectedOptionsWeightsFormat;
 
 Types inferFullyConnected(const OpView& op) {
   const TensorType& input = op.input();
@@ -19,7 +22,11 @@ Types inferFullyConnected(const OpView& op) {
   op.checkCount(2, units);
   Shape shape = keepsAxes ? input.shape : Shape{input.count() / depth, 0};
   shape.back() = units;
-  return {linearResult(op, 0, 1, shape)};
+  Types results{linearResult(op, 0, 1, shape)};
+  const bool isShuffled =
+      op.options<FullyConnectedOptions>().weightsFormat != WeightsFormat::Default;
+  if (isShuffled && op.outputCount() == 2) results.push_back({DType::Uint8, op.output(1).shape});
+  return results;
 }
 
 /// Weights in blocks are decoded to float, but TFLite rounds the input to 8 bits for them.
@@ -36,17 +43,15 @@ Kernel withRoundedRows(Kernel kernel, int64_t depth) {
   };
 }
 
-Kernel prepareFullyConnected(const OpView& op) {
-  using WeightsFormat = FullyConnectedOptionsWeightsFormat;
+Kernel fullyConnected(const OpView& op, WeightsFormat format) {
   const auto options = op.options<FullyConnectedOptions>();
   const int64_t units = op.input(1).dim(0);
   const int64_t depth = op.input(1).dim(1);
   const int64_t rows = op.output().count() / units;
   // SHUFFLED16x1FLOAT32 is [units / 16][depth][16], which makes a product of each 16 units.
-  const bool isShuffled = options.weightsFormat == WeightsFormat::Shuffled16X1Float32;
-  require(options.weightsFormat == WeightsFormat::Default || (isShuffled && units % 16 == 0),
-          "weights format {} is not supported for {} units",
-          static_cast<int>(options.weightsFormat), units);
+  const bool isShuffled = format == WeightsFormat::Shuffled16X1Float32;
+  require(format == WeightsFormat::Default || (isShuffled && units % 16 == 0),
+          "weights format {} is not supported for {} units", static_cast<int>(format), units);
   WeightLayout layout =
       isShuffled ? WeightLayout{16, 1, {0}, depth, 16} : WeightLayout{units, depth, {0}, depth};
 
@@ -66,6 +71,45 @@ Kernel prepareFullyConnected(const OpView& op) {
   return isBlockwise && op.followsTflite() && isAllFloat32(op)
              ? withRoundedRows(std::move(kernel), depth)
              : kernel;
+}
+
+/// SHUFFLED4x16INT8 is [units / 4][depth / 16][4][16], in bytes that TFLite reads as int8. It takes
+/// the input's zero point to be 128.
+Kernel withBlocksUnshuffled(const OpView& op) {
+  const TensorType& stored = op.withType(1, DType::Uint8);
+  const int64_t units = stored.dim(0);
+  const int64_t depth = stored.dim(1);
+  op.check(units % 4 == 0 && depth % 16 == 0, 1, "are not whole blocks of 4 by 16");
+  Types types(op.inputCount());
+  types[0] = {DType::Uint8, op.withType(0, DType::Uint8).shape,
+              perTensorQuantization(op.input().scale(), 128)};
+  types[1] = {DType::Int8, stored.shape, perTensorQuantization(stored.scale(), 0)};
+  if (op.has(2)) types[2] = op.input(2);
+
+  Value weights = Value::allocate(stored);
+  const Shape blocks{units / 4, depth / 16, 4, 16};
+  copyElements(blocks, op.value(1), {0, stridesOf(blocks)}, weights,
+               {0, {4 * depth, 16, depth, 1}});
+  weights = Value(types[1], weights.bytes());
+  const OpView plain = op.withInputs(types, [&](int i) { return i == 1 ? weights : op.value(i); });
+  return [kernel = fullyConnected(plain, WeightsFormat::Default), weights,
+          inputType = std::make_shared<TensorType>(types[0])](Call& call) {
+    call.replaceInput(0, call.input().viewedAs(inputType));
+    call.replaceInput(1, weights);
+    kernel.run(call);
+  };
+}
+
+Kernel prepareFullyConnected(const OpView& op) {
+  const WeightsFormat format = op.options<FullyConnectedOptions>().weightsFormat;
+  Kernel kernel = format == WeightsFormat::Shuffled4X16Int8 ? withBlocksUnshuffled(op)
+                                                            : fullyConnected(op, format);
+  if (op.outputCount() == 1) return kernel;
+  // The second output is TFLite's working memory.
+  return [kernel = std::move(kernel)](Call& call) {
+    kernel.run(call);
+    fillWithStoredZero(call.output(1));
+  };
 }
 
 /// [batch..., rows, depth] times [batch..., depth, columns], where either may be stored transposed.
@@ -152,6 +196,7 @@ constexpr OpDef kOperators[] = {
     {.code = Op::FullyConnected,
      .category = Category::Matrix,
      .inputs = "input weights bias?",
+     .outputs = "output workspace?",
      .infer = inferFullyConnected,
      .prepare = prepareFullyConnected,
      .macs = [](const OpView& op) { return op.output().count() * op.input(1).dim(1); }},

@@ -36,6 +36,9 @@ enum class Trait : uint8_t {
   /// Reads or changes state that outlives the operator, so it runs even if nothing uses its
   /// results, in the file's order, and is never folded.
   HasState,
+  /// Has no state, but passes neither fold nor merge it: a file could not hold its result, or holds
+  /// it compressed on purpose.
+  StaysAsWritten,
   /// The interpreter runs its subgraphs; it has no kernel of its own.
   CallsSubgraphs,
 };

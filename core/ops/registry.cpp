@@ -52,22 +52,26 @@ std::string Operator::outputRole(size_t index) const {
   return roleAt(outputRoles, index, "output");
 }
 
+bool Operator::mayLackData(size_t input) const {
+  const bool isScratch = input < inputRoles.size() && inputRoles[input].name.ends_with("scratch");
+  return isScratch || trait == Trait::HasState;
+}
+
 const std::vector<Operator>& allOperators() {
   static const std::vector<Operator> table = [] {
     using namespace ops;
     std::vector<Operator> operators;
-    for (const Family family : {activations(),    arithmetic(),  attention(),
-                                controlFlow(),    conversions(), convolutions(),
-                                detection(),      gathers(),     generators(),
-                                joins(),          logic(),       lstm(),
-                                lstmBasic(),      math(),        matrices(),
-                                normalizations(), paddings(),    pooling(),
-                                rearrangements(), recurrent(),   reductions(),
-                                reshapes(),       resizes(),     resources(),
-                                scatters(),       searches(),    segments(),
-                                signals(),        slices(),      softmaxes(),
-                                svdf(),           text(),        transposedConvolutions(),
-                                viewOnly()}) {
+    for (const Family family :
+         {activations(),    arithmetic(),   attention(),     controlFlow(),
+          conversions(),    convolutions(), decompression(), detection(),
+          gathers(),        generators(),   joins(),         logic(),
+          lstm(),           lstmBasic(),    math(),          matrices(),
+          normalizations(), paddings(),     pooling(),       randomNumbers(),
+          rearrangements(), recurrent(),    reductions(),    reshapes(),
+          resizes(),        resources(),    scatters(),      searches(),
+          segments(),       signals(),      slices(),        softmaxes(),
+          svdf(),           tensorLists(),  text(),          transposedConvolutions(),
+          viewOnly()}) {
       for (const OpDef& def : family) operators.emplace_back(def);
     }
     return operators;

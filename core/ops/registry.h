@@ -18,6 +18,9 @@ struct Operator : OpDef {
   /// "filter", or "input 2" for a role that repeats or an operand beyond the known ones.
   std::string inputRole(size_t index) const;
   std::string outputRole(size_t index) const;
+  /// Whether the operand may be bare memory, with neither data nor a producer: a state, or a role
+  /// whose name ends in "scratch".
+  bool mayLackData(size_t input) const;
   bool canRun() const { return prepare != nullptr || trait == Trait::CallsSubgraphs; }
   /// Whether it may do more than compute its results.
   bool hasEffects() const { return trait == Trait::HasState || trait == Trait::CallsSubgraphs; }

@@ -2,11 +2,13 @@
 
 #include <map>
 
+#include "core/ir/model.h"
 #include "core/ir/value.h"
 
 namespace cs {
 
-/// What resource handles refer to. It lasts from run to run, and a copy is a cheap snapshot.
+/// What resource handles refer to, and where random numbers go on. It lasts from run to run, and a
+/// copy is a cheap snapshot.
 struct Resources {
   struct Table {
     Value values;
@@ -18,6 +20,8 @@ struct Resources {
   std::map<std::pair<std::string, std::string>, int32_t> handles;
   std::map<int32_t, Value> variables;
   std::map<int32_t, std::shared_ptr<const Table>> tables;
+  /// A stream of random numbers goes by the tensor that it fills.
+  std::map<TensorRef, uint64_t> randomBlocksDrawn;
 };
 
 }  // namespace cs

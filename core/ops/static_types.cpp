@@ -17,6 +17,12 @@ bool disagrees(const Tensor& declared, const TensorType& inferred) {
          (declared.type.rank() > 0 && !fitsShape(inferred.shape, declared.shapeWithUnknowns()));
 }
 
+/// The shape of a list says nothing of its items, so it makes nothing certain.
+bool statesShape(const Tensor& tensor) {
+  return !tensor.hasUnknownDimension() && !tensor.hasUnknownRank() &&
+         tensor.type.dtype != DType::Variant;
+}
+
 }  // namespace
 
 StaticTypes::StaticTypes(const Model& model, const Graph& graph, const Topology& topology)
@@ -25,7 +31,7 @@ StaticTypes::StaticTypes(const Model& model, const Graph& graph, const Topology&
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     const Tensor& tensor = graph.tensors[id];
     types_.push_back(valueTypeOf(tensor));
-    isCertain_[id] = topology.producer(id) == kNoNode && !tensor.hasUnknownDimension();
+    isCertain_[id] = topology.producer(id) == kNoNode && statesShape(tensor);
   }
   for (NodeFacts& facts : nodes_) facts.problem = "it is in a cycle, or comes after one";
   for (const NodeId id : topology.order()) {
@@ -54,7 +60,7 @@ void StaticTypes::checkSources(const Node& node, const Topology& topology) {
       }
       checkConstant(graph_, id);
       require(tensor.data || tensor.isVariable || topology.isInput(id) ||
-                  tensor.type.count() == 0 || entry.trait == Trait::HasState,
+                  tensor.type.count() == 0 || entry.mayLackData(i),
               "it has no data, and no operator computes it");
     } catch (const Error& error) {
       fail("{} ({}): {}", entry.inputRole(i), tensorLabel(graph_, id), error.what());
@@ -113,7 +119,8 @@ void StaticTypes::infer(const Node& node, const Topology& topology, NodeFacts& f
                                            formatType(outputs[i])));
     }
     types_[id] = outputs[i];
-    isCertain_[id] = node.code != Op::ReadVariable || !declared.hasUnknownDimension();
+    isCertain_[id] = outputs[i].dtype != DType::Variant &&
+                     (node.code != Op::ReadVariable || statesShape(declared));
   }
 }
 

@@ -19,7 +19,7 @@ class StaticTypes {
 
   /// As inferred where a rule could, and else as declared.
   const TensorType& type(TensorId tensor) const { return types_[tensor]; }
-  /// False if the shape depends on an unknown dimension, or on values that only a run has.
+  /// False if the shape depends on an unknown dimension or rank, or on values that only a run has.
   bool isCertain(TensorId tensor) const { return isCertain_[tensor]; }
   const NodeFacts& facts(NodeId node) const { return nodes_[node]; }
 

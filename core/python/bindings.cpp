@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/data/npy.h"
 #include "core/ir/convert.h"
+#include "core/ir/tensor_list.h"
 #include "core/python/session_handle.h"
 
 namespace cs {
@@ -38,7 +39,8 @@ void bindValues(py::module_& module) {
   py::class_<Value>(module, "Value")
       .def(py::init([](const py::bytes& npy) { return parseNpy(Bytes::copyOf(npy)); }))
       .def("elements",
-           [](const Value& value) {
+           [](const Value& whole) {
+             const Value value = visibleElements(whole);
              const NumpyArray array = toNumpy(value);
              return py::make_tuple(array.data, array.descriptor, listOf(value.shape()));
            })

@@ -157,11 +157,12 @@ Value arrayFromNumbers(std::string_view text, const Tensor& tensor, bool isSeque
 
 Value fitInput(const Value& data, const Tensor& tensor, Notices& notices) {
   const Shape& declared = tensor.shapeWithUnknowns();
-  const bool hasShape = fitsShape(data.shape(), declared);
+  const bool hasShape = tensor.hasUnknownRank() || fitsShape(data.shape(), declared);
   const Shape shape = hasShape ? data.shape() : joinShapes({1}, data.shape());
   std::string conversion;
-  const Value elements =
-      fitsShape(shape, declared) ? convertElements(data, tensor.type, conversion) : Value();
+  const Value elements = hasShape || fitsShape(shape, declared)
+                             ? convertElements(data, tensor.type, conversion)
+                             : Value();
   if (!elements) reject(tensor, formatType(data.type()));
   if (!hasShape) note(notices, tensor, "added a batch axis");
   if (shape != tensor.type.shape) {

@@ -71,10 +71,11 @@ Value Interpreter::read(const Frame& frame, TensorId id, bool mayBeUnset) {
 }
 
 std::vector<Value> Interpreter::read(const Frame& frame, const std::vector<TensorId>& ids,
-                                     bool mayBeUnset) {
+                                     const Operator* reader) {
   std::vector<Value> values;
   values.reserve(ids.size());
-  for (const TensorId id : ids) values.push_back(read(frame, id, mayBeUnset));
+  for (size_t i = 0; i < ids.size(); ++i)
+    values.push_back(read(frame, ids[i], reader && reader->mayLackData(i)));
   return values;
 }
 
@@ -96,8 +97,7 @@ Frame Interpreter::makeFrame(int64_t graph, std::span<const Value> arguments) {
 void Interpreter::execute(NodeRef node) {
   const Operator& entry = program_->checkedOperator(node);
   Frame& frame = frames_.back();
-  const bool hasState = entry.trait == Trait::HasState;
-  const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, hasState);
+  const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, &entry);
   countStep();
   if (std::vector<Value> supplied = notifyBefore(node, inputs); !supplied.empty()) {
     const std::vector<TensorId>& outputs = currentNode(frame).outputs;
@@ -116,7 +116,8 @@ void Interpreter::execute(NodeRef node) {
 void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs) {
   Frame& frame = frames_.back();
   const PreparedNode& prepared = program_->prepared(node, inputs);
-  // A step that an observer fails can be taken again, as a change to a resource can be repeated.
+  // A step that an observer fails can be taken again: a change to a resource can be repeated, and
+  // random numbers count as drawn only once the step is complete.
   Call call(inputs, prepared.outputTypes, state_.resources, program_->options());
   prepared.run(call);
   if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
@@ -127,6 +128,8 @@ void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs) {
     const bool lasts = graphOf(frame).tensors[id].isVariable && !frame.values[id];
     (lasts ? state_.variables[{frame.graph, id}] : frame.values[id]) = value;
   }
+  if (const std::optional<Call::Draw>& draw = call.draw())
+    state_.resources.randomBlocksDrawn[draw->stream] += draw->blocks;
   complete(outputs);
 }
 

@@ -149,8 +149,9 @@ void Session::edit(TensorRef tensor, const Value& data) {
   const Value old = value(tensor);
   const Tensor& declared = facts().graph(tensor.graph).tensors[tensor.tensor];
   std::vector<std::string> notices;
-  const Value fitted =
-      fitInput(data, old ? Tensor{.name = declared.name, .type = old.type()} : declared, notices);
+  const Value fitted = fitInput(
+      data, old ? Tensor{.name = declared.name, .type = old.type(), .hasRank = true} : declared,
+      notices);
   if (!debugger_) restart();
   if (hooksUse_ == HooksUse::Ended) renewHooks();
   debugger_->edit(tensor, fitted);

@@ -104,6 +104,20 @@ TEST_F(TensorPanelTest, SaysWhatToDoNext) {
   EXPECT_EQ(panel.size(), QSize(340, 330));
 }
 
+TEST_F(TensorPanelTest, ShowsTheItemsOfAList) {
+  ModelBuilder b;
+  const TensorId rows = b.tensor({DType::Variant});
+  b.add({.code = Op::Custom,
+         .customCode = "FlexTensorListFromTensor",
+         .inputs = {b.input(f32({3, 2})), b.constant(list({2}))},
+         .outputs = {rows}});
+  b.output(rows);
+  start(b, ramp({3, 2}));
+  resume(Goal::Kind::End);
+  select(rows);
+  EXPECT_TRUE(identical(shown.subject().value, ramp({3, 2})));
+}
+
 TEST_F(TensorPanelTest, HoveringReadsIndexStoredAndRealValue) {
   openFeatures();
   moveMouse(picture, pointOf(21));

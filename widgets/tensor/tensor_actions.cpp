@@ -125,6 +125,7 @@ void TensorActions::edit(Change change) {
         Tensor target = session.facts().graph(tensor.graph).tensors[tensor.tensor];
         target.type = old ? old.type() : valueTypeOf(target);
         if (old) target.signature.clear();
+        if (old) target.hasRank = true;
         std::vector<std::string> notices;
         session.edit(tensor, change(session, old, target, notices));
         return [this, notices] {

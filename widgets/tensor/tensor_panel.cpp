@@ -6,6 +6,7 @@
 #include <QToolButton>
 
 #include "core/analysis/tensor_layout.h"
+#include "core/ir/tensor_list.h"
 #include "widgets/document.h"
 #include "widgets/parts.h"
 #include "widgets/tensor/element_bar.h"
@@ -148,7 +149,8 @@ void TensorPanel::refresh() {
                                       : "Open a model to see its tensors.");
   }
   document_.requestValue(this, tensor, [=, this](const Value& value, const QString& problem) {
-    if (request == requests_ && !showsScriptValue_) showTensor(tensor, value, problem);
+    if (request == requests_ && !showsScriptValue_)
+      showTensor(tensor, visibleElements(value), problem);
   });
 }
 

@@ -91,11 +91,15 @@ Tally::Tally(const MatchRequest& request, const std::vector<TensorMatch>& matche
          .accumulated = error,
          .local = error});
   }
+  // Lists and resources have nothing to be matched by.
+  const auto isHandle = [](DType dtype) { return kindOf(dtype) == DTypeKind::Handle; };
   for (const TensorId id : flow_.computed()) {
-    if (rowsOf_[id].empty()) result.unmatched.push_back(id);
+    if (rowsOf_[id].empty() && !isHandle(flow_.graph().tensors[id].type.dtype))
+      result.unmatched.push_back(id);
   }
   for (int32_t i = 0; i < std::ssize(isUsed); ++i) {
-    if (!isUsed[i] && reference_.tensors[i].value)
+    const Value& value = reference_.tensors[i].value;
+    if (!isUsed[i] && value && !isHandle(value.dtype()))
       result.unmatchedReference.push_back(reference_.labelOf(i));
   }
 }

@@ -39,6 +39,7 @@ OperatorCases joined(std::initializer_list<OperatorCases> lists);
 OperatorCases elementwiseCases();
 OperatorCases movementCases();
 OperatorCases networkCases();
+OperatorCases runtimeCases();
 
 inline Value vec(const std::vector<float>& elements) {
   return floats({std::ssize(elements)}, elements);

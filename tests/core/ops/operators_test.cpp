@@ -16,7 +16,8 @@ namespace cs::test {
 namespace {
 
 const OperatorCases& allCases() {
-  static const OperatorCases cases = joined({elementwiseCases(), movementCases(), networkCases()});
+  static const OperatorCases cases =
+      joined({elementwiseCases(), movementCases(), networkCases(), runtimeCases()});
   return cases;
 }
 
@@ -65,6 +66,8 @@ TEST(Operators, NameTheOperandAtFault) {
         {flags({0}), stored(DType::Int64, {1}, 1), stored(DType::Int32, {2}, 1)},
         {m}},
        "y has type int32 where int64 is needed"},
+      {{"TFLM_DECODE", {list({0}), list({0x100, 0x010201, 0, 0})}, {m}},
+       "output 0: its lookup table has 0 bytes where 4 are needed"},
       {{Op::BcqGather, {m, m, m, m}, {m}}, "there is no kernel"},
   };
   for (const auto& fault : faults) {
@@ -151,10 +154,11 @@ std::string operatorTables() {
     for (const Operator& entry : allOperators()) {
       if (entry.category != static_cast<Category>(category)) continue;
       const bool isVariant = entry.code != Op::Custom && !entry.customCode.empty();
-      const std::string_view note = !entry.canRun()                   ? "no kernel"
-                                    : entry.trait == Trait::MovesData ? "moves data"
-                                    : entry.trait == Trait::HasState  ? "has state"
-                                                                      : "";
+      const std::string_view note = !entry.canRun()                        ? "no kernel"
+                                    : entry.trait == Trait::MovesData      ? "moves data"
+                                    : entry.trait == Trait::HasState       ? "has state"
+                                    : entry.trait == Trait::StaysAsWritten ? "stays as written"
+                                                                           : "";
       rows.insert(fmt::format("| `{}`{} | {} | {} | {} |\n",
                               operatorName(entry.code, entry.customCode),
                               isVariant ? fmt::format(" ({})", entry.customCode) : "",
