@@ -45,6 +45,7 @@ class Extract : public Command {
   /// A model that does not run is a common reason to cut one, so only given inputs must get
   /// through.
   std::optional<std::vector<Value>> inputValues(const ModelPtr& model, const Cut& cut) const {
+    if (cut.inputs.empty()) return std::nullopt;
     try {
       const InputRecord record = InputSet(model, entryPoint(*model), inputs_).read(record_);
       printNotices(record.notices);

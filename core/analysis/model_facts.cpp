@@ -1,6 +1,7 @@
 #include "core/analysis/model_facts.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/base/cancel.h"
 #include "core/base/overflow.h"
@@ -147,8 +148,9 @@ Cost ModelFacts::constantCost(TensorRef tensor) const {
   if (!isConstant(tensor)) return {};
   const Tensor& constant = graph(tensor.graph).tensors[tensor.tensor];
   if (!constant.data || !isSaneShape(constant.type.shape)) return {};
+  const int64_t tableBytes = constant.lookupTable ? constant.lookupTable->values->size() : 0;
   return {.parameters = steers(constant.type) ? 0 : constant.type.count(),
-          .bytes = constant.data->size()};
+          .bytes = constant.data->size() + tableBytes};
 }
 
 Cost ModelFacts::workCost(NodeRef ref) const {
@@ -169,10 +171,13 @@ Cost ModelFacts::cost(NodeRef ref) const {
 
 Cost ModelFacts::totalCost() const {
   Cost total;
+  std::unordered_set<const Buffer*> counted;
   for (int32_t index = 0; index < std::ssize(model_->graphs); ++index) {
     for (NodeId id = 0; id < std::ssize(graph(index).nodes); ++id) total += workCost({index, id});
     for (TensorId id = 0; id < std::ssize(graph(index).tensors); ++id) {
-      if (!topologies_[index].readers(id).empty()) total += constantCost({index, id});
+      const bool isUsed = !topologies_[index].readers(id).empty() && isConstant({index, id});
+      if (isUsed && counted.insert(graph(index).tensors[id].data.get()).second)
+        total += constantCost({index, id});
     }
   }
   return total;

@@ -52,7 +52,7 @@ class ModelFacts {
   const std::vector<Finding>& warnings() const { return warnings_; }
 
   Cost cost(NodeRef node) const;
-  /// Over all subgraphs, with a constant that several operators share counted once.
+  /// Over all subgraphs, with data that several operators or signatures share counted once.
   Cost totalCost() const;
   /// By operator name, over all subgraphs.
   std::map<std::string, int64_t> operatorCounts() const;

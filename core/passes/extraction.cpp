@@ -5,6 +5,7 @@
 
 #include "core/analysis/navigation.h"
 #include "core/base/cancel.h"
+#include "core/format/lookup_tables.h"
 #include "core/format/one_tables.h"
 #include "core/passes/rewriter.h"
 #include "core/run/interpreter.h"
@@ -12,7 +13,8 @@
 namespace cs {
 namespace {
 
-/// By operator: whether it is pure and reads only constants, or the results of others like it.
+/// By operator: whether it has no effects and reads only constants, or the results of others like
+/// it.
 std::vector<bool> findConstantOperators(const ModelFacts& facts, int32_t index) {
   const Graph& graph = facts.graph(index);
   const Topology& topology = facts.topology(index);
@@ -23,14 +25,14 @@ std::vector<bool> findConstantOperators(const ModelFacts& facts, int32_t index) 
       return input == kNoTensor ||
              (source == kNoNode ? facts.isConstant({index, input}) : isConstant[source]);
     };
-    isConstant[id] = facts.types(index).facts(id).problem.empty() &&
-                     isPure(graph, graph.nodes[id]) &&
-                     std::ranges::all_of(graph.nodes[id].inputs, isKnown);
+    const Operator& entry = operatorOf(graph.nodes[id]);
+    isConstant[id] = facts.types(index).facts(id).problem.empty() && entry.canRun() &&
+                     !entry.hasEffects() && std::ranges::all_of(graph.nodes[id].inputs, isKnown);
   }
   return isConstant;
 }
 
-/// The chosen operators, with those that give them constants or resources.
+/// The chosen operators, with those that give them constants, resources or lists.
 std::vector<bool> withSuppliers(const ModelFacts& facts, int32_t index,
                                 std::vector<NodeId> pending) {
   const Graph& graph = facts.graph(index);
@@ -45,9 +47,9 @@ std::vector<bool> withSuppliers(const ModelFacts& facts, int32_t index,
     for (const TensorId input : graph.nodes[id].inputs) {
       const NodeId source = facts.topology(index).producer(input);
       if (source == kNoNode) continue;
-      const bool isResource = graph.tensors[input].type.dtype == DType::Resource;
-      usesResources |= isResource;
-      if (isConstant[source] || isResource) pending.push_back(source);
+      const DType dtype = graph.tensors[input].type.dtype;
+      usesResources |= dtype == DType::Resource;
+      if (isConstant[source] || kindOf(dtype) == DTypeKind::Handle) pending.push_back(source);
     }
   }
   for (size_t id = 0; usesResources && id < isKept.size(); ++id) {
@@ -115,7 +117,7 @@ Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& no
   const Graph& graph = facts.graph(index);
   const Topology& topology = facts.topology(index);
   require(!nodes.empty(), "no operator is chosen");
-  require(!whole.findMetadata("COMPRESSION_METADATA"),
+  require(!whole.findMetadata(kCompressionMetadata),
           "a model with compressed weights cannot be cut");
   Model scratch = whole;
   scratch.signatures.clear();
@@ -179,6 +181,7 @@ std::vector<Value> runUntilKnown(const ModelPtr& model, int32_t entryGraph,
 
 std::string saveCutInputs(const Cut& cut, const std::vector<Value>& values,
                           const std::string& modelPath) {
+  require(!values.empty(), "the cut has no inputs");
   const Graph& graph = cut.model.graphs[0];
   std::vector<NamedValue> named;
   for (size_t i = 0; i < values.size(); ++i) {

@@ -32,7 +32,7 @@ std::vector<Value> runUntilKnown(const ModelPtr& model, int32_t entryGraph,
                                  const RunOptions& options = {}, const std::stop_token& stop = {});
 
 /// Writes the values beside the cut's file, "block.circle", as "block.inputs.npz", which it
-/// returns.
+/// returns. Throws if there are none.
 std::string saveCutInputs(const Cut& cut, const std::vector<Value>& values,
                           const std::string& modelPath);
 

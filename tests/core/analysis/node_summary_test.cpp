@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "core/run/input_fitting.h"
 #include "tests/core/ops/operator_case.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/run_model.h"
 
 namespace cs::test {
 namespace {
@@ -55,6 +57,39 @@ TEST(NodeSummary, DecodesCustomOptions) {
 TEST(ModelFacts, AForeignPointerIsInvalid) {
   const ModelFacts facts(OperatorCase{"CircleReferencingConst", {}, {real(0)}}.model());
   EXPECT_THAT(facts.problems(), isOnly("pointer into the memory of another process"));
+}
+
+TEST(ModelFacts, OnlyVelasScratchOperandsMayLackData) {
+  const Value bytes = stored(DType::Uint8, {1, 2});
+  Model model = *OperatorCase{"ethos-u", {bytes, bytes, bytes, bytes, bytes}, {bytes}}.model();
+  std::vector<Tensor>& tensors = model.graphs[0].tensors;
+  tensors[2].data = tensors[3].data = nullptr;
+  EXPECT_THAT(ModelFacts(std::make_shared<Model>(model)).problems(), IsEmpty());
+  tensors[0].data = nullptr;
+  EXPECT_THAT(ModelFacts(std::make_shared<Model>(model)).problems(),
+              isOnly("command_stream (t0): it has no data"));
+}
+
+TEST(ModelFacts, AnUnknownRankIsNotAScalar) {
+  ModelBuilder b;
+  b.output(b.op(Op::Gather, {b.input(f32({})), b.constant(whole(1))}, {}, f32({})));
+  EXPECT_THAT(ModelFacts(b.build()).problems(), isOnly("GATHER"));
+  Tensor& input = b.graph().tensors[0];
+  input.hasRank = false;
+  EXPECT_THAT(ModelFacts(b.build()).problems(), IsEmpty());
+  std::vector<std::string> notices;
+  EXPECT_THAT(numbersOf(runModel(b.build(), {fitInput(ramp({3, 2}), input, notices)})[0]),
+              ElementsAre(2, 3));
+}
+
+TEST(ModelFacts, WeightsThatSubgraphsShareCountOnce) {
+  ModelBuilder b;
+  b.output(b.op(Op::Add, {b.input(f32({5})), b.constant(ramp({5}))}));
+  const Graph first = b.graph();
+  b.model().graphs.push_back(first);
+  const Cost cost = ModelFacts(b.build()).totalCost();
+  EXPECT_EQ(cost.parameters, 5);
+  EXPECT_EQ(cost.bytes, 20 + 2 * 20);
 }
 
 TEST(ModelFacts, TellProblemsFromWarnings) {
