@@ -137,6 +137,10 @@ void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) 
   program_->checkCalls(node, inputs);
   const Node& caller = currentNode(frames_.back());
   const std::vector<SubgraphCall> calls = subgraphsOf(caller);
+  // TFLite prepares a subgraph anew for each execution of its caller, which seeds it again.
+  auto& drawn = state_.resources.randomBlocksDrawn;
+  for (const SubgraphCall& call : calls)
+    std::erase_if(drawn, [&](const auto& stream) { return stream.first.graph == call.graph; });
   if (caller.code == Op::If) {
     push(calls[holds(inputs[0]) ? 0 : 1], std::span(inputs).subspan(1));
   } else if (caller.code == Op::CallOnce && state_.initialized.contains(calls[0].graph)) {

@@ -38,6 +38,27 @@ TEST(RandomNumbers, GoOnFromRunToRunAsInTflite) {
   EXPECT_THAT(numbersOf(second[1]), ElementsAre(1, 2, 2, 2, 1, 2, 2, 2, 0, 0));
 }
 
+TEST(RandomNumbers, GoOnInsideALoopAndStartOverWithItAsInTflite) {
+  Net net(Format::Tflite);
+  const int32_t condition = net.addGraph();
+  net.output(net.op(Op::Less, {net.input(f32({})), net.number(2)}));
+  net.input(f32({5}));
+  const int32_t body = net.addGraph();
+  net.output(net.plus(net.input(f32({})), net.number(1)));
+  net.input(f32({5}));
+  net.output(net.op(Op::RandomUniform, {net.integers({5})}, Options::of(kSeeds)));
+  net.selectGraph(0);
+  const TensorId last = net.tensor(f32({5}));
+  net.add({.code = Op::While,
+           .inputs = {net.number(0), net.weights({5})},
+           .outputs = {net.tensor(f32({})), last},
+           .options = Options::of(WhileOptions{condition, body})});
+  Program program(net.finish(last));
+  Interpreter interpreter(program);
+  for (int run = 0; run < 2; ++run)
+    EXPECT_THAT(numbersOf(interpreter.run(0, {})[0]), isNear(kSecondRun));
+}
+
 TEST(RandomNumbers, WithoutSeedsDifferBetweenOperatorsAndCanBeRepeated) {
   const std::vector<Value> results = runModel(twoDraws({}), {});
   EXPECT_NE(-numbersOf(results[0])[0], numbersOf(results[1])[0]);
