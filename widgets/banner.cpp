@@ -11,7 +11,8 @@
 
 namespace cs {
 
-Banner::Banner() : message_(plainLabel("banner")), button_(new QPushButton) {
+Banner::Banner(const char* name)
+    : message_(plainLabel(name)), button_(new QPushButton), alternative_(new QPushButton) {
   message_->setWordWrap(true);
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   auto* close = new QToolButton;
@@ -22,11 +23,16 @@ Banner::Banner() : message_(plainLabel("banner")), button_(new QPushButton) {
   layout->setContentsMargins(12, 5, 4, 5);
   layout->addWidget(message_, 1);
   layout->addWidget(button_);
+  layout->addWidget(alternative_);
   layout->addWidget(close);
   connect(close, &QToolButton::clicked, this, &QWidget::hide);
   connect(button_, &QPushButton::clicked, this, [this] {
     hide();
     std::exchange(action_, {})();
+  });
+  connect(alternative_, &QPushButton::clicked, this, [this] {
+    hide();
+    std::exchange(alternativeAction_, {})();
   });
   hide();
 }
@@ -49,8 +55,15 @@ void Banner::tell(Tone tone, const QString& message, const QString& button,
   action_ = std::move(action);
   button_->setText(button);
   button_->setVisible(action_ != nullptr);
+  alternative_->hide();
   show();
   update();
+}
+
+void Banner::addAlternative(const QString& button, std::function<void()> action) {
+  alternativeAction_ = std::move(action);
+  alternative_->setText(button);
+  alternative_->show();
 }
 
 void Banner::paintEvent(QPaintEvent*) {

@@ -15,11 +15,14 @@ class Banner : public QFrame {
  public:
   enum class Tone : uint8_t { Notice, Error };
 
-  Banner();
+  /// `name` is that of its label.
+  explicit Banner(const char* name = "banner");
 
   /// Of a long message it shows the start and the end, and the whole as a tooltip.
   void tell(Tone tone, const QString& message, const QString& button = {},
             std::function<void()> action = {});
+  /// A second button, for the message that is showing.
+  void addAlternative(const QString& button, std::function<void()> action);
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -27,7 +30,9 @@ class Banner : public QFrame {
  private:
   QLabel* message_;
   QPushButton* button_;
+  QPushButton* alternative_;
   std::function<void()> action_;
+  std::function<void()> alternativeAction_;
   Tone tone_ = Tone::Notice;
 };
 

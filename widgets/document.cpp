@@ -97,6 +97,13 @@ void Document::requestValue(QObject* receiver, TensorRef tensor,
       receiver);
 }
 
+void Document::markSaved(const FactsPtr& saved, const std::string& path) {
+  unheardSaves_.emplace_back(saved, path);
+  post([=](Session& session) { session.markSaved(saved, path); }, {},
+       [this] { unheardSaves_.erase(unheardSaves_.begin()); });
+  receive(state_);
+}
+
 void Document::changeOptions(std::function<void(RunOptions&)> change) {
   post([change = std::move(change)](Session& session) {
     RunOptions options = session.state().options;
@@ -126,6 +133,11 @@ void Document::interrupt() { workspace_->interrupt(); }
 bool Document::isIdle() const { return workspace_->isIdle() && undelivered_ == 0; }
 
 void Document::receive(StatePtr state) {
+  for (const auto& [saved, path] : unheardSaves_) {
+    auto marked = std::make_shared<SessionState>(*state);
+    marked->markSaved(saved, path);
+    state = std::move(marked);
+  }
   const StatePtr was = std::exchange(state_, std::move(state));
   const StatePtr now = state_;
   const bool hasOtherModel = now->facts() != was->facts();

@@ -35,6 +35,9 @@ class Document : public QObject {
   void requestValue(QObject* receiver, TensorRef tensor,
                     std::function<void(Value, QString problem)> deliver);
 
+  /// `state` shows it at once, also while a hook blocks the session.
+  void markSaved(const FactsPtr& saved, const std::string& path);
+
   /// It ends the run.
   void changeOptions(std::function<void(RunOptions&)> change);
   /// Interrupts a script that keeps the run from pausing.
@@ -106,6 +109,8 @@ class Document : public QObject {
   void flushPrinted();
 
   StatePtr state_ = std::make_shared<SessionState>();
+  /// The saves that the session has yet to hear of.
+  std::vector<std::pair<FactsPtr, std::string>> unheardSaves_;
   Selection selection_;
   std::vector<NodeRef> highlight_;
   QString busyWith_;

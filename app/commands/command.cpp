@@ -136,13 +136,15 @@ int dispatch(int argc, char** argv, Command& window,
   setImageReader(readImage);
   const auto named = std::ranges::find_if(
       subcommands, [&](const Subcommand& each) { return app.got_subcommand(each.name); });
-  const int status = named == subcommands.end()
-                         ? window.run()
-                         : runSubcommand(*named->command, *app.get_subcommands()[0]);
+  const bool isWindow = named == subcommands.end();
+  requireSafeOutputs((isWindow ? window : *named->command).files());
+  const int status =
+      isWindow ? window.run() : runSubcommand(*named->command, *app.get_subcommands()[0]);
   require(std::fflush(stdout) == 0, "the output cannot be written");
   return status;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "circlescope: {}\n", messageOf(error));
+  // Unlike fmt::print, this does not throw where stderr is full or closed.
+  std::fputs(fmt::format("circlescope: {}\n", messageOf(error)).c_str(), stderr);
   return kFailed;
 }
 

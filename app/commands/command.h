@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/commands/help.h"
+#include "core/workspace/file_uses.h"
 
 namespace CLI {
 class App;
@@ -54,6 +55,8 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Arguments& arguments) = 0;
+  /// Once the arguments are parsed. A command that writes must say what, and what it reads.
+  virtual FileUses files() const { return {}; }
   /// Returns the exit status. An Error gives status 1.
   virtual int run() = 0;
 };

@@ -9,6 +9,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/passes/culprit_export.h"
 #include "core/run/entry_point.h"
@@ -102,6 +103,17 @@ class Compare : public Command {
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
+  FileUses files() const override {
+    FileUses uses{.model = request_.label,
+                  .reference = reference_,
+                  .inputs = request_.inputs.sources,
+                  .outputs = {{csv_, {".csv", ".txt"}}, {html_, {".html", ".htm"}}}};
+    if (culprit_.empty()) return uses;
+    withContext(culprit_, [&] { formatOfPath(culprit_); });
+    for (const std::string& path : culpritFiles(culprit_)) uses.outputs.push_back({path});
+    return uses;
+  }
+
   int run() override {
     Progress progress("Comparing");
     const ModelPtr model = std::make_shared<Model>(loadModel(request_.label));
@@ -117,15 +129,19 @@ class Compare : public Command {
     const Detail detail = isByChannel_ ? Detail::ByChannel : Detail::ByTensor;
     if (!csv_.empty()) writeFile(csv_, comparisonAsCsv(comparison, detail));
     if (!html_.empty()) writeFile(html_, comparisonAsHtml(comparison));
-    if (!culprit_.empty()) {
-      printNotices({comparison.culprit ? "wrote " + join(saveCulprit(comparison, culprit_))
-                                       : "there is no culprit to write to " + culprit_});
-    }
+    if (!culprit_.empty()) writeCulprit(comparison);
     isJson_ ? fmt::print("{}", comparisonAsJson(comparison, detail)) : print(comparison, detail);
     return comparison.culprit ? kFoundFault : 0;
   }
 
  private:
+  void writeCulprit(const Comparison& comparison) const {
+    if (!comparison.culprit) return printNotices({"there is no culprit to write to " + culprit_});
+    const SavedCulprit saved = saveCulprit(comparison, culprit_);
+    printNotices(saved.notices);
+    printNotices({"wrote " + join(saved.paths)});
+  }
+
   void findOperators(const Model& model, const Reference& reference) {
     const Graph& graph = model.graphs[entryPoint(model, request_.signature).graph];
     for (const std::string& text : unmatches_)

@@ -1,6 +1,6 @@
 #include "app/commands/commands.h"
+#include "app/commands/model_output.h"
 #include "core/format/model_file.h"
-#include "core/ops/save_notices.h"
 
 namespace cs {
 namespace {
@@ -11,19 +11,25 @@ class Convert : public Command {
     arguments.example("convert model.tflite model.circle");
     arguments.required("IN", in_, "The model");
     arguments.required("OUT", out_, "Where to write it; .circle or .tflite picks the format");
+    output_.declare(arguments);
+    output_.declareOverwrite(arguments);
+  }
+
+  FileUses files() const override {
+    return {.model = in_, .outputs = {{out_}}, .mayReplaceModel = true};
   }
 
   int run() override {
-    const Model model = loadModel(in_);
+    Model model = loadModel(in_);
     printNotices(model.readWarnings);
-    printNotices(saveNotices(model, out_));
-    saveModel(model, out_);
+    output_.save(std::move(model), out_);
     return 0;
   }
 
  private:
   std::string in_;
   std::string out_;
+  ModelOutput output_;
 };
 
 }  // namespace

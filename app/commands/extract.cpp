@@ -1,8 +1,9 @@
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
+#include "app/commands/model_output.h"
 #include "core/base/text.h"
 #include "core/format/model_file.h"
-#include "core/ops/save_notices.h"
+#include "core/passes/culprit_export.h"
 #include "core/passes/extraction.h"
 #include "core/run/inputs.h"
 
@@ -20,7 +21,14 @@ class Extract : public Command {
                        "The last operator, whose results become the outputs");
     arguments.required("-o,--output", "OUT", out_,
                        "Where to write the model; its input values go beside it");
+    output_.declare(arguments);
     declareInputOptions(arguments, inputs_, record_);
+  }
+
+  FileUses files() const override {
+    return {.model = path_,
+            .inputs = inputs_.sources,
+            .outputs = {{out_, {".circle", ".tflite"}}, {cutFiles(out_).back()}}};
   }
 
   int run() override {
@@ -32,8 +40,7 @@ class Extract : public Command {
                     facts.node(last).outputs);
     });
     const std::optional<std::vector<Value>> values = inputValues(model, cut);
-    printNotices(saveNotices(cut.model, out_));
-    saveModel(cut.model, out_);
+    output_.save(cut.model, out_);
     fmt::print("{} in {}\n", plural(std::ssize(cut.model.graphs[0].nodes), "operator"), out_);
     if (values)
       fmt::print("{} in {}\n", plural(std::ssize(*values), "input"),
@@ -61,6 +68,7 @@ class Extract : public Command {
   std::string from_;
   std::string to_;
   std::string out_;
+  ModelOutput output_;
   InputRequest inputs_;
   int64_t record_ = 0;
 };

@@ -2,13 +2,13 @@
 
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
+#include "app/commands/model_output.h"
 #include "app/commands/progress.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
-#include "core/ops/save_notices.h"
 #include "core/passes/verification.h"
 #include "core/run/inputs.h"
 
@@ -34,11 +34,17 @@ class Optimize : public Command {
                    "Leave out separate_tconv_activation alone");
     arguments.flag("--generate_profile_data", writesOrigins_,
                    "Store the origins even if nothing changes");
+    output_.declare(arguments);
+    output_.declareOverwrite(arguments);
     arguments.flag("--mute_warnings", isMuted_, "Print no notes");
     arguments.flag("--disable_validation", isIgnored_,
                    "Has no effect: a rewrite that would fail validation is never made");
     declareInputOptions(arguments, inputs_, record_);
     for (const PassDef& pass : allPasses()) declare(arguments, pass);
+  }
+
+  FileUses files() const override {
+    return {.model = in_, .inputs = inputs_.sources, .outputs = {{out_}}, .mayReplaceModel = true};
   }
 
   int run() override {
@@ -56,10 +62,9 @@ class Optimize : public Command {
     }
     if (writesOrigins_) writeOrigins(result.model);
     std::ranges::copy(result.notices, std::back_inserter(notices));
-    std::ranges::copy(saveNotices(result.model, out_), std::back_inserter(notices));
     progress.finish();
     if (!isMuted_) printNotices(notices);
-    saveModel(result.model, out_);
+    output_.save(std::move(result.model), out_, isMuted_);
     fmt::print("{}\n", plural(result.rewrites, "rewrite"));
     for (const Verdict& verdict : verdicts) fmt::print("{}\n", printable(verdict.text()));
     return 0;
@@ -127,6 +132,7 @@ class Optimize : public Command {
 
   std::string in_;
   std::string out_;
+  ModelOutput output_;
   OptimizeRequest request_;
   std::map<std::string_view, Given> given_;
   InputRequest inputs_;

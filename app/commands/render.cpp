@@ -27,6 +27,10 @@ class Render : public Command {
     arguments.index("--subgraph", graph_, "Draw this subgraph (default 0)");
   }
 
+  FileUses files() const override {
+    return {.model = path_, .outputs = {{output_, {".png", ".svg", ".pdf"}}}};
+  }
+
   int run() override {
     const auto facts = std::make_shared<ModelFacts>(std::make_shared<Model>(loadModel(path_)));
     require(facts->model().hasGraph(graph_), "{}: it has no subgraph {}", path_, graph_);

@@ -5,6 +5,8 @@
 #include "app/commands/rounding_option.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/data/hdf5_records.h"
+#include "core/data/tensor_export.h"
 #include "core/format/model_file.h"
 #include "core/ir/convert.h"
 #include "core/python/hooks.h"
@@ -30,9 +32,10 @@ class Run : public Command {
     arguments.required("MODEL", path_, "The model");
     arguments.optional("--signature", "KEY", signature_,
                        "Run this signature instead of subgraph 0");
-    arguments.optional("--output", "F.npz", output_, "Write the outputs");
+    arguments.optional("--output", "F.npz", output_,
+                       "Write the outputs: as .npz or .h5, or a single one as .npy, .csv or .bin");
     arguments.optional("--dump", "F.npz", dump_,
-                       "Write every computed tensor, also if the run stops early");
+                       "Write every computed tensor as .npz or .h5, also if the run stops early");
     arguments.optional("--hooks", "F.py", hooks_, "Attach a Python script's hooks");
     arguments.choice(
         "--conventions", conventions_, {"tflite", "circle"},
@@ -51,11 +54,19 @@ class Run : public Command {
     declareInputOptions(arguments, inputs_, record_);
   }
 
+  FileUses files() const override {
+    return {.model = path_,
+            .inputs = inputs_.sources,
+            .script = hooks_,
+            .outputs = {{output_, tensorExtensions()}, {dump_, archiveExtensions()}}};
+  }
+
   int run() override {
     Progress progress("Running",
                       hooks_.empty() ? Progress::Style::InPlace : Progress::Style::Lines);
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
     request_.entry = withContext(path_, [&] { return entryPoint(*model, signature_); });
+    requireRoomFor(output_, std::ssize(request_.entry.outputs));
     const InputSet inputs(model, request_.entry, inputs_);
     const std::unique_ptr<Hooks> hooks =
         hooks_.empty() ? nullptr : loadHooks(hooks_, {}, isJson_ ? printToStderr : OutputSink());
@@ -72,18 +83,26 @@ class Run : public Command {
     const BatchResult result = runBatch(model, inputs, request_);
     progress.finish();
     printNotices(result.notices);
-    if (!result.computed.empty()) writeNpz(dump_, result.computed);
+    if (!result.computed.empty()) exportValues(dump_, result.computed);
     require(result.failure.empty(), "{}: {}", path_, result.failure);
     const bool isStacked = inputs.isCollection() && !request_.record;
     const std::vector<NamedValue> outputs =
         isStacked ? stackOutputs(result.records) : result.records[0].outputs;
-    if (!output_.empty()) writeNpz(output_, outputs);
+    if (!output_.empty()) writeOutputs(result, outputs);
     isJson_ ? printAsJson(result, outputs) : print(result);
     return 0;
   }
 
  private:
   static void printToStderr(const std::string& text) { fmt::print(stderr, "{}", text); }
+
+  /// HDF5 has a place for each record, so they need no stacking.
+  void writeOutputs(const BatchResult& result, const std::vector<NamedValue>& outputs) const {
+    if (formatByName(output_) != DataFormat::Hdf5) return exportValues(output_, outputs);
+    std::vector<std::vector<NamedValue>> records;
+    for (const RecordResult& record : result.records) records.push_back(record.outputs);
+    writeHdf5Records(output_, records);
+  }
 
   static double medianOf(const std::vector<double>& ascending) {
     return ascending[ascending.size() / 2];

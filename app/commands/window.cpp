@@ -3,8 +3,10 @@
 #include <QDir>
 #include <QLoggingCategory>
 #include <QScreen>
+#include <QStandardPaths>
 #include <QThreadPool>
 #include <QTimer>
+#include <csignal>
 
 #include "app/commands/commands.h"
 #include "app/commands/input_options.h"
@@ -31,6 +33,18 @@ void waitUntilSettled(const Document& document) {
   loop.exec();
 }
 
+/// Where Qt cannot reach the display, it would abort.
+void exitIfFatal(QtMsgType type, const QMessageLogContext&, const QString&) {
+  if (type != QtFatalMsg) return;
+  const QString display = qEnvironmentVariable("WAYLAND_DISPLAY", qEnvironmentVariable("DISPLAY"));
+  const std::string message = fmt::format(
+      "circlescope: the window cannot open on the display '{}', or Qt lacks its plugin for it; see "
+      "--help for the commands that need none\n",
+      printable(display.toStdString()));
+  std::fputs(message.c_str(), stderr);
+  std::_Exit(1);
+}
+
 class Window : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -48,6 +62,13 @@ class Window : public Command {
     declareInputOptions(arguments, inputs_, record_);
   }
 
+  FileUses files() const override {
+    return {.model = path_,
+            .inputs = inputs_.sources,
+            .script = hooks_,
+            .outputs = {{screenshot_, {".png", ".jpg", ".jpeg"}}}};
+  }
+
   int run() override {
     const bool hasDisplay =
         std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
@@ -58,7 +79,11 @@ class Window : public Command {
     // Qt's remarks would bury the one message of a failure.
     if (!screenshot_.empty()) QLoggingCategory::setFilterRules("*.warning=false");
     QtArguments words;
+    // A closed terminal must not take unsaved edits with it.
+    std::signal(SIGPIPE, SIG_IGN);
+    const QtMessageHandler usual = qInstallMessageHandler(exitIfFatal);
     const QApplication application(words.count, &words.first);
+    qInstallMessageHandler(usual);
     QApplication::setDesktopFileName("circlescope");
     QApplication::setOrganizationName("circlescope");
     QApplication::setApplicationVersion(CIRCLESCOPE_VERSION);
@@ -80,6 +105,8 @@ class Window : public Command {
       if (window.size().boundedTo(room) != window.size())
         window.setWindowState(Qt::WindowMaximized);
       window.restoreArrangement();
+      window.guardEdits(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) +
+                        "/circlescope/recovery");
     }
     if (unfolds_) window.graph().view().source().setAllFolded(false);
     // In one command, so that nothing else is tried on a model that has not opened.
@@ -92,7 +119,9 @@ class Window : public Command {
     waitUntilSettled(window.document());
     require(failure.isEmpty(), "{}", failure.toStdString());
     QBuffer picture;
-    window.grab().save(&picture, "PNG", 85);
+    const bool isJpeg = extensionOf(screenshot_).starts_with(".jp");
+    require(window.grab().save(&picture, isJpeg ? "JPEG" : "PNG", 85),
+            "{}: the picture cannot be encoded", screenshot_);
     writeFile(screenshot_, asText(picture.data().constData(), picture.size()));
     return 0;
   }

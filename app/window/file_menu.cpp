@@ -4,6 +4,7 @@
 #include "app/window/menus.h"
 #include "app/window/model_saver.h"
 #include "app/window/recent_files.h"
+#include "core/workspace/session_commands.h"
 #include "widgets/graph/export.h"
 #include "widgets/graph/graph_page.h"
 #include "widgets/python/script_panel.h"
@@ -39,6 +40,8 @@ void addSaveActions(QMenu* menu, Actions& actions, ModelSaver& saver) {
   menu->addSeparator();
   actions.add(menu, "&Save", QKeySequence::Save, [&] { saver.save(); });
   actions.add(menu, "Save &As…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [&] { saver.saveAs(); });
+  actions.addSwitch(menu, "Save with Ori&gin Tables", ModelSaver::keepsOrigins(),
+                    &ModelSaver::setKeepsOrigins);
   actions.add(menu, "Save &Workspace…", {}, [&] { saver.saveWorkspace(); });
 }
 
@@ -61,7 +64,8 @@ void addExportAction(QMenu* menu, Actions& actions, Document& document, GraphPag
     marks.isLit = page.view().marks().isLit;
     Q_EMIT document.remarked("Exporting…");
     job->start(
-        [=, theme = Theme::of(page.palette())](const std::stop_token&) {
+        [=, theme = Theme::of(page.palette()), state = document.state()](const std::stop_token&) {
+          requireNotOpen(state, {path.toStdString()});
           exportDiagram(*diagram, marks, theme, path.toStdString());
           return "Exported " + path;
         },

@@ -7,6 +7,7 @@
 #include <QMessageBox>
 #include <QMimeData>
 
+#include "app/window/edit_guard.h"
 #include "app/window/files.h"
 #include "app/window/menus.h"
 #include "app/window/model_saver.h"
@@ -206,6 +207,12 @@ void MainWindow::followRun() {
 
 void MainWindow::restoreArrangement() { arrangement_->restore(); }
 
+void MainWindow::guardEdits(const QString& folder) {
+  auto* offer = new Banner("recovery");
+  qobject_cast<QBoxLayout*>(centralWidget()->layout())->insertWidget(0, offer);
+  guard_ = std::make_unique<EditGuard>(document_, *saver_, *offer, folder.toStdString());
+}
+
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (!mayClose_ && script_->settleEdits()) {
     saver_->settleEdits([this] {
@@ -215,7 +222,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     });
   }
   event->setAccepted(mayClose_);
-  if (mayClose_) arrangement_->save();
+  if (!mayClose_) return;
+  arrangement_->save();
+  if (guard_) guard_->release();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

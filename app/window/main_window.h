@@ -11,6 +11,7 @@ class Banner;
 class BreakpointsPanel;
 class ComparePanel;
 class EditActions;
+class EditGuard;
 class Files;
 class FindField;
 class GraphPage;
@@ -35,6 +36,8 @@ class MainWindow : public QMainWindow {
 
   /// As it was last closed, or else to fit the screen.
   void restoreArrangement();
+  /// Keeps a copy of unsaved edits in this folder, and offers those that were left there.
+  void guardEdits(const QString& folder);
 
  protected:
   void closeEvent(QCloseEvent* event) override;
@@ -63,6 +66,7 @@ class MainWindow : public QMainWindow {
   ComparePanel* compare_ = nullptr;
   ScriptPanel* script_ = nullptr;
   std::unique_ptr<PanelArrangement> arrangement_;
+  std::unique_ptr<EditGuard> guard_;
   bool showsRunError_ = false;
   bool mayClose_ = false;
 };

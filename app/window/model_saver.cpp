@@ -1,10 +1,11 @@
 #include "app/window/model_saver.h"
 
 #include <QFileInfo>
+#include <QSettings>
 
 #include "app/window/recent_files.h"
 #include "core/format/model_file.h"
-#include "core/ops/save_notices.h"
+#include "core/passes/save_plan.h"
 #include "core/workspace/workspace_file.h"
 #include "widgets/banner.h"
 #include "widgets/document.h"
@@ -12,6 +13,11 @@
 #include "widgets/text.h"
 
 namespace cs {
+namespace {
+
+constexpr auto kOriginsKey = "savesOrigins";
+
+}  // namespace
 
 ModelSaver::ModelSaver(Document& document, QWidget& window, Banner& banner, QString resources)
     : QObject(&window),
@@ -19,12 +25,15 @@ ModelSaver::ModelSaver(Document& document, QWidget& window, Banner& banner, QStr
       window_(window),
       banner_(banner),
       resources_(std::move(resources)),
-      // Behind any save of our own that is under way.
+      // Behind any save that a script has under way.
       watcher_([this] { document_.post([](Session&) {}, {}, [this] { noticeChange(); }); }) {
   connect(&document, &Document::modelChanged, this, [this] {
     if (document_.state().versions.size() == 1) adoptFile();
   });
 }
+
+bool ModelSaver::keepsOrigins() { return QSettings().value(kOriginsKey, true).toBool(); }
+void ModelSaver::setKeepsOrigins(bool keeps) { QSettings().setValue(kOriginsKey, keeps); }
 
 QString ModelSaver::path() const { return toQt(containingFile(document_.state().path)); }
 
@@ -38,57 +47,80 @@ void ModelSaver::save(const std::function<void()>& afterwards) {
   const std::string extension = extensionOf(document_.state().path);
   const bool isOwnFile = (extension == ".circle" || extension == ".tflite") &&
                          path() == toQt(document_.state().path) && !path().startsWith(resources_);
-  isOwnFile ? saveIfAgreed(path(), false, afterwards) : saveAs(afterwards);
+  isOwnFile ? enqueue({document_.facts(), path(), false, afterwards}) : saveAs(afterwards);
 }
 
 void ModelSaver::saveAs(const std::function<void()>& afterwards) {
   const Format format = document_.facts()->model().format;
-  askWhereToSaveModel(window_, "Save As", suggestPath('.' + toQt(nameOf(format))), format,
-                      [=, this](const QString& target) { saveIfAgreed(target, true, afterwards); });
+  askWhereToSaveModel(
+      window_, "Save As", suggestPath('.' + toQt(nameOf(format))), format,
+      [=, this](const QString& target) { enqueue({document_.facts(), target, true, afterwards}); });
 }
 
-void ModelSaver::saveIfAgreed(const QString& target, bool mayOverwrite,
-                              const std::function<void()>& afterwards) {
-  const auto askAndWrite =
-      [=, this, file = document_.state().revisions.file](std::vector<std::string> notices) {
-        const QFileInfo old(target);
-        if (!mayOverwrite && old.exists() && old.lastModified() != ownTime_)
-          notices.emplace_back(
-              "the file has changed on disk since it was opened, and would be overwritten");
-        if (notices.empty() || confirm(window_, "Save", toSentences(notices) + "\n\nSave anyway?",
-                                       QMessageBox::Save, QMessageBox::Cancel))
-          write(target, file, afterwards);
-      };
-  const auto notices = std::make_shared<std::optional<std::vector<std::string>>>();
-  document_.post(
-      [=](Session& session) {
-        *notices = saveNotices(session.facts().model(), target.toStdString());
-      },
-      "Saving",
-      [=] {
-        if (*notices) askAndWrite(**notices);
-      });
+void ModelSaver::enqueue(Request request) {
+  requests_.push_back(std::move(request));
+  if (requests_.size() == 1) planFirst();
 }
 
-void ModelSaver::write(const QString& target, int64_t fileRevision,
-                       const std::function<void()>& afterwards) {
-  const auto isSaved = std::make_shared<bool>(false);
-  document_.post(
-      [=](Session& session) {
-        require(session.state().revisions.file == fileRevision,
-                "{} was not saved, since another model has been opened", target.toStdString());
-        session.save(target.toStdString());
-        *isSaved = true;
+void ModelSaver::planFirst() {
+  const Request& request = requests_.front();
+  job_.start([facts = request.facts, target = request.target.toStdString(),
+              options = SaveOptions{request.keepsOrigins}](
+                 const std::stop_token&) { return planSave(facts->model(), target, options); },
+             [this](SavePlan plan) { writeIfAgreed(std::move(plan)); },
+             [this](const QString& message) { giveUp(message); });
+}
+
+void ModelSaver::writeIfAgreed(SavePlan plan) {
+  const QFileInfo old(requests_.front().target);
+  std::vector<std::string> notices = plan.notices;
+  if (!plan.objection.empty()) {
+    notices.push_back(fmt::format("this would replace {}, although {}. Save As keeps both",
+                                  fileNameOf(plan.path), plan.objection));
+  }
+  if (!requests_.front().isChosen && old.exists() && old.lastModified() != ownTime_)
+    notices.emplace_back(
+        "the file has changed on disk since it was opened, and would be overwritten");
+  if (!notices.empty() && !confirm(window_, "Save", toSentences(notices) + "\n\nSave anyway?",
+                                   QMessageBox::Save, QMessageBox::Cancel))
+    return dropFirst();
+  plan.options.overwrites = true;
+  Q_EMIT document_.remarked("Saving…");
+  job_.start(
+      [plan = std::make_shared<SavePlan>(std::move(plan))](const std::stop_token&) {
+        carryOut(*plan);
+        return remarkOnOrigins(*plan);
       },
-      "Saving",
-      [=, this] {
-        if (!*isSaved) return;
-        adoptFile();
-        banner_.hide();
-        rememberFile(target);
-        Q_EMIT document_.remarked("Saved " + target);
-        if (afterwards) afterwards();
-      });
+      [this](const std::string& remark) { noteWritten(remark); },
+      [this](const QString& message) { giveUp(message); });
+}
+
+void ModelSaver::noteWritten(const std::string& remarkOnOrigins) {
+  const Request request = requests_.front();
+  document_.markSaved(request.facts, request.target.toStdString());
+  if (path() == request.target) adoptFile();
+  banner_.hide();
+  if (!remarkOnOrigins.empty()) {
+    banner_.tell(Banner::Tone::Notice, toSentence(remarkOnOrigins) + '.', "Save Without Them",
+                 [=, this] { enqueue({request.facts, request.target, false, {}, false}); });
+  }
+  rememberFile(request.target);
+  Q_EMIT document_.remarked("Saved " + request.target);
+  dropFirst();
+  if (!request.afterwards) return;
+  // An edit may have arrived while the file was written.
+  document_.state().isModified() ? settleEdits(request.afterwards) : request.afterwards();
+}
+
+void ModelSaver::dropFirst() {
+  requests_.pop_front();
+  if (!requests_.empty()) planFirst();
+}
+
+void ModelSaver::giveUp(const QString& message) {
+  Q_EMIT document_.remarked({});
+  Q_EMIT document_.failed(message);
+  dropFirst();
 }
 
 void ModelSaver::saveWorkspace() {
@@ -99,13 +131,16 @@ void ModelSaver::saveWorkspace() {
   }
   askWhereToSave(window_, "Save Workspace", suggestPath(toQt(kWorkspaceExtension)),
                  {"Workspace (*.circlescope)"}, [this](const QString& target) {
-                   document_.query(this, [=, this](Session& session) {
-                     writeWorkspaceFile(session.state(), target.toStdString());
-                     return [=, this] {
-                       rememberFile(target);
-                       Q_EMIT document_.remarked("Saved " + target);
-                     };
-                   });
+                   workspaceJob_.start(
+                       [target, state = document_.state()](const std::stop_token&) {
+                         writeWorkspaceFile(state, target.toStdString());
+                         return target;
+                       },
+                       [this](const QString& saved) {
+                         rememberFile(saved);
+                         Q_EMIT document_.remarked("Saved " + saved);
+                       },
+                       [this](const QString& message) { Q_EMIT document_.failed(message); });
                  });
 }
 
@@ -133,6 +168,7 @@ void ModelSaver::adoptFile() {
 }
 
 void ModelSaver::noticeChange() {
+  if (!requests_.empty()) return;
   const QFileInfo file(watcher_.path());
   if (!file.exists() || std::exchange(knownTime_, file.lastModified()) == file.lastModified())
     return;

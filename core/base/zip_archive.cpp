@@ -31,19 +31,40 @@ Archive openArchive(const Source& source, int flags, ZipError& error) {
   return archive;
 }
 
-/// Where the archive's offsets count from. That is not 0 if it was concatenated to other data,
-/// which libzip does not detect.
-std::optional<int64_t> findOrigin(const ByteSource& source) {
+struct Directory {
+  /// Where the archive's offsets count from. That is not 0 if it was concatenated to other data,
+  /// which libzip does not detect.
+  int64_t origin;
+  uint64_t offset;
+};
+
+std::optional<Directory> findDirectory(const ByteSource& source) {
   constexpr int64_t kEndRecordSize = 22;
   const int64_t tailStart = std::max<int64_t>(0, source.size() - kEndRecordSize - UINT16_MAX);
   const Bytes tail = source.read(tailStart, source.size() - tailStart);
   const auto at = static_cast<int64_t>(tail.text().rfind("PK\5\6"));
   if (at < 0 || at + kEndRecordSize > tail.size()) return std::nullopt;
   if (at + kEndRecordSize + tail.read<uint16_t>(at + 20) != tail.size()) return std::nullopt;
-  const bool isZip64 = at >= 20 && tail.text().substr(at - 20).starts_with("PK\6\7");
-  if (isZip64) return 0;
-  const int64_t directoryEnd = int64_t{tail.read<uint32_t>(at + 12)} + tail.read<uint32_t>(at + 16);
-  return std::max<int64_t>(0, tailStart + at - directoryEnd);
+  // In Zip64, a record that ends with the offset and one of 20 bytes come before.
+  const bool isZip64 = at >= 28 && tail.text().substr(at - 20).starts_with("PK\6\7");
+  if (isZip64) return Directory{0, tail.read<uint64_t>(at - 28)};
+  const auto offset = tail.read<uint32_t>(at + 16);
+  const int64_t end = int64_t{tail.read<uint32_t>(at + 12)} + offset;
+  return Directory{std::max<int64_t>(0, tailStart + at - end), offset};
+}
+
+/// Of the entry whose record in the directory lies at `at`. libzip keeps it to itself.
+uint64_t entryOffset(const ByteSource& source, int64_t at) {
+  constexpr int64_t kRecordSize = 46;
+  constexpr uint16_t kZip64Field = 1;
+  const Bytes record = source.read(at, kRecordSize);
+  if (record.read<uint32_t>(42) != UINT32_MAX) return record.read<uint32_t>(42);
+  const Bytes fields =
+      source.read(at + kRecordSize + record.read<uint16_t>(28), record.read<uint16_t>(30));
+  int64_t field = 0;
+  while (fields.read<uint16_t>(field) != kZip64Field) field += 4 + fields.read<uint16_t>(field + 2);
+  for (const int64_t size : {20, 24}) field += record.read<uint32_t>(size) == UINT32_MAX ? 8 : 0;
+  return fields.read<uint64_t>(field + 4);
 }
 
 int64_t statedSize(zip* archive, size_t index) {
@@ -87,9 +108,9 @@ struct Sink {
   std::exception_ptr failure{};
 };
 
-void writeArchive(const std::vector<ZipEntry>& entries, Writer write) {
+void writeArchive(const std::vector<ZipEntry>& entries, int64_t start, Writer write) {
   require(!entries.empty(), "there is nothing to write");
-  Sink sink{write};
+  Sink sink{write, start, start};
   ZipError error;
   const Source target(zip_source_function_create(Sink::serve, &sink, &error), zip_source_free);
   Archive archive = openArchive(target, ZIP_CREATE | ZIP_TRUNCATE, error);
@@ -119,10 +140,12 @@ void writeArchive(const std::vector<ZipEntry>& entries, Writer write) {
 
 }  // namespace
 
-bool ZipReader::endsInArchive(const ByteSource& source) { return findOrigin(source).has_value(); }
+bool ZipReader::endsInArchive(const ByteSource& source) {
+  return findDirectory(source).has_value();
+}
 
-ZipReader::ZipReader(const ByteSource& source) : archive_(nullptr, zip_discard) {
-  const int64_t origin = findOrigin(source).value_or(0);
+ZipReader::ZipReader(const ByteSource& source) : source_(source), archive_(nullptr, zip_discard) {
+  const int64_t origin = findDirectory(source).value_or(Directory()).origin;
   const int64_t size = source.size() - origin;
   ZipError error;
   Source window(nullptr, zip_source_free);
@@ -143,6 +166,13 @@ ZipReader::ZipReader(const ByteSource& source) : archive_(nullptr, zip_discard) 
             "the zip archive unpacks to more than the limit of {} GiB",
             limits::kUnpackedArchiveBytes >> 30);
   }
+}
+
+int64_t ZipReader::start() const {
+  const auto [origin, offset] = findDirectory(source_).value_or(Directory());
+  const auto directory = static_cast<int64_t>(origin + offset);
+  if (names_.empty()) return directory;
+  return static_cast<int64_t>(origin + entryOffset(source_, directory));
 }
 
 Bytes ZipReader::read(size_t index) const {
@@ -173,14 +203,14 @@ std::vector<NamedBytes> ZipReader::readAll() const {
 
 void writeZipFile(const std::string& path, const std::vector<ZipEntry>& entries) {
   writeFile(path, [&](AtomicFile& file) {
-    writeArchive(entries, [&](int64_t at, std::string_view bytes) { file.writeAt(at, bytes); });
+    writeArchive(entries, 0, [&](int64_t at, std::string_view bytes) { file.writeAt(at, bytes); });
   });
 }
 
-Bytes writeZipToMemory(const std::vector<ZipEntry>& entries) {
+Bytes writeZipToMemory(const std::vector<ZipEntry>& entries, int64_t start) {
   std::string archive;
-  writeArchive(entries, [&](int64_t at, std::string_view bytes) {
-    archive.replace(at, bytes.size(), bytes);
+  writeArchive(entries, start, [&](int64_t at, std::string_view bytes) {
+    archive.replace(at - start, bytes.size(), bytes);
   });
   return Bytes::copyOf(archive);
 }

@@ -17,10 +17,13 @@ class ZipReader {
   explicit ZipReader(const ByteSource& source);
 
   const std::vector<std::string>& names() const { return names_; }
+  /// Where the first entry lies in the source.
+  int64_t start() const;
   Bytes read(size_t index) const;
   std::vector<NamedBytes> readAll() const;
 
  private:
+  ByteSource source_;
   Bytes memory_;
   std::unique_ptr<zip, void (*)(zip*)> archive_;
   std::vector<std::string> names_;
@@ -34,6 +37,7 @@ struct ZipEntry {
 
 /// Both store entries uncompressed, and need at least one. The file is replaced atomically.
 void writeZipFile(const std::string& path, const std::vector<ZipEntry>& entries);
-Bytes writeZipToMemory(const std::vector<ZipEntry>& entries);
+/// Its offsets count from the start of a file in which `start` bytes come before it.
+Bytes writeZipToMemory(const std::vector<ZipEntry>& entries, int64_t start = 0);
 
 }  // namespace cs

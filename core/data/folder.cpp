@@ -108,6 +108,15 @@ class Folder : public DataSet {
 
 }  // namespace
 
+std::vector<std::string> dataFilesIn(const std::string& path) {
+  std::vector<std::string> names = filesBelow(path);
+  if (names.empty()) return {};
+  const int rank = rankOf(std::ranges::min(names, {}, rankOf));
+  std::erase_if(names, [&](const std::string& name) { return rankOf(name) > rank; });
+  for (std::string& name : names) name = fs::path(path) / name;
+  return names;
+}
+
 DataSetPtr openFolder(const std::string& path) { return std::make_shared<Folder>(path); }
 
 }  // namespace cs

@@ -8,4 +8,7 @@ namespace cs {
 /// Hidden files are passed over, and so are labels and notes that lie beside the data.
 DataSetPtr openFolder(const std::string& path);
 
+/// The paths of those data files.
+std::vector<std::string> dataFilesIn(const std::string& path);
+
 }  // namespace cs

@@ -6,7 +6,9 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/ir/convert.h"
 
 namespace cs {
 namespace {
@@ -134,7 +136,88 @@ class Hdf5Records : public DataSet {
   int64_t size_ = 0;
 };
 
+constexpr std::string_view kUnwritable = "cannot be written as HDF5";
+
+/// For a descriptor of NumPy's, as h5py would make it.
+hid_t makeType(const std::string& descriptor) {
+  const char kind = descriptor[1];
+  const size_t size = std::stoul(descriptor.substr(2));
+  if (kind == 'f') return H5Tcopy(size == 4 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE);
+  if (kind == 'c') {
+    const hid_t part = size == 8 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
+    const hid_t type = H5Tcreate(H5T_COMPOUND, size);
+    H5Tinsert(type, "r", 0, part);
+    H5Tinsert(type, "i", size / 2, part);
+    return type;
+  }
+  if (kind == 'b') {
+    const hid_t type = H5Tenum_create(H5T_STD_I8LE);
+    for (const int8_t value : {int8_t{0}, int8_t{1}})
+      H5Tenum_insert(type, value == 0 ? "FALSE" : "TRUE", &value);
+    return type;
+  }
+  const hid_t type = H5Tcopy(kind == 'S' ? H5T_C_S1 : kind == 'i' ? H5T_STD_I64LE : H5T_STD_U64LE);
+  H5Tset_size(type, size);
+  if (kind == 'S') H5Tset_strpad(type, H5T_STR_NULLPAD);
+  return type;
+}
+
+void writeName(hid_t array, const std::string& name) {
+  const Handle type(H5Tcopy(H5T_C_S1), kUnwritable);
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  const Handle scalar(H5Screate(H5S_SCALAR), kUnwritable);
+  const Handle attribute(H5Acreate2(array, "name", type, scalar, H5P_DEFAULT, H5P_DEFAULT),
+                         kUnwritable);
+  const char* text = name.c_str();
+  require(H5Awrite(attribute, type, static_cast<const void*>(&text)) >= 0, "{}", kUnwritable);
+}
+
+void writeArray(hid_t group, size_t index, const NamedValue& named) {
+  const Value& value = named.value;
+  const NumpyArray data =
+      toNumpy(value.dtype() == DType::Float16 ? cast(value, DType::Float32) : value);
+  const std::vector<hsize_t> sizes(value.shape().begin(), value.shape().end());
+  const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr),
+                     kUnwritable);
+  const Handle type(makeType(data.descriptor), kUnwritable);
+  const Handle array(H5Dcreate2(group, std::to_string(index).c_str(), type, space, H5P_DEFAULT,
+                                H5P_DEFAULT, H5P_DEFAULT),
+                     kUnwritable);
+  require(data.data.empty() ||
+              H5Dwrite(array, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data.data.data()) >= 0,
+          "{}", kUnwritable);
+  writeName(array, named.name);
+}
+
+Handle makeGroup(hid_t parent, const std::string& name) {
+  return {H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), kUnwritable};
+}
+
+/// The library cannot write to a descriptor, so the file is made in memory.
+std::string imageOf(const std::vector<std::vector<NamedValue>>& records) {
+  const auto lock = lockLibrary();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS), kUnwritable);
+  H5Pset_fapl_core(access, 1 << 20, false);
+  // It would first read a file of that name, which this one cannot be.
+  const Handle file(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access), kUnwritable);
+  const Handle values = makeGroup(file, "value");
+  for (size_t record = 0; record < records.size(); ++record) {
+    const Handle group = makeGroup(values, std::to_string(record));
+    for (size_t i = 0; i < records[record].size(); ++i) writeArray(group, i, records[record][i]);
+  }
+  H5Fflush(file, H5F_SCOPE_GLOBAL);
+  std::string image(std::max<ssize_t>(0, H5Fget_file_image(file, nullptr, 0)), '\0');
+  require(H5Fget_file_image(file, image.data(), image.size()) > 0, "{}", kUnwritable);
+  return image;
+}
+
 }  // namespace
+
+void writeHdf5Records(const std::string& path,
+                      const std::vector<std::vector<NamedValue>>& records) {
+  writeFile(path, [&](AtomicFile& file) { file.write(imageOf(records)); });
+}
 
 DataSetPtr openHdf5Records(const std::string& path) { return std::make_shared<Hdf5Records>(path); }
 

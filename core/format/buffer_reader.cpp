@@ -7,14 +7,14 @@ namespace cs {
 
 BufferReader::BufferReader(const fb::Table& model, const ByteSource& source) : source_(source) {
   // Entries that name the same bytes are one buffer, to be read and saved once.
-  std::map<std::tuple<const std::byte*, uint64_t, uint64_t>, BufferPtr> distinct;
+  std::map<const std::byte*, BufferPtr> distinct;
   for (const fb::Table& table : model.tables(fb::Model::buffers, fb::Buffer::kInfo)) {
     const Bytes data = table.bytes(fb::Buffer::data);
     const uint64_t offset = table[fb::Buffer::offset];
     const uint64_t size = table[fb::Buffer::size];
-    BufferPtr& buffer = distinct[{data.data(), offset, size}];
-    if (!buffer) buffer = data.empty() ? appended(offset, size) : std::make_shared<Buffer>(data);
-    numbered_.push_back(buffer);
+    BufferPtr& buffer = distinct[data.data()];
+    if (!buffer && !data.empty()) buffer = std::make_shared<Buffer>(data);
+    numbered_.push_back(data.empty() ? appended(offset, size) : buffer);
   }
   readExternalBuffers(model);
 }
@@ -32,10 +32,18 @@ BufferPtr BufferReader::external(uint32_t id) const {
   return Buffer::unreadable(fmt::format("it names external buffer {}, which is not listed", id));
 }
 
-BufferPtr BufferReader::appended(uint64_t offset, uint64_t size) const {
+BufferPtr BufferReader::appended(uint64_t offset, uint64_t size) {
   if (offset == 0 || size == 0) return nullptr;
   if (offset == 1) return Buffer::unreadable("its writer never filled in the offset of its data");
-  return std::make_shared<Buffer>(source_, offset, size);
+  BufferPtr& buffer = appended_[{offset, size}];
+  if (!buffer) buffer = std::make_shared<Buffer>(source_, offset, size);
+  return buffer;
+}
+
+std::vector<FileRange> BufferReader::appendedRanges() const {
+  std::vector<FileRange> ranges;
+  for (const auto& [range, buffer] : appended_) ranges.push_back(range);
+  return ranges;
 }
 
 void BufferReader::readExternalBuffers(const fb::Table& model) {

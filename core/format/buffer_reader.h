@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "core/format/dispatch_options.h"
 #include "core/format/flat_reader.h"
 #include "core/ir/buffer.h"
 
@@ -16,8 +17,12 @@ class BufferReader {
 
   BufferPtr numbered(uint32_t index) const;
   BufferPtr external(uint32_t id) const;
-  /// Bytes after the FlatBuffer, as Buffer and Operator tables address them.
-  BufferPtr appended(uint64_t offset, uint64_t size) const;
+  /// Bytes after the FlatBuffer, as buffers and operators address them. The same range gives the
+  /// same buffer.
+  BufferPtr appended(uint64_t offset, uint64_t size);
+  bool isAppended(FileRange range) const { return appended_.contains(range); }
+  /// All that `appended` was asked for.
+  std::vector<FileRange> appendedRanges() const;
   /// Those that could be opened.
   const std::vector<std::string>& externalFiles() const { return externalFiles_; }
 
@@ -27,6 +32,7 @@ class BufferReader {
 
   ByteSource source_;
   std::vector<BufferPtr> numbered_;
+  std::map<FileRange, BufferPtr> appended_;
   std::map<uint32_t, BufferPtr> external_;
   std::vector<std::string> externalFiles_;
 };

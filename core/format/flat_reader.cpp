@@ -1,5 +1,7 @@
 #include "core/format/flat_reader.h"
 
+#include <algorithm>
+
 namespace cs::fb {
 namespace {
 
@@ -27,12 +29,18 @@ void Reader::spend(int64_t bytes) {
   require(allowance_ >= 0, "its tables refer to each other far more often than a model's do");
 }
 
+void Reader::reach(const uint8_t* at, size_t size) {
+  extent_ = std::max(extent_, at - start(buffer_) + static_cast<int64_t>(size));
+}
+
 Table::Table(Reader& reader, const uint8_t* at, const TableInfo& info)
     : reader_(&reader), table_(reinterpret_cast<const flatbuffers::Table*>(at)), name_(info.name) {
   if (!table_) return;
   verify(table_->VerifyTableStart(reader.verifier_) && reader.verifier_.EndTable());
   const int slotsEnd = flatbuffers::ReadScalar<flatbuffers::voffset_t>(table_->GetVTable());
   reader.spend(kTableCost + slotsEnd);
+  reader.reach(table_->GetVTable(), slotsEnd);
+  reader.reach(at, sizeof(flatbuffers::soffset_t));
   for (int id = info.fieldCount; 4 + 2 * id < slotsEnd; ++id) {
     if (table_->CheckField(slotOf(id))) {
       reader.noteUnknown(fmt::format("field {} of {}", id, info.name));
@@ -64,6 +72,7 @@ const uint8_t* Table::locate(int id, size_t size) const {
   if (offset == 0) return nullptr;
   const auto* base = reinterpret_cast<const uint8_t*>(table_);
   verify(reader_->verifier_.Verify(base - start(reader_->buffer_) + offset, size));
+  reader_->reach(base + offset, size);
   return base + offset;
 }
 
@@ -79,6 +88,7 @@ Bytes Table::vector(int id, size_t elementSize) const {
   if (!at) return {};
   size_t end = 0;
   verify(reader_->verifier_.VerifyVectorOrString(at, elementSize, &end));
+  reader_->reach(start(reader_->buffer_), end);
   const int64_t first = at + sizeof(flatbuffers::uoffset_t) - start(reader_->buffer_);
   return reader_->buffer_.slice(first, static_cast<int64_t>(end) - first);
 }

@@ -32,15 +32,21 @@ class Reader {
   /// could otherwise unfold into a huge model.
   void spend(int64_t bytes);
 
+  /// Where the last of what has been read so far ends.
+  int64_t extent() const { return extent_; }
+
   void noteUnknown(std::string what) { unknown_.insert(std::move(what)); }
   std::vector<std::string> unknown() const { return {unknown_.begin(), unknown_.end()}; }
 
  private:
   friend class Table;
 
+  void reach(const uint8_t* at, size_t size);
+
   Bytes buffer_;
   flatbuffers::Verifier verifier_;
   int64_t allowance_;
+  int64_t extent_ = 0;
   std::set<std::string> unknown_;
 };
 

@@ -56,7 +56,11 @@ Model loadFlatOrText(const ByteSource& source, const std::stop_token& stop) {
             formatBytes(limits::kSourceTextBytes));
     const std::vector<Bytes> arrays = modelsInCSource(source.readAll().text());
     require(arrays.size() <= 1, "it defines {} models; keep one array in the file", arrays.size());
-    if (!arrays.empty()) return loadFlatOrText(ByteSource(arrays[0]), stop);
+    if (!arrays.empty()) {
+      Model model = loadFlatOrText(ByteSource(arrays[0]), stop);
+      model.file.holdsMore = true;
+      return model;
+    }
   }
   fail("not a Circle or TFLite model: {}", describeForeignFile(head.text()));
 }
@@ -72,6 +76,7 @@ Model loadMember(const ByteSource& source, const std::string& wanted, const std:
       wanted.empty() ? members.begin() : std::ranges::find(members, wanted, &Member::name);
   require(member != members.end(), "the archive holds only {}", join(names));
   Model model = loadFlatOrText(ByteSource(member->archive->read(member->index)), stop);
+  model.file.holdsMore = true;
   if (wanted.empty() && members.size() > 1) {
     model.readWarnings.push_back(fmt::format(
         "this is the first of the archive's models ({}); add #NAME to the path for another",
@@ -106,11 +111,25 @@ Model loadModel(const std::string& path, const std::stop_token& stop) {
   return withContext(path, [&] {
     const std::string file = containingFile(path);
     const ByteSource source = ByteSource::open(file);
-    if (isBundle(source))
-      return loadMember(source, file == path ? "" : path.substr(file.size() + 1), stop);
-    require(file == path, "only a zip archive has members");
-    return loadFlatOrText(source, stop);
+    const bool isArchive = isBundle(source);
+    require(isArchive || file == path, "only a zip archive has members");
+    Model model = isArchive
+                      ? loadMember(source, file == path ? "" : path.substr(file.size() + 1), stop)
+                      : loadFlatOrText(source, stop);
+    model.file.path = std::filesystem::absolute(file);
+    model.file.size = source.size();
+    return model;
   });
+}
+
+std::vector<std::string> externalFilesOf(const std::string& path) try {
+  const ByteSource source = ByteSource::open(path);
+  if (!formatOfContent(source.head(8).text())) return {};
+  std::vector<std::string> files = readExternalFileNames(source);
+  for (std::string& name : files) name = std::filesystem::path(path).replace_filename(name);
+  return files;
+} catch (const Error&) {
+  return {};
 }
 
 std::vector<std::string> bundledModels(const std::string& path) {

@@ -18,8 +18,11 @@ std::vector<std::string> bundledModels(const std::string& path);
 /// The file that holds the model: `path` without a "#member".
 std::string containingFile(const std::string& path);
 
+/// The files that hold the model's external buffers. None if it cannot be read.
+std::vector<std::string> externalFilesOf(const std::string& path);
+
 /// Replaces the file atomically, in the format that the extension picks. Throws, with a list, if
-/// that format cannot express the model. Show the user saveNotices (core/ops/save_notices.h) first.
+/// that format cannot express the model. A user's model is saved with core/passes/save_plan.h.
 void saveModel(const Model& model, const std::string& path);
 
 }  // namespace cs

@@ -9,6 +9,7 @@
 #include "core/format/lookup_tables.h"
 #include "core/format/one_tables.h"
 #include "core/format/options_codec.h"
+#include "core/format/stray_bytes.h"
 #include "core/format/tensor_codec.h"
 
 namespace cs {
@@ -24,12 +25,25 @@ int64_t descriptionSize(const Tensor& tensor) {
   return static_cast<int64_t>(size);
 }
 
+/// Returns where they lie.
+std::optional<FileRange> readPackedFiles(const ByteSource& source, Model& model) try {
+  if (!ZipReader::endsInArchive(source)) return std::nullopt;
+  const ZipReader archive(source);
+  const auto start = static_cast<uint64_t>(archive.start());
+  model.packedFiles = archive.readAll();
+  return FileRange{start, source.size() - start};
+} catch (const Error& error) {
+  model.readWarnings.push_back(fmt::format("the packed files are not read: {}", error.what()));
+  return std::nullopt;
+}
+
 class ModelReader {
  public:
   ModelReader(Bytes flatBuffer, const ByteSource& source, Format format, std::stop_token stop)
       : reader_(std::move(flatBuffer)),
         root_(reader_.root(fb::Model::kInfo)),
         buffers_(root_, source),
+        source_(source),
         format_(format),
         stop_(std::move(stop)),
         unclaimedBytes_(source.size()) {}
@@ -39,6 +53,11 @@ class ModelReader {
     Model model{
         .format = format_, .version = root_[M::version], .description = root_.text(M::description)};
     codes_ = root_.tables(M::operatorCodes, fb::OperatorCode::kInfo);
+    // Those that no operator uses are a part of the FlatBuffer too.
+    for (const fb::Table& code : codes_) {
+      Node unused;
+      readCode(code, unused);
+    }
     const fb::TableInfo& graphInfo = isCircle() ? fb::CircleSubGraph::kInfo : fb::SubGraph::kInfo;
     for (const fb::Table& graph : root_.tables(M::subgraphs, graphInfo)) {
       model.graphs.push_back(readGraph(graph));
@@ -61,6 +80,17 @@ class ModelReader {
           fmt::format("it keeps data beside it, in {}; a saved file holds that data itself",
                       printable(join(buffers_.externalFiles()))));
     }
+    for (const std::string& name : buffers_.externalFiles()) {
+      model.file.externalFiles.push_back(
+          std::filesystem::absolute(source_.path()).replace_filename(name));
+    }
+    if (!bytecodeProblem_.empty())
+      model.readWarnings.push_back("the bytecode of a DISPATCH_OP is missing: " + bytecodeProblem_);
+
+    std::vector<FileRange> claimed = buffers_.appendedRanges();
+    claimed.push_back({0, static_cast<uint64_t>(reader_.extent())});
+    if (const auto archive = readPackedFiles(source_, model)) claimed.push_back(*archive);
+    model.file.strayBytes = findStrayBytes(source_, std::move(claimed));
     return model;
   }
 
@@ -122,14 +152,31 @@ class ModelReader {
               .debugMetadata = table[O::debugMetadataIndex]};
     if (const BufferPtr large = buffers_.appended(table[O::largeCustomOptionsOffset],
                                                   table[O::largeCustomOptionsSize])) {
-      // Up to the file's size, they may each be the operator's own.
-      unclaimedBytes_ -= large->size();
-      if (unclaimedBytes_ < 0) reader_.spend(large->size());
+      payForAppended(*large);
       node.customOptions =
           withContext("an operator's custom options", [&] { return large->content(); }).text();
     }
     if (table[O::opcodeIndex] < codes_.size()) readCode(codes_[table[O::opcodeIndex]], node);
+    if (const std::optional<FileRange> range = bytecodeRange(node)) readBytecode(*range, node);
     return node;
+  }
+
+  void readBytecode(FileRange range, Node& node) {
+    const bool isShared = buffers_.isAppended(range);
+    const BufferPtr bytecode = buffers_.appended(range.offset, range.size);
+    if (!bytecode) return;
+    if (!isShared) payForAppended(*bytecode);
+    if (bytecode->problem().empty()) {
+      node.bytecode = bytecode;
+    } else {
+      bytecodeProblem_ = bytecode->problem();
+    }
+  }
+
+  /// Up to the file's size, such bytes may each be their operator's own.
+  void payForAppended(const Buffer& bytes) {
+    unclaimedBytes_ -= bytes.size();
+    if (unclaimedBytes_ < 0) reader_.spend(bytes.size());
   }
 
   static void readCode(const fb::Table& code, Node& node) {
@@ -159,42 +206,48 @@ class ModelReader {
   fb::Reader reader_;
   fb::Table root_;
   BufferReader buffers_;
+  ByteSource source_;
   Format format_;
   std::stop_token stop_;
   int64_t unclaimedBytes_;
   std::vector<fb::Table> codes_;
   int64_t operatorCount_ = 0;
+  std::string bytecodeProblem_;
 };
 
-/// Nothing says where the FlatBuffer ends and appended buffers begin, so this reads a growing head
-/// of the file until the tables fit in it.
-Model readTables(const ByteSource& source, Format format, const std::stop_token& stop) {
+/// Nothing says where the FlatBuffer ends and appended buffers begin, so this hands `read` a
+/// growing head of the file until the tables fit in it.
+auto readFromHead(const ByteSource& source, int64_t firstSize, const auto& read) {
   const int64_t most = std::min<int64_t>(source.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  for (int64_t size = int64_t{32} << 20;; size *= 4) {
+  for (int64_t size = firstSize;; size *= 4) {
     try {
-      return ModelReader(source.head(std::min(size, most)), source, format, stop).read();
+      return read(source.head(std::min(size, most)));
     } catch (const fb::Malformed&) {
       if (size >= most) throw;
     }
   }
 }
 
-void readPackedFiles(const ByteSource& source, Model& model) {
-  if (!ZipReader::endsInArchive(source)) return;
-  try {
-    model.packedFiles = ZipReader(source).readAll();
-  } catch (const Error& error) {
-    model.unknownFields.push_back(fmt::format("the packed files ({})", error.what()));
-  }
-}
-
 }  // namespace
 
 Model readFlatModel(const ByteSource& source, Format format, const std::stop_token& stop) {
-  Model model = readTables(source, format, stop);
-  readPackedFiles(source, model);
+  Model model = readFromHead(source, int64_t{32} << 20, [&](Bytes head) {
+    return ModelReader(std::move(head), source, format, stop).read();
+  });
   readOrigins(model);
   return model;
+}
+
+std::vector<std::string> readExternalFileNames(const ByteSource& source) {
+  return readFromHead(source, 4096, [](Bytes head) {
+    using Group = fb::ExternalBufferGroup;
+    fb::Reader reader(std::move(head));
+    std::vector<std::string> names;
+    for (const fb::Table& group :
+         reader.root(fb::Model::kInfo).tables(fb::Model::externalBufferGroups, Group::kInfo))
+      names.push_back(group.text(Group::name));
+    return names;
+  });
 }
 
 }  // namespace cs

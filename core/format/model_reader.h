@@ -11,4 +11,7 @@ namespace cs {
 /// the structure readable are kept in the model, for validation to report.
 Model readFlatModel(const ByteSource& source, Format format, const std::stop_token& stop = {});
 
+/// The names of the files beside it that hold its data, without reading the rest.
+std::vector<std::string> readExternalFileNames(const ByteSource& source);
+
 }  // namespace cs

@@ -1,14 +1,18 @@
 #include "core/format/model_writer.h"
 
+#include <algorithm>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
 #include "core/base/division.h"
 #include "core/base/zip_archive.h"
 #include "core/format/dialect.h"
+#include "core/format/dispatch_options.h"
 #include "core/format/fields.gen.h"
 #include "core/format/lookup_tables.h"
 #include "core/format/options_codec.h"
+#include "core/format/stray_bytes.h"
 #include "core/format/tensor_codec.h"
 #include "core/ir/buffer.h"
 
@@ -59,13 +63,76 @@ class BufferList {
   int64_t totalSize_ = 0;
 };
 
+/// What follows the FlatBuffer, in order. Offsets count from its start.
+class Appendix {
+ public:
+  Appendix(const Model& model, const BufferList& buffers, int64_t inlineDataLimit) {
+    for (const Graph& graph : model.graphs) {
+      for (const Node& node : graph.nodes) {
+        const std::optional<FileRange> range = node.bytecode ? bytecodeRange(node) : std::nullopt;
+        if (range) add(*node.bytecode, alignmentOf(range->offset));
+      }
+    }
+    if (buffers.totalSize() <= inlineDataLimit) return;
+    const std::set<const Buffer*> metadata = inlineMetadata(model);
+    for (const Buffer* buffer : buffers.all()) {
+      if (!metadata.contains(buffer)) add(*buffer, kAlignment);
+    }
+  }
+
+  const std::vector<const Buffer*>& all() const { return buffers_; }
+  bool holds(const Buffer* buffer) const { return offsets_.contains(buffer); }
+  int64_t offsetOf(const Buffer* buffer) const { return offsets_.at(buffer); }
+  /// What its start must be a multiple of.
+  int64_t alignment() const { return alignment_; }
+
+ private:
+  /// An NPU's driver may map its bytecode by pages. No file says so, but the old offset shows it.
+  static int64_t alignmentOf(uint64_t offset) {
+    constexpr uint64_t kLargestPage = 64 << 10;
+    return static_cast<int64_t>(std::clamp<uint64_t>(offset & -offset, kAlignment, kLargestPage));
+  }
+
+  /// ONE reads metadata only from inside the FlatBuffer.
+  static std::set<const Buffer*> inlineMetadata(const Model& model) {
+    std::set<const Buffer*> kept;
+    int64_t room = kInlineDataLimit;
+    for (const Metadata& entry : model.metadata) {
+      if (entry.data && entry.data->size() <= room && kept.insert(entry.data.get()).second)
+        room -= entry.data->size();
+    }
+    return kept;
+  }
+
+  void add(const Buffer& buffer, int64_t alignment) {
+    if (!offsets_.emplace(&buffer, roundedUp(size_, alignment)).second) return;
+    buffers_.push_back(&buffer);
+    size_ = offsetOf(&buffer) + buffer.size();
+    alignment_ = std::max(alignment_, alignment);
+  }
+
+  std::vector<const Buffer*> buffers_;
+  std::unordered_map<const Buffer*, int64_t> offsets_;
+  int64_t size_ = 0;
+  int64_t alignment_ = kAlignment;
+};
+
+int64_t inlineSize(const BufferList& buffers, const Appendix& appendix) {
+  int64_t size = 0;
+  for (const Buffer* buffer : buffers.all())
+    size += appendix.holds(buffer) ? 0 : aligned(buffer->size());
+  return size;
+}
+
 class ModelWriter {
  public:
-  /// With a `dataStart`, the buffers are left out, and addressed from that offset in the file on.
-  ModelWriter(const Model& model, Format format, const BufferList& buffers, int64_t dataStart)
+  ModelWriter(const Model& model, Format format, const BufferList& buffers,
+              const Appendix& appendix, int64_t appendixStart)
       : format_(format),
         buffers_(buffers),
-        builder_((dataStart != 0 ? 0 : buffers.totalSize()) + (64 << 10)) {
+        appendix_(appendix),
+        appendixStart_(appendixStart),
+        builder_(inlineSize(buffers, appendix) + (64 << 10)) {
     using M = fb::Model;
     // TFLite insists on 3, where Circle's writers often store 0.
     const uint32_t version = format == Format::Tflite && format != model.format ? 3 : model.version;
@@ -74,7 +141,7 @@ class ModelWriter {
       unnamed.push_back(buffers.indexOf(buffer));
 
     fb::TableWriter root(builder_);
-    root.set(M::buffers, writeBuffers(dataStart));
+    root.set(M::buffers, writeBuffers());
     root.setEach(M::subgraphs, model.graphs, [&](const Graph& graph) { return writeGraph(graph); });
     root.set(M::operatorCodes, codeTables_)
         .set(M::version, version)
@@ -89,17 +156,19 @@ class ModelWriter {
   std::string_view bytes() const { return asText(builder_.GetBufferPointer(), builder_.GetSize()); }
 
  private:
-  std::vector<fb::Offset> writeBuffers(int64_t dataStart) {
+  int64_t placeOf(const Buffer* buffer) const {
+    return appendixStart_ + appendix_.offsetOf(buffer);
+  }
+
+  std::vector<fb::Offset> writeBuffers() {
     std::vector<fb::Offset> tables{fb::TableWriter(builder_).finish()};
-    int64_t offset = dataStart;
     for (const Buffer* buffer : buffers_.all()) {
       fb::TableWriter table(builder_);
-      if (dataStart == 0) {
-        table.set(fb::Buffer::data, buffer->read(0, buffer->size()).text(), kAlignment);
+      if (appendix_.holds(buffer)) {
+        table.set(fb::Buffer::offset, placeOf(buffer)).set(fb::Buffer::size, buffer->size());
       } else {
-        table.set(fb::Buffer::offset, offset).set(fb::Buffer::size, buffer->size());
+        table.set(fb::Buffer::data, buffer->read(0, buffer->size()).text(), kAlignment);
       }
-      offset += aligned(buffer->size());
       tables.push_back(table.finish());
     }
     return tables;
@@ -129,10 +198,13 @@ class ModelWriter {
         "the graph and its custom options pass the 2 GiB that a FlatBuffer can hold");
     fb::TableWriter table(builder_);
     writeOptions(builder_, table, node.options, format_);
+    const std::string relocated = node.bytecode && bytecodeRange(node)
+                                      ? withBytecodeAt(node, placeOf(node.bytecode.get()))
+                                      : "";
     return table.set(O::opcodeIndex, codeIndex(node))
         .setEvenIfEmpty(O::inputs, node.inputs)
         .setEvenIfEmpty(O::outputs, node.outputs)
-        .set(O::customOptions, node.customOptions, kAlignment)
+        .set(O::customOptions, relocated.empty() ? node.customOptions : relocated, kAlignment)
         .set(O::customOptionsFormat, node.customOptionsFormat)
         .set(O::mutatingVariableInputs, node.mutatingInputs)
         .set(O::intermediates, node.intermediates)
@@ -183,40 +255,60 @@ class ModelWriter {
 
   Format format_;
   const BufferList& buffers_;
+  const Appendix& appendix_;
+  int64_t appendixStart_;
   fb::Builder builder_;
   std::map<std::tuple<Op, std::string, int32_t>, uint32_t> codeIndices_;
   std::vector<fb::Offset> codeTables_;
 };
 
-void writeWithAppendedBuffers(const Model& model, Format format, const BufferList& buffers,
-                              FunctionRef<void(std::string_view)> write) {
-  const auto pad = [&](int64_t size) { write(std::string(aligned(size) - size, '\0')); };
-  // The offsets' values do not change the FlatBuffer's size, so a trial run measures it.
-  const int64_t size = std::ssize(ModelWriter(model, format, buffers, kAlignment).bytes());
-  write(ModelWriter(model, format, buffers, aligned(size)).bytes());
-  pad(size);
-  for (const Buffer* buffer : buffers.all()) {
-    constexpr int64_t kChunk = 16 << 20;
-    for (int64_t at = 0; at < buffer->size(); at += kChunk) {
-      write(buffer->read(at, std::min(kChunk, buffer->size() - at)).text());
-    }
-    pad(buffer->size());
+/// Counts what goes into the file.
+class Output {
+ public:
+  explicit Output(FunctionRef<void(std::string_view)> write) : write_(write) {}
+
+  int64_t size() const { return size_; }
+  void put(std::string_view bytes) {
+    write_(bytes);
+    size_ += std::ssize(bytes);
   }
-}
+  void put(const Buffer& buffer) {
+    constexpr int64_t kChunk = 16 << 20;
+    for (int64_t at = 0; at < buffer.size(); at += kChunk)
+      put(buffer.read(at, std::min(kChunk, buffer.size() - at)).text());
+  }
+  void padTo(int64_t offset) { put(std::string(offset - size_, '\0')); }
+
+ private:
+  FunctionRef<void(std::string_view)> write_;
+  int64_t size_ = 0;
+};
 
 }  // namespace
 
 void writeFlatModel(const Model& model, Format format, FunctionRef<void(std::string_view)> write,
                     int64_t inlineDataLimit) {
   const BufferList buffers(model);
-  if (buffers.totalSize() <= inlineDataLimit) {
-    write(ModelWriter(model, format, buffers, 0).bytes());
-  } else {
-    writeWithAppendedBuffers(model, format, buffers, write);
+  const Appendix appendix(model, buffers, inlineDataLimit);
+  int64_t appendixStart = kAlignment;
+  if (!appendix.all().empty()) {
+    // The offsets' values do not change the FlatBuffer's size, so a trial run measures it.
+    const ModelWriter trial(model, format, buffers, appendix, appendixStart);
+    appendixStart = roundedUp(std::ssize(trial.bytes()), appendix.alignment());
+  }
+  Output output(write);
+  output.put(ModelWriter(model, format, buffers, appendix, appendixStart).bytes());
+  for (const Buffer* buffer : appendix.all()) {
+    output.padTo(appendixStart + appendix.offsetOf(buffer));
+    output.put(*buffer);
+  }
+  if (!appendix.all().empty()) output.padTo(aligned(output.size()));
+  for (const BufferPtr& stretch : model.file.strayBytes) {
+    if (!isPadding(*stretch)) output.put(*stretch);
   }
   std::vector<ZipEntry> packed;
   for (const NamedBytes& file : model.packedFiles) packed.push_back({file.name, {file.content}});
-  if (!packed.empty()) write(writeZipToMemory(packed).text());
+  if (!packed.empty()) output.put(writeZipToMemory(packed, output.size()).text());
 }
 
 }  // namespace cs

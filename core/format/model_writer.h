@@ -5,7 +5,8 @@
 
 namespace cs {
 
-/// Above this many bytes of data, buffers follow the FlatBuffer, which cannot pass 2 GiB.
+/// Above this many bytes of data, the tensors' buffers follow the FlatBuffer, which cannot pass 2
+/// GiB.
 constexpr int64_t kInlineDataLimit = int64_t{1} << 30;
 
 /// Hands the file's bytes to `write` in order. The format must be able to express the model.

@@ -162,6 +162,10 @@ void writeOrigins(Model& model) {
   writeTable(model, kOperatorTable, operators, 4);
 }
 
+bool isOriginTable(const Metadata& entry) {
+  return entry.name == kSourceTable || entry.name == kOperatorTable;
+}
+
 std::map<NodeId, PlanEntry> readExecutionPlan(const Model& model) {
   const Entries entries = readTable(model, kExecutionPlanTable, 4);
   if (entries.empty()) return {};

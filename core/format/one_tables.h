@@ -16,6 +16,8 @@ void readOrigins(Model& model);
 /// Stores the sources, and the origins of subgraph 0, which is all that the tables can hold.
 void writeOrigins(Model& model);
 
+bool isOriginTable(const Metadata& entry);
+
 struct PlanEntry {
   uint32_t order;
   /// In the arena: the output, then scratch buffers.

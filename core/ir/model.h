@@ -46,6 +46,19 @@ struct Metadata {
   std::shared_ptr<const Buffer> data;
 };
 
+/// The file that a model was read from.
+struct SourceFile {
+  /// Absolute. Empty for a model that was made in memory.
+  std::string path{};
+  int64_t size = 0;
+  /// Whether the model is only a part of it, as of a bundle or of C source.
+  bool holdsMore = false;
+  /// The files beside it that hold its data.
+  std::vector<std::string> externalFiles{};
+  /// The stretches after the FlatBuffer that nothing known points at. Long ones may be padding.
+  std::vector<std::shared_ptr<const Buffer>> strayBytes{};
+};
+
 /// Copying a model copies the graphs and shares the weights.
 struct Model {
   Format format = Format::Circle;
@@ -65,6 +78,7 @@ struct Model {
   std::vector<std::string> unknownFields{};
   /// Oddities that the reader met.
   std::vector<std::string> readWarnings{};
+  SourceFile file{};
 
   bool hasGraph(int64_t index) const { return index >= 0 && index < std::ssize(graphs); }
   const Metadata* findMetadata(std::string_view name) const;

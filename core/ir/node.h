@@ -29,6 +29,8 @@ struct Node {
   std::vector<uint8_t> mutatingInputs{};
   int8_t customOptionsFormat = 0;
   int32_t debugMetadata = -1;
+  /// The part of the file that a DISPATCH_OP's options point at. Operators may share it.
+  std::shared_ptr<const Buffer> bytecode{};
 
   /// kNoTensor for an optional operand that is left out.
   TensorId input(size_t index) const { return index < inputs.size() ? inputs[index] : kNoTensor; }

@@ -4,7 +4,7 @@
 
 namespace cs {
 
-/// What to tell the user before saving to `path`: what is dropped, or will run differently.
+/// What a file at `path` would drop, or run differently. planSave passes it on.
 std::vector<std::string> saveNotices(const Model& model, const std::string& path);
 
 }  // namespace cs

@@ -3,13 +3,23 @@
 #include <filesystem>
 
 #include "core/base/error.h"
-#include "core/format/model_file.h"
 #include "core/ir/convert.h"
 #include "core/passes/extraction.h"
+#include "core/passes/save_plan.h"
 
 namespace cs {
 
-std::vector<std::string> saveCulprit(const Comparison& comparison, const std::string& path) {
+std::vector<std::string> cutFiles(const std::string& path) {
+  return {path, std::filesystem::path(path).replace_extension(".inputs.npz")};
+}
+
+std::vector<std::string> culpritFiles(const std::string& path) {
+  std::vector<std::string> files = cutFiles(path);
+  files.push_back(std::filesystem::path(path).replace_extension(".expected.npz"));
+  return files;
+}
+
+SavedCulprit saveCulprit(const Comparison& comparison, const std::string& path) {
   require(comparison.culprit.has_value(), "{}: there is no culprit to write", path);
   const Graph& graph = comparison.comparedGraph();
   const RecordValues& record = comparison.worstRecord;
@@ -27,18 +37,20 @@ std::vector<std::string> saveCulprit(const Comparison& comparison, const std::st
     require(static_cast<bool>(inputs.back()), "{}: the run gave '{}' no value", path,
             tensorLabel(graph, input.tensor));
   }
-  saveModel(cut.model, path);
-  std::vector<std::string> paths{path, saveCutInputs(cut, inputs, path)};
+  const SavePlan plan = planSave(cut.model, path);
+  carryOut(plan);
+  SavedCulprit saved{{path, saveCutInputs(cut, inputs, path)}, plan.notices};
+  std::vector<std::string>& paths = saved.paths;
 
   const RecordValues::Triple& values = record.tensors[row];
-  if (!values.reference) return paths;
+  if (!values.reference) return saved;
   // An array has no scale, so integers must be in the culprit's own.
   const bool hasOtherScale = values.reference.type().isQuantized() && !compared.isSameArithmetic;
-  paths.push_back(std::filesystem::path(path).replace_extension(".expected.npz"));
+  paths.push_back(culpritFiles(path).back());
   writeNpz(paths.back(), std::vector<NamedValue>{
                              {graph.tensors[compared.match.tensor].name,
                               hasOtherScale ? dequantize(values.reference) : values.reference}});
-  return paths;
+  return saved;
 }
 
 }  // namespace cs

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/sort_unique.h"
+#include "core/format/control_dependencies.h"
 #include "core/format/one_tables.h"
+#include "core/ir/buffer.h"
 
 namespace cs {
 namespace {
@@ -33,6 +36,25 @@ bool keepsPorts(const Model& original, const PassResult& result) {
             result.model.graphs[i].outputs)
       return false;
   }
+  return true;
+}
+
+/// Returns whether it could: every operator that the entry names must still be there, and in order.
+bool renumberControlEdges(Metadata& entry, const std::vector<EditLog>& logs) {
+  if (!entry.data || !entry.data->problem().empty()) return false;
+  std::optional<ControlEdges> edges = decodeControlEdges(entry.data->content().text());
+  if (!edges || edges->size() != logs.size()) return false;
+  for (size_t graph = 0; graph < logs.size(); ++graph) {
+    const Ids& map = logs[graph].nodeMap;
+    const auto follow = [&](NodeId id) {
+      return id >= 0 && id < std::ssize(map) ? map[id] : kNoNode;
+    };
+    for (ControlEdge& edge : (*edges)[graph]) {
+      edge = {follow(edge.before), follow(edge.after)};
+      if (edge.before == kNoNode || edge.after <= edge.before) return false;
+    }
+  }
+  entry.data = std::make_shared<Buffer>(Bytes::copyOf(encodeControlEdges(*edges)));
   return true;
 }
 
@@ -76,15 +98,18 @@ void refreshMetadata(const Model& original, PassResult& result) {
   require(
       !result.model.findMetadata("COMPRESSION_METADATA"),
       "a model with compressed weights cannot be edited, since their table goes by tensor index");
-  std::erase_if(result.model.metadata, [&](const Metadata& entry) {
-    const bool isStale = entry.name == kExecutionPlanTable ||
-                         entry.name == "OfflineMemoryAllocation" ||
-                         (entry.name == "TFLITE_METADATA" && !keepsPorts(original, result));
-    if (isStale)
+  for (Metadata& entry : std::exchange(result.model.metadata, {})) {
+    const bool isStale =
+        entry.name == kExecutionPlanTable || entry.name == "OfflineMemoryAllocation" ||
+        (entry.name == "TFLITE_METADATA" && !keepsPorts(original, result)) ||
+        (entry.name == kControlDependencies && !renumberControlEdges(entry, result.logs));
+    if (isStale) {
       result.notices.push_back(
           fmt::format("dropped the metadata {}, which no longer fits the graph", entry.name));
-    return isStale;
-  });
+    } else {
+      result.model.metadata.push_back(std::move(entry));
+    }
+  }
   writeOrigins(result.model);
 }
 

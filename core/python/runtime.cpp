@@ -1,5 +1,6 @@
 #include "core/python/runtime.h"
 
+#include <csignal>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -41,6 +42,8 @@ struct Shutdown {
 /// It happens once, since NumPy does not survive a restart.
 void start() {
   if (Py_IsInitialized() != 0) return;
+  // As Python itself does, so that a script gets an exception from a closed pipe.
+  std::signal(SIGPIPE, SIG_IGN);
   PyImport_AppendInittab("_circlescope", &createNativeModule);
   PyConfig config;
   PyConfig_InitPythonConfig(&config);

@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/base/error.h"
 #include "core/passes/optimize.h"
+#include "core/passes/save_plan.h"
 #include "core/python/bindings.h"
 #include "core/python/script_hooks.h"
 #include "core/python/session_handle.h"
@@ -162,6 +163,12 @@ py::dict passSummaries() {
   return summaries;
 }
 
+void save(SessionHandle& handle, const std::string& path, bool keepsOrigins, bool overwrites) {
+  const Use session(handle);
+  for (const std::string& notice : session->save(path, {keepsOrigins, overwrites}))
+    session->listener().printed(notice + "\n", true);
+}
+
 }  // namespace
 
 void bindSessions(py::module_& module) {
@@ -175,7 +182,7 @@ void bindSessions(py::module_& module) {
       .def("model", [](Handle handle) { return handleOf(Use(handle)->facts().sharedModel()); })
       .def("is_current", &isCurrent)
       .def("entry", [](Handle handle) { return Use(handle)->state().entry.graph; })
-      .def("save", [](Handle handle, Text path) { Use(handle)->save(path); })
+      .def("save", &save)
       .def("apply", &applyNamedPasses)
       .def("undo",
            [](Handle handle) {

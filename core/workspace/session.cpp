@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/format/model_file.h"
+#include "core/passes/save_plan.h"
 #include "core/run/debugger.h"
 #include "core/run/inputs.h"
 #include "core/workspace/correspondence.h"
@@ -68,10 +69,16 @@ void Session::reload() {
   changeModel(previous);
 }
 
-void Session::save(const std::string& path) {
-  saveModel(facts().model(), path);
-  state_.path = path;
-  state_.savedVersion = state_.version;
+void Session::recover(ModelPtr model, const std::string& path) {
+  open(std::move(model), path);
+  state_.savedVersion = -1;
+}
+
+std::vector<std::string> Session::save(const std::string& path, const SaveOptions& options) {
+  SavePlan plan = planSave(facts().model(), path, options);
+  carryOut(plan);
+  markSaved(state_.facts(), path);
+  return std::move(plan.notices);
 }
 
 void Session::apply(PassResult result, std::string title, std::vector<std::string> flags) {

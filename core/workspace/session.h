@@ -11,6 +11,7 @@ namespace cs {
 
 class Debugger;
 class Program;
+struct SaveOptions;
 
 /// What a user has open, and all that they can do to it. It belongs to one thread: the window's
 /// Workspace has one for it, and the Python module uses its caller's. A method that throws has
@@ -46,7 +47,12 @@ class Session {
   void open(ModelPtr model, const std::string& path = {});
   /// Drops the edits, and keeps the rest.
   void reload();
-  void save(const std::string& path);
+  /// Opens a model as unsaved edits of the file `path`.
+  void recover(ModelPtr model, const std::string& path);
+  /// Returns the notices.
+  std::vector<std::string> save(const std::string& path, const SaveOptions& options);
+  /// For a version that was written elsewhere than on this thread.
+  void markSaved(const FactsPtr& saved, const std::string& path) { state_.markSaved(saved, path); }
   /// Becomes the newest version, after the current one.
   void apply(PassResult result, std::string title, std::vector<std::string> flags = {});
   void goToVersion(int64_t version);

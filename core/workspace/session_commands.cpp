@@ -6,8 +6,10 @@
 #include "core/analysis/report/tables.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/format/model_file.h"
+#include "core/passes/culprit_export.h"
 #include "core/passes/extraction.h"
+#include "core/passes/save_plan.h"
+#include "core/workspace/file_uses.h"
 
 namespace cs {
 namespace {
@@ -34,16 +36,27 @@ void runToFirstNan(Session& session) {
   session.resume({});
 }
 
+void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths,
+                    const std::string& reference) {
+  FileUses uses{state.path, reference, state.inputs.request.sources, state.hooksPath};
+  for (const std::string& path : paths) uses.outputs.push_back({path});
+  requireSafeOutputs(uses);
+}
+
 std::string saveCut(Session& session, const Selection& selection, const std::string& path) {
+  requireNotOpen(session.state(), cutFiles(path));
   const Cut cut = cutOut(session.facts(), selection.graph, selection.nodes);
-  saveModel(cut.model, path);
+  const SavePlan plan = planSave(cut.model, path);
+  carryOut(plan);
+  std::string remark = "Saved " + fileNameOf(path);
   try {
-    const std::string inputs = saveCutInputs(cut, currentValues(session, cut.inputs), path);
-    return fmt::format("Saved {}, and its input values as {}", fileNameOf(path),
-                       fileNameOf(inputs));
+    remark += ", and its input values as " +
+              fileNameOf(saveCutInputs(cut, currentValues(session, cut.inputs), path));
   } catch (const Error& error) {
-    return fmt::format("Saved {}, without input values: {}", fileNameOf(path), error.what());
+    remark += fmt::format(", without input values: {}", error.what());
   }
+  for (const std::string& notice : plan.notices) remark += "; " + notice;
+  return remark;
 }
 
 void publishNoise(Session& session, const Comparison& comparison) {

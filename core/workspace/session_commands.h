@@ -18,4 +18,9 @@ std::string saveCut(Session& session, const Selection& selection, const std::str
 /// For colouring. It is noise against signal, so that the worst operator is the hottest.
 void publishNoise(Session& session, const Comparison& comparison);
 
+/// Throws if writing one of `paths` would replace the open model, its inputs, its hooks or the
+/// reference.
+void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths,
+                    const std::string& reference = {});
+
 }  // namespace cs

@@ -1,6 +1,15 @@
 #include "core/workspace/session_state.h"
 
+#include <algorithm>
+
 namespace cs {
+
+void SessionState::markSaved(const FactsPtr& saved, const std::string& file) {
+  const auto found = std::ranges::find(versions, saved, &Version::facts);
+  if (found == versions.end()) return;
+  path = file;
+  savedVersion = found - versions.begin();
+}
 
 std::optional<Selection> selectionAtStop(const SessionState& state) {
   const RunStatus& run = state.run;

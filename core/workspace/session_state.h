@@ -80,6 +80,8 @@ struct SessionState {
   /// Null until a model is open.
   FactsPtr facts() const { return versions.empty() ? nullptr : versions[version].facts; }
   bool isModified() const { return version != savedVersion; }
+  /// Does nothing if `saved` is no longer in the history.
+  void markSaved(const FactsPtr& saved, const std::string& file);
 };
 
 /// What to select when the run comes to rest: the operator that ran last, or else the one that runs

@@ -5,6 +5,7 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/byte_source.h"
+#include "core/base/file_names.h"
 #include "core/base/function_ref.h"
 #include "core/ir/convert.h"
 
@@ -137,6 +138,7 @@ WorkspaceFile readWorkspaceFile(const std::string& path) {
 void writeWorkspaceFile(const SessionState& state, const std::string& path) {
   require(state.facts() && !state.path.empty() && !state.isModified(),
           "save the model first, since a workspace refers to its file");
+  requireExtension(path, {std::string(kWorkspaceExtension)});
   const Model& model = state.facts()->model();
   const fs::path folder = fs::weakly_canonical(fs::absolute(path).parent_path());
   const auto relative = [&](const std::string& other) {

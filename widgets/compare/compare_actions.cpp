@@ -9,6 +9,7 @@
 #include "core/analysis/report/formats.h"
 #include "core/passes/culprit_export.h"
 #include "core/passes/model_difference.h"
+#include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
 #include "widgets/parts.h"
@@ -183,29 +184,36 @@ void CompareActions::askWhereToExport() {
                  QFileInfo(toQt(comparison->label)).completeBaseName() + "-report",
                  {"Web page (*.html)", "Table (*.csv)", "JSON, with every channel (*.json)"},
                  [this, comparison](const QString& path) {
-                   save([comparison, file = path.toStdString()] {
+                   save([comparison, file = path.toStdString()](const SessionState& state) {
+                     requireNotOpen(state, {file}, comparison->referenceLabel);
                      saveReport(*comparison, file);
-                     return std::vector{file};
+                     return fileNameOf(file);
                    });
                  });
 }
 
 void CompareActions::askWhereToSaveCulprit() {
   const ComparisonPtr comparison = source_.comparison();
-  askWhereToSaveModel(
-      *panel_.window(), "Export Culprit", "culprit", comparison->model->format,
-      [this, comparison](const QString& path) {
-        save([comparison, file = path.toStdString()] { return saveCulprit(*comparison, file); });
-      });
+  askWhereToSaveModel(*panel_.window(), "Export Culprit", "culprit", comparison->model->format,
+                      [this, comparison](const QString& path) {
+                        save([comparison, file = path.toStdString()](const SessionState& state) {
+                          requireNotOpen(state, culpritFiles(file), comparison->referenceLabel);
+                          SavedCulprit saved = saveCulprit(*comparison, file);
+                          for (std::string& each : saved.paths) each = fileNameOf(each);
+                          saved.notices.insert(saved.notices.begin(), join(saved.paths));
+                          return join(saved.notices, "; ");
+                        });
+                      });
 }
 
-void CompareActions::save(std::function<std::vector<std::string>()> write) {
-  const auto written = std::make_shared<std::vector<std::string>>();
-  document_.post([written, write = std::move(write)](Session&) { *written = write(); }, "Exporting",
-                 [&document = document_, written] {
-                   for (std::string& path : *written) path = fileNameOf(path);
-                   if (!written->empty()) Q_EMIT document.remarked(toQt("Saved " + join(*written)));
-                 });
+void CompareActions::save(std::function<std::string(const SessionState&)> write) {
+  const auto written = std::make_shared<std::string>();
+  document_.post(
+      [written, write = std::move(write)](Session& session) { *written = write(session.state()); },
+      "Exporting",
+      [&document = document_, written] {
+        if (!written->empty()) Q_EMIT document.remarked(toQt("Saved " + *written));
+      });
 }
 
 }  // namespace cs

@@ -9,6 +9,8 @@ class QMenu;
 
 namespace cs {
 
+struct SessionState;
+
 /// All that can be done about a comparison, for the menu and for the panel's buttons.
 class CompareActions : public QObject {
  public:
@@ -37,8 +39,8 @@ class CompareActions : public QObject {
   void showSideBySide();
   void askWhereToExport();
   void askWhereToSaveCulprit();
-  /// On the session's thread. `write` returns the paths that it has written.
-  void save(std::function<std::vector<std::string>()> write);
+  /// On the session's thread. `write` returns what it has written, for the status bar.
+  void save(std::function<std::string(const SessionState&)> write);
 
   Document& document_;
   ComparisonSource& source_;

@@ -8,6 +8,7 @@
 #include <QToolButton>
 
 #include "core/base/error.h"
+#include "core/base/file_names.h"
 #include "core/python/embedded_files.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
@@ -167,6 +168,7 @@ void ScriptPanel::chooseNewFile(const EmbeddedFile& source) {
 void ScriptPanel::create(const QString& path, const EmbeddedFile& source) try {
   reveal();
   editor_->setFocus();
+  requireExtension(path.toStdString(), {".py"});
   ScriptFile::write(path, textOf(source));
   if (load(path)) attach(path);
 } catch (const Error& error) {

@@ -180,7 +180,8 @@ void TensorActions::askForExport() {
   askWhereToSave(*owner_, QString("Export as %1").arg(form),
                  fileNameFor(shown_.subject().name) + ".npy", filters,
                  [=, this](const QString& path) {
-                   document_.query(this, [=, this](Session&) {
+                   document_.query(this, [=, this](Session& session) {
+                     requireNotOpen(session.state(), {path.toStdString()});
                      exportValue(path.toStdString(), view.copy(asReals));
                      return [=, this] {
                        Q_EMIT document_.remarked(QString("Exported %1 to %2").arg(form, path));

@@ -224,9 +224,13 @@ class Model:
         """Takes back the last edit of the graph."""
         self._session.undo()
 
-    def save(self, path: Path) -> None:
-        """Writes the model, in the format that the extension picks: .circle or .tflite."""
-        self._session.save(os.fsencode(path))
+    def save(self, path: Path, *, origins: bool = True, overwrite: bool = False) -> None:
+        """Writes the model, in the format that the extension picks: .circle or .tflite.
+
+        Without `origins`, ONE's origin tables are left out. An original that holds what the saved
+        file would not is replaced only with `overwrite`.
+        """
+        self._session.save(os.fsencode(path), origins, overwrite)
 
     def close(self) -> None:
         """Frees the model and its run. Arrays taken from it stay valid."""

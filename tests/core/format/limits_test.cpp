@@ -140,7 +140,7 @@ TEST(Limits, RefuseAnArchiveByWhatItClaims) {
   const ByteSource bomb(Bytes::copyOf(archiveClaiming(9, INT32_MAX)));
   EXPECT_THAT(errorOf([&] { ZipReader{bomb}; }), HasSubstr("more than the limit of 16 GiB"));
   const Model model = read(bytesOf(*nested(0)) + archiveClaiming(1, INT32_MAX));
-  EXPECT_THAT(model.unknownFields, ElementsAre(HasSubstr("more than the limit of 1 GiB")));
+  EXPECT_THAT(model.readWarnings, ElementsAre(HasSubstr("more than the limit of 1 GiB")));
 }
 
 }  // namespace
