@@ -6,6 +6,7 @@
 #include "app/window/model_saver.h"
 #include "core/base/file_names.h"
 #include "widgets/banner.h"
+#include "widgets/python/script_panel.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -24,14 +25,17 @@ QString offerFor(const RecoverySlot& slot) {
 
 }  // namespace
 
-EditGuard::EditGuard(Document& document, ModelSaver& saver, Banner& banner,
+EditGuard::EditGuard(Document& document, ModelSaver& saver, ScriptPanel& script, Banner& banner,
                      const std::string& folder)
     : document_(document),
       saver_(saver),
+      script_(script),
       banner_(banner),
       own_(std::make_shared<RecoverySlot>(folder)),
+      ownForScript_(std::make_shared<RecoverySlot>(folder)),
       abandoned_(RecoverySlot::findAbandoned(folder)) {
   connect(&document, &Document::historyChanged, this, &EditGuard::followHistory);
+  connect(&script, &ScriptPanel::draftChanged, this, &EditGuard::followScript);
   connect(&document, &Document::modelChanged, this, [this](const FactsPtr& previous) {
     if (!previous && !banner_.isHidden()) offerNext();
   });
@@ -41,7 +45,9 @@ EditGuard::EditGuard(Document& document, ModelSaver& saver, Banner& banner,
 void EditGuard::release() {
   isReleased_ = true;
   job_.cancel();
+  scriptJob_.cancel();
   own_->clear();
+  ownForScript_->clear();
 }
 
 void EditGuard::followHistory() {
@@ -58,10 +64,22 @@ void EditGuard::followHistory() {
         unsaved ? slot->keep(unsaved->model(), note, stop) : slot->clear(stop);
         return true;
       },
-      [](bool) {},
-      [this](const QString& message) {
-        Q_EMIT document_.remarked("These edits would not outlast a crash: " + message);
-      });
+      [](bool) {}, [this](const QString& message) { warn(message); });
+}
+
+void EditGuard::followScript() {
+  if (isReleased_) return;
+  scriptJob_.start(
+      [slot = ownForScript_, path = script_.path().toStdString(),
+       draft = script_.draft()](const std::stop_token& stop) {
+        draft ? slot->keepScript(path, draft->toStdString(), stop) : slot->clear(stop);
+        return true;
+      },
+      [](bool) {}, [this](const QString& message) { warn(message); });
+}
+
+void EditGuard::warn(const QString& message) {
+  Q_EMIT document_.remarked("These edits would not outlast a crash: " + message);
 }
 
 void EditGuard::offerNext() {
@@ -73,6 +91,7 @@ void EditGuard::offerNext() {
   banner_.tell(Banner::Tone::Notice, offerFor(*slot), "Restore", [this, slot] {
     // The offer stands if the user backs out of the question.
     offerNext();
+    if (slot->note().script) return restoreScript(slot);
     saver_.settleEdits([this, slot] { restore(slot); });
   });
   banner_.addAlternative("Discard", [this, slot] {
@@ -80,6 +99,14 @@ void EditGuard::offerNext() {
     std::erase(abandoned_, slot);
     offerNext();
   });
+}
+
+void EditGuard::restoreScript(const SlotPtr& slot) {
+  if (!script_.restoreDraft(toQt(slot->note().path), toQt(*slot->note().script))) return;
+  scriptJob_.cancel();
+  std::exchange(ownForScript_, slot)->clear();
+  std::erase(abandoned_, slot);
+  offerNext();
 }
 
 void EditGuard::restore(const SlotPtr& slot) {

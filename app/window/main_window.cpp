@@ -80,6 +80,7 @@ MainWindow::MainWindow(const QString& resources)
 MainWindow::~MainWindow() {
   // The views hold the document, which as a member would go before them.
   document_.disconnect();
+  guard_.reset();
   delete actions_;
   delete edits_;
   arrangement_.reset();
@@ -210,7 +211,7 @@ void MainWindow::restoreArrangement() { arrangement_->restore(); }
 void MainWindow::guardEdits(const QString& folder) {
   auto* offer = new Banner("recovery");
   qobject_cast<QBoxLayout*>(centralWidget()->layout())->insertWidget(0, offer);
-  guard_ = std::make_unique<EditGuard>(document_, *saver_, *offer, folder.toStdString());
+  guard_ = std::make_unique<EditGuard>(document_, *saver_, *script_, *offer, folder.toStdString());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

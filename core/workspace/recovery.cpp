@@ -34,6 +34,15 @@ Json readNote(const std::string& folder) {
   return Json::from_cbor(ByteSource::open(folder + kNoteFile).readAll().text());
 }
 
+void writeNote(const std::string& folder, const RecoveryNote& note, Json details) {
+  details["path"] = fs::absolute(note.path).string();
+  details["edits"] = note.edits;
+  details["time"] = std::time(nullptr);
+  std::string encoded;
+  Json::to_cbor(details, encoded);
+  writeFile(folder + kNoteFile, encoded);
+}
+
 /// A pass can give a model operators that only the other format has.
 Format formatThatHolds(const Model& model) {
   if (inexpressibleIn(model.format, model).empty()) return model.format;
@@ -58,6 +67,15 @@ bool RecoverySlot::lock() {
   return descriptor_ >= 0 && ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
 }
 
+void RecoverySlot::makeFolder() {
+  if (descriptor_ >= 0) return;
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  require(!error, "{}: cannot be written: {}", folder_, error.message());
+  fs::permissions(folder_, fs::perms::owner_all, error);
+  lock();
+}
+
 std::vector<std::shared_ptr<RecoverySlot>> RecoverySlot::findAbandoned(const std::string& root) {
   std::vector<std::shared_ptr<RecoverySlot>> slots;
   std::error_code error;
@@ -67,6 +85,7 @@ std::vector<std::shared_ptr<RecoverySlot>> RecoverySlot::findAbandoned(const std
     try {
       const Json note = readNote(slot->folder_);
       slot->note_ = {note.at("path"), note.at("edits"), note.at("time")};
+      if (note.contains("script")) slot->note_.script = note.at("script").get<std::string>();
     } catch (const std::exception&) {
       continue;
     }
@@ -76,34 +95,31 @@ std::vector<std::shared_ptr<RecoverySlot>> RecoverySlot::findAbandoned(const std
   return slots;
 }
 
-void RecoverySlot::keep(const Model& model, RecoveryNote note, const std::stop_token& stop) {
+void RecoverySlot::keep(const Model& model, const RecoveryNote& note, const std::stop_token& stop) {
   const std::scoped_lock guard(mutex_);
   throwIfCancelled(stop);
-  if (descriptor_ < 0) {
-    std::error_code error;
-    fs::create_directories(folder_, error);
-    require(!error, "{}: cannot be written: {}", folder_, error.message());
-    fs::permissions(folder_, fs::perms::owner_all, error);
-    lock();
-  }
+  makeFolder();
   writeFile(folder_ + kModelFile, [&](AtomicFile& file) {
     writeFlatModel(model, formatThatHolds(model), [&](std::string_view bytes) {
       throwIfCancelled(stop);
       file.write(bytes);
     });
   });
-  std::string encoded;
-  Json::to_cbor({{"path", fs::absolute(note.path).string()},
-                 {"edits", std::move(note.edits)},
-                 {"time", std::time(nullptr)},
-                 {"is_circle", model.format == Format::Circle},
-                 {"unknown_fields", model.unknownFields},
-                 {"file", model.file.path},
-                 {"size", model.file.size},
-                 {"holds_more", model.file.holdsMore},
-                 {"external_files", model.file.externalFiles}},
-                encoded);
-  writeFile(folder_ + kNoteFile, encoded);
+  writeNote(folder_, note,
+            {{"is_circle", model.format == Format::Circle},
+             {"unknown_fields", model.unknownFields},
+             {"file", model.file.path},
+             {"size", model.file.size},
+             {"holds_more", model.file.holdsMore},
+             {"external_files", model.file.externalFiles}});
+}
+
+void RecoverySlot::keepScript(const std::string& path, const std::string& text,
+                              const std::stop_token& stop) {
+  const std::scoped_lock guard(mutex_);
+  throwIfCancelled(stop);
+  makeFolder();
+  writeNote(folder_, {path}, {{"script", text}});
 }
 
 void RecoverySlot::clear(const std::stop_token& stop) {

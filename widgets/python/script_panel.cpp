@@ -65,6 +65,8 @@ ScriptPanel::ScriptPanel(Document& document)
   setFocusProxy(editor_);
 
   connect(editor_, &CodeEdit::modificationChanged, this, &ScriptPanel::refresh);
+  connect(editor_, &CodeEdit::modificationChanged, this, &ScriptPanel::draftChanged);
+  connect(editor_, &CodeEdit::textChanged, this, &ScriptPanel::draftChanged);
   connect(&edited_, &ScriptFile::changed, this, &ScriptPanel::followDisk);
   connect(&attached_, &ScriptFile::changed, this, [this] { attach(attached_.path()); });
   connect(&document, &Document::hooksChanged, this, &ScriptPanel::followHooks);
@@ -115,6 +117,21 @@ bool ScriptPanel::settleEdits() {
   if (!editor_->document()->isModified()) return true;
   const int answer = askToSaveChanges(*this, edited_.path());
   return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
+}
+
+std::optional<QString> ScriptPanel::draft() const {
+  if (!editor_->document()->isModified() || path().isEmpty()) return std::nullopt;
+  return editor_->source();
+}
+
+bool ScriptPanel::restoreDraft(const QString& path, const QString& text) {
+  if (!settleEdits()) return false;
+  reveal();
+  edited_.watch(path);
+  editor_->setPlainText(text);
+  editor_->document()->setModified(true);
+  refresh();
+  return true;
 }
 
 bool ScriptPanel::open(const QString& path) {

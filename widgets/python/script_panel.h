@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "widgets/panel.h"
 #include "widgets/python/script_file.h"
 
@@ -27,6 +29,16 @@ class ScriptPanel : public Panel {
   bool settleEdits();
   /// Each entry starts a script, and attaches it.
   QMenu* templates() const { return templates_; }
+
+  const QString& path() const { return edited_.path(); }
+  /// The text, while it has unsaved edits.
+  std::optional<QString> draft() const;
+  /// Opens the file with this text as unsaved edits, and runs nothing. False if the user would
+  /// rather go on with the edits that are there.
+  bool restoreDraft(const QString& path, const QString& text);
+
+ Q_SIGNALS:
+  void draftChanged();
 
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;

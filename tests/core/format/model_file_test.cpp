@@ -13,6 +13,8 @@
 #include "core/ir/buffer.h"
 #include "core/ir/constant.h"
 #include "core/ops/save_notices.h"
+#include "core/passes/save_plan.h"
+#include "core/workspace/file_uses.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/model_bytes.h"
 #include "tests/support/run_model.h"
@@ -171,6 +173,16 @@ TEST_F(ModelFile, SaysWhatASaveWouldDrop) {
            rawModel([](auto&, auto& tensor, auto&) { tensor.set(fb::Scalar<int32_t>{20, 0}, 1); }));
   EXPECT_THAT(saveNotices(model, "a.tflite"), ElementsAre(HasSubstr("field 20 of Tensor")));
   EXPECT_THAT(saveNotices(holding(1), "a.circle"), IsEmpty());
+  EXPECT_THAT(planSave(model, folder_ / "m.tflite").objection, HasSubstr("cannot account for"));
+}
+
+TEST_F(ModelFile, NoOutputReplacesAnExternalBufferFile) {
+  const std::string data = folder_.write("data.circle", std::string(64, 'x'));
+  const Model model = open("m.tflite", withExternalBuffer("data.circle"));
+  EXPECT_EQ(planSave(model, data).objection, "it holds the data of m.tflite");
+  EXPECT_THAT(
+      errorOf([&] { requireSafeOutputs({.model = folder_ / "m.tflite", .outputs = {{data}}}); }),
+      HasSubstr("would replace the model's data"));
 }
 
 TEST_F(ModelFile, SaysWhatWillRunDifferentlyAfterConverting) {
