@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/format/dispatch_options.h"
 #include "core/ir/sparsity.h"
 
 namespace cs {
@@ -28,6 +29,14 @@ std::vector<Property> optionsOf(const Node& node) {
   }
   addFlexBuffer(options, "custom_options", node.customOptions);
   return options;
+}
+
+/// Under the keys that later files have among the options.
+void addEarlyBytecode(std::vector<Property>& options, const Model& model, const Node& node) {
+  const auto range = bytecodeEntry(model, node) ? bytecodeRange(model, node) : std::nullopt;
+  if (!range) return;
+  options.push_back({"bytecode_offset", std::to_string(range->offset)});
+  options.push_back({"bytecode_size", std::to_string(range->size)});
 }
 
 std::string sourceOf(const ModelFacts& facts, TensorRef tensor) {
@@ -87,6 +96,7 @@ NodeSummary summarizeNode(const ModelFacts& facts, NodeRef ref) {
     summary.outputs.push_back(
         summarizeTensor(facts, {ref.graph, node.outputs[i]}, entry.outputRole(i)));
   }
+  addEarlyBytecode(summary.options, facts.model(), node);
   for (const uint32_t origin : node.origins) {
     const std::string_view name = nameOfOrigin(facts.model(), origin);
     summary.origins.push_back(name.empty() ? fmt::format("source {}", origin) : printable(name));

@@ -2,9 +2,10 @@
 
 #include <optional>
 
-#include "core/ir/node.h"
+#include "core/ir/model.h"
 
-// LiteRT's DISPATCH_OP runs bytecode for an NPU, which its options find by its place in the file.
+// LiteRT's DISPATCH_OP runs bytecode for an NPU, which it finds by its place in the file. The place
+// is in its options or, in early files, in a metadata entry that they name.
 
 namespace cs {
 
@@ -15,9 +16,16 @@ struct FileRange {
 };
 
 /// None for any other operator.
-std::optional<FileRange> bytecodeRange(const Node& node);
+std::optional<FileRange> bytecodeRange(const Model& model, const Node& node);
 
-/// The options of such a node, with another offset. Their size is the same for any offset.
-std::string withBytecodeAt(const Node& node, uint64_t offset);
+/// The metadata entry that the operator names; null if it names none.
+const Metadata* bytecodeEntry(const Model& model, const Node& node);
+
+/// The options or the entry that hold a range, with another offset. Their size is the same for any.
+std::string optionsWithOffset(const Node& node, uint64_t offset);
+std::string entryWithOffset(std::string_view entry, uint64_t offset);
+
+/// `part` with the metadata of `whole` that its DISPATCH_OPs need.
+Model withDispatchMetadata(Model part, const Model& whole);
 
 }  // namespace cs

@@ -30,7 +30,8 @@ void Reader::spend(int64_t bytes) {
 }
 
 void Reader::reach(const uint8_t* at, size_t size) {
-  extent_ = std::max(extent_, at - start(buffer_) + static_cast<int64_t>(size));
+  const int64_t end = at - start(buffer_) + static_cast<int64_t>(size);
+  extent_ = std::clamp(end, extent_, buffer_.size());
 }
 
 Table::Table(Reader& reader, const uint8_t* at, const TableInfo& info)
@@ -40,7 +41,9 @@ Table::Table(Reader& reader, const uint8_t* at, const TableInfo& info)
   const int slotsEnd = flatbuffers::ReadScalar<flatbuffers::voffset_t>(table_->GetVTable());
   reader.spend(kTableCost + slotsEnd);
   reader.reach(table_->GetVTable(), slotsEnd);
-  reader.reach(at, sizeof(flatbuffers::soffset_t));
+  // The second number of a vtable is the table's size, with the fields that are never read.
+  if (slotsEnd >= slotOf(0))
+    reader.reach(at, flatbuffers::ReadScalar<flatbuffers::voffset_t>(table_->GetVTable() + 2));
   for (int id = info.fieldCount; 4 + 2 * id < slotsEnd; ++id) {
     if (table_->CheckField(slotOf(id))) {
       reader.noteUnknown(fmt::format("field {} of {}", id, info.name));
@@ -72,7 +75,6 @@ const uint8_t* Table::locate(int id, size_t size) const {
   if (offset == 0) return nullptr;
   const auto* base = reinterpret_cast<const uint8_t*>(table_);
   verify(reader_->verifier_.Verify(base - start(reader_->buffer_) + offset, size));
-  reader_->reach(base + offset, size);
   return base + offset;
 }
 

@@ -84,6 +84,11 @@ class ModelReader {
       model.file.externalFiles.push_back(
           std::filesystem::absolute(source_.path()).replace_filename(name));
     }
+    for (Graph& graph : model.graphs) {
+      for (Node& node : graph.nodes) {
+        if (const auto range = bytecodeRange(model, node)) readBytecode(*range, node);
+      }
+    }
     if (!bytecodeProblem_.empty())
       model.readWarnings.push_back("the bytecode of a DISPATCH_OP is missing: " + bytecodeProblem_);
 
@@ -157,7 +162,6 @@ class ModelReader {
           withContext("an operator's custom options", [&] { return large->content(); }).text();
     }
     if (table[O::opcodeIndex] < codes_.size()) readCode(codes_[table[O::opcodeIndex]], node);
-    if (const std::optional<FileRange> range = bytecodeRange(node)) readBytecode(*range, node);
     return node;
   }
 

@@ -69,8 +69,11 @@ class Appendix {
   Appendix(const Model& model, const BufferList& buffers, int64_t inlineDataLimit) {
     for (const Graph& graph : model.graphs) {
       for (const Node& node : graph.nodes) {
-        const std::optional<FileRange> range = node.bytecode ? bytecodeRange(node) : std::nullopt;
-        if (range) add(*node.bytecode, alignmentOf(range->offset));
+        const auto range = node.bytecode ? bytecodeRange(model, node) : std::nullopt;
+        if (!range) continue;
+        add(*node.bytecode, alignmentOf(range->offset));
+        const Metadata* entry = bytecodeEntry(model, node);
+        targets_[entry ? static_cast<const void*>(entry->data.get()) : &node] = node.bytecode.get();
       }
     }
     if (buffers.totalSize() <= inlineDataLimit) return;
@@ -83,6 +86,11 @@ class Appendix {
   const std::vector<const Buffer*>& all() const { return buffers_; }
   bool holds(const Buffer* buffer) const { return offsets_.contains(buffer); }
   int64_t offsetOf(const Buffer* buffer) const { return offsets_.at(buffer); }
+  /// The bytecode whose place this operator's options, or this metadata buffer, hold; else null.
+  const Buffer* targetOf(const void* holder) const {
+    const auto found = targets_.find(holder);
+    return found == targets_.end() ? nullptr : found->second;
+  }
   /// What its start must be a multiple of.
   int64_t alignment() const { return alignment_; }
 
@@ -113,6 +121,7 @@ class Appendix {
 
   std::vector<const Buffer*> buffers_;
   std::unordered_map<const Buffer*, int64_t> offsets_;
+  std::unordered_map<const void*, const Buffer*> targets_;
   int64_t size_ = 0;
   int64_t alignment_ = kAlignment;
 };
@@ -166,6 +175,9 @@ class ModelWriter {
       fb::TableWriter table(builder_);
       if (appendix_.holds(buffer)) {
         table.set(fb::Buffer::offset, placeOf(buffer)).set(fb::Buffer::size, buffer->size());
+      } else if (const Buffer* target = appendix_.targetOf(buffer)) {
+        table.set(fb::Buffer::data, entryWithOffset(buffer->content().text(), placeOf(target)),
+                  kAlignment);
       } else {
         table.set(fb::Buffer::data, buffer->read(0, buffer->size()).text(), kAlignment);
       }
@@ -198,13 +210,12 @@ class ModelWriter {
         "the graph and its custom options pass the 2 GiB that a FlatBuffer can hold");
     fb::TableWriter table(builder_);
     writeOptions(builder_, table, node.options, format_);
-    const std::string relocated = node.bytecode && bytecodeRange(node)
-                                      ? withBytecodeAt(node, placeOf(node.bytecode.get()))
-                                      : "";
+    const Buffer* target = appendix_.targetOf(&node);
     return table.set(O::opcodeIndex, codeIndex(node))
         .setEvenIfEmpty(O::inputs, node.inputs)
         .setEvenIfEmpty(O::outputs, node.outputs)
-        .set(O::customOptions, relocated.empty() ? node.customOptions : relocated, kAlignment)
+        .set(O::customOptions,
+             target ? optionsWithOffset(node, placeOf(target)) : node.customOptions, kAlignment)
         .set(O::customOptionsFormat, node.customOptionsFormat)
         .set(O::mutatingVariableInputs, node.mutatingInputs)
         .set(O::intermediates, node.intermediates)

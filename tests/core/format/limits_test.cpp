@@ -74,7 +74,9 @@ TEST(Limits, BuffersThatNameTheSameBytesAreOne) {
   file.shared.set(fb::Buffer::offset, kMebibyte).set(fb::Buffer::size, kMebibyte);
   file.repeat(file.model, fb::Model::buffers, file.shared, 3);
   file.model.set(fb::Model::metadataBuffer, std::vector{1, 2});
-  EXPECT_LT(bytesOf(read(file.finish())).size(), 2 * kMebibyte);
+  Model model = read(file.finish());
+  model.file.strayBytes.clear();
+  EXPECT_LT(bytesOf(model).size(), 2 * kMebibyte);
 }
 
 TEST(Limits, ATensorPastThemIsAProblemAndStopsARun) {

@@ -176,6 +176,16 @@ TEST_F(ModelFile, SaysWhatASaveWouldDrop) {
   EXPECT_THAT(planSave(model, folder_ / "m.tflite").objection, HasSubstr("cannot account for"));
 }
 
+TEST_F(ModelFile, AFieldThatIsNeverReadIsNoStrayByte) {
+  const Model model = open("m.tflite", rawModel([](auto& builder, auto&, auto& root) {
+                             using Code = fb::OperatorCode;
+                             fb::TableWriter code(builder);
+                             code.set(Code::deprecatedBuiltinCode, 9).set(Code::builtinCode, 9);
+                             root.set(fb::Model::operatorCodes, std::vector{code.finish()});
+                           }));
+  EXPECT_THAT(model.file.strayBytes, IsEmpty());
+}
+
 TEST_F(ModelFile, NoOutputReplacesAnExternalBufferFile) {
   const std::string data = folder_.write("data.circle", std::string(64, 'x'));
   const Model model = open("m.tflite", withExternalBuffer("data.circle"));

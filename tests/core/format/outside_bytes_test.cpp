@@ -9,6 +9,7 @@
 #include "core/base/zip_archive.h"
 #include "core/format/control_dependencies.h"
 #include "core/format/custom_options.h"
+#include "core/format/dispatch_options.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
@@ -111,6 +112,25 @@ TEST_F(OutsideBytes, NarrowOptionsAreWidenedForTheNewOffset) {
   Model model = open(compiledFile({{kPage, 4}}, "code", flexbuffers::BIT_WIDTH_8));
   model.description.assign(100'000, 'x');
   EXPECT_THAT(bytecodesIn(save(model)), ElementsAre("code"));
+}
+
+TEST_F(OutsideBytes, EarlyFilesKeepThePlaceInTheirMetadata) {
+  const auto padded = [](std::string text, size_t width) {
+    return text.append(width - text.size(), '\0');
+  };
+  const auto entryFor = [&](size_t offset) {
+    return "<npu_byte_code>" + padded(std::to_string(offset), 11) + padded("4", 11);
+  };
+  Model early = open(compiledFile({{0, 0}}, ""));
+  early.graphs[0].nodes[0].customOptions = padded("graph", 125) + padded("NPU_BYTE_CODE", 125);
+  early.metadata = {{"LiteRtStamp", std::make_shared<Buffer>(Bytes::copyOf("maker"))},
+                    {"NPU_BYTE_CODE", std::make_shared<Buffer>(Bytes::copyOf(entryFor(5000)))}};
+  const auto model = std::make_shared<Model>(open(padded(bytesOf(early), 5000) + "npu!"));
+  const Model cut = withDispatchMetadata(cutOut(ModelFacts(model), 0, {0}).model, *model);
+  for (const std::string& file : {save(*model), save(cut)}) {
+    EXPECT_THAT(file, HasSubstr(entryFor(file.find("npu!"))));
+    EXPECT_THAT(file, HasSubstr("maker"));
+  }
 }
 
 TEST_F(OutsideBytes, MissingBytecodeIsAWarning) {
