@@ -2,6 +2,8 @@
 
 #include <QDateTime>
 #include <QLocale>
+#include <algorithm>
+#include <utility>
 
 #include "app/window/model_saver.h"
 #include "core/base/file_names.h"

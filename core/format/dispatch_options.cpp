@@ -3,6 +3,7 @@
 #include <flatbuffers/flexbuffers.h>
 
 #include <charconv>
+#include <utility>
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
@@ -25,7 +26,8 @@ constexpr std::string_view kMark = "<npu_byte_code>";
 constexpr size_t kNumberWidth = 11;
 
 std::optional<FileRange> rangeIn(const Metadata& entry) {
-  if (!entry.data || entry.data->size() != kMark.size() + 2 * kNumberWidth) return std::nullopt;
+  if (!entry.data || std::cmp_not_equal(entry.data->size(), kMark.size() + 2 * kNumberWidth))
+    return std::nullopt;
   const Bytes content = entry.data->content();
   if (!content.text().starts_with(kMark)) return std::nullopt;
   const auto number = [&](size_t index) {

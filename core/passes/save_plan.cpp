@@ -9,6 +9,7 @@
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
 #include "core/format/stray_bytes.h"
+#include "core/ir/buffer.h"
 #include "core/ops/save_notices.h"
 
 namespace cs {

@@ -32,7 +32,7 @@ TEST(ExportValues, WritesHdf5ThatReadsBack) {
   const std::vector<Datum> read = openDataSet(folder / "a.h5")->read(0);
   ASSERT_EQ(read.size(), values.size());
   for (size_t i = 0; i < read.size(); ++i) {
-    EXPECT_EQ(read[i].value.type(), values[i].value.type());
+    EXPECT_EQ(formatType(read[i].value.type()), formatType(values[i].value.type()));
     EXPECT_EQ(numbersOf(read[i].value), (Numbers{1, 0, 1}));
   }
 }
