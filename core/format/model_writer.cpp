@@ -77,7 +77,7 @@ class Appendix {
       }
     }
     if (buffers.totalSize() <= inlineDataLimit) return;
-    const std::set<const Buffer*> metadata = inlineMetadata(model);
+    const std::set<const Buffer*> metadata = inlineMetadata(model, buffers);
     for (const Buffer* buffer : buffers.all()) {
       if (!metadata.contains(buffer)) add(*buffer, kAlignment);
     }
@@ -102,12 +102,13 @@ class Appendix {
   }
 
   /// ONE reads metadata only from inside the FlatBuffer.
-  static std::set<const Buffer*> inlineMetadata(const Model& model) {
+  static std::set<const Buffer*> inlineMetadata(const Model& model, const BufferList& buffers) {
     std::set<const Buffer*> kept;
     int64_t room = kInlineDataLimit;
     for (const Metadata& entry : model.metadata) {
-      if (entry.data && entry.data->size() <= room && kept.insert(entry.data.get()).second)
-        room -= entry.data->size();
+      if (!entry.data) continue;
+      const Buffer* written = buffers.all()[buffers.indexOf(entry.data) - 1];
+      if (written->size() <= room && kept.insert(written).second) room -= written->size();
     }
     return kept;
   }
