@@ -9,6 +9,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/ir/convert.h"
+#include "core/ir/tensor_list.h"
 
 namespace cs {
 namespace {
@@ -174,7 +175,7 @@ void writeName(hid_t array, const std::string& name) {
 }
 
 void writeArray(hid_t group, size_t index, const NamedValue& named) {
-  const Value& value = named.value;
+  const Value value = visibleElements(named.value);
   const NumpyArray data =
       toNumpy(value.dtype() == DType::Float16 ? cast(value, DType::Float32) : value);
   const std::vector<hsize_t> sizes(value.shape().begin(), value.shape().end());

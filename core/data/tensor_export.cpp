@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/data/hdf5_records.h"
 #include "core/ir/convert.h"
+#include "core/ir/tensor_list.h"
 
 namespace cs {
 namespace {
@@ -61,7 +62,7 @@ void requireRoomFor(const std::string& path, int64_t arrays) {
 void exportValues(const std::string& path, const std::vector<NamedValue>& values) {
   requireExtension(path, tensorExtensions());
   requireRoomFor(path, std::ssize(values));
-  if (holdsOneArray(path)) return exportValue(path, values[0].value);
+  if (holdsOneArray(path)) return exportValue(path, visibleElements(values[0].value));
   formatByName(path) == DataFormat::Hdf5 ? writeHdf5Records(path, {values})
                                          : writeNpz(path, values);
 }
