@@ -40,8 +40,9 @@ SavedCulprit saveCulprit(const Comparison& comparison, const std::string& path) 
   }
   const SavePlan plan = planSave(withDispatchMetadata(cut.model, *comparison.model), path);
   carryOut(plan);
-  SavedCulprit saved{{path, saveCutInputs(cut, inputs, path)}, plan.notices};
+  SavedCulprit saved{{path}, plan.notices};
   std::vector<std::string>& paths = saved.paths;
+  if (!inputs.empty()) paths.push_back(saveCutInputs(cut, inputs, path));
 
   const RecordValues::Triple& values = record.tensors[row];
   if (!values.reference) return saved;
