@@ -3,6 +3,7 @@
 #include "app/commands/json.h"
 #include "app/commands/progress.h"
 #include "app/commands/rounding_option.h"
+#include "app/commands/target_option.h"
 #include "core/analysis/check/model_check.h"
 #include "core/format/model_file.h"
 
@@ -40,6 +41,7 @@ class Check : public Command {
     arguments.optional("--signature", "KEY", request_.signature,
                        "Run this signature instead of subgraph 0");
     rounding_.declare(arguments);
+    target_.declare(arguments, "Make what this runtime cannot run a fault");
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
@@ -48,6 +50,7 @@ class Check : public Command {
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
     if (record_ >= 0) request_.record = record_;
     request_.options.rounding = rounding_.value();
+    request_.target = target_.value();
     request_.progress = progress.reporter();
     const CheckResult result = checkModel(facts, request_);
     progress.finish();
@@ -60,6 +63,7 @@ class Check : public Command {
   std::string path_;
   CheckRequest request_;
   RoundingOption rounding_;
+  TargetOption target_;
   int64_t record_ = -1;
   bool isJson_ = false;
 };

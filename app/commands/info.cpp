@@ -1,6 +1,9 @@
 #include "app/commands/commands.h"
 #include "app/commands/json.h"
+#include "app/commands/target_option.h"
 #include "core/analysis/model_summary.h"
+#include "core/analysis/quantization_scheme.h"
+#include "core/base/text.h"
 #include "core/format/model_file.h"
 
 namespace cs {
@@ -43,6 +46,36 @@ Json toJson(const std::vector<Finding>& findings) {
   return list;
 }
 
+Json toJson(const Model& model, const Signature& signature) {
+  const auto ports = [&](const std::vector<Signature::Entry>& entries) {
+    Json list = Json::array();
+    for (const auto& [name, id] : entries) {
+      const bool exists =
+          model.hasGraph(signature.graph) && model.graphs[signature.graph].hasTensor(id);
+      list.push_back({{"name", name},
+                      {"tensor", id},
+                      {"tensor_name",
+                       exists ? Json(model.graphs[signature.graph].tensors[id].name) : Json()}});
+    }
+    return list;
+  };
+  return {{"key", signature.key},
+          {"subgraph", signature.graph},
+          {"inputs", ports(signature.inputs)},
+          {"outputs", ports(signature.outputs)}};
+}
+
+Json toJson(const std::vector<Obstacle>& obstacles) {
+  Json list = Json::array();
+  for (const Obstacle& obstacle : obstacles) {
+    list.push_back({{"subgraph", obstacle.node ? Json(obstacle.node->graph) : Json()},
+                    {"operator", obstacle.node ? Json(obstacle.node->node) : Json()},
+                    {"kernels", namesOf(obstacle.kernels)},
+                    {"message", obstacle.message}});
+  }
+  return list;
+}
+
 Json nodesAsJson(const ModelFacts& facts) {
   Json nodes = Json::array();
   for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph) {
@@ -51,6 +84,7 @@ Json nodesAsJson(const ModelFacts& facts) {
       nodes.push_back({{"subgraph", graph},
                        {"index", id},
                        {"operator", summary.title},
+                       {"version", summary.version},
                        {"state", summary.problem.empty() ? "complete" : "invalid"},
                        {"problem", summary.problem.empty() ? Json() : Json(summary.problem)},
                        {"inputs", toJson(facts.graph(graph), summary.inputs)},
@@ -66,20 +100,28 @@ Json nodesAsJson(const ModelFacts& facts) {
 Json modelAsJson(const ModelFacts& facts) {
   const ModelSummary summary = summarizeModel(facts);
   const Model& model = facts.model();
+  const QuantizationScheme scheme = quantizationScheme(facts);
   Json json{{"format", nameOf(model.format)},
             {"description", model.description},
             {"subgraphs", model.graphs.size()},
             {"inputs", toJson(model.graphs[0], summary.inputs)},
             {"outputs", toJson(model.graphs[0], summary.outputs)},
             {"signatures", Json::array()},
+            {"signature_defs", Json::array()},
             {"metadata", Json::array()},
             {"packed_files", Json::array()},
             {"operators", facts.operatorCounts()},
+            {"operator_versions", operatorVersions(model)},
+            {"quantization", scheme.name},
+            {"operators_by_quantization", scheme.operators},
             {"parameters", summary.cost.parameters},
             {"macs", summary.cost.macs},
             {"problems", toJson(facts.problems())},
             {"warnings", toJson(facts.warnings())}};
-  for (const Signature& signature : model.signatures) json["signatures"].push_back(signature.key);
+  for (const Signature& signature : model.signatures) {
+    json["signatures"].push_back(signature.key);
+    json["signature_defs"].push_back(toJson(model, signature));
+  }
   for (const Metadata& entry : model.metadata) json["metadata"].push_back(entry.name);
   for (const NamedBytes& file : model.packedFiles) json["packed_files"].push_back(file.name);
   return json;
@@ -94,23 +136,33 @@ void printNodes(const ModelFacts& facts) {
   }
 }
 
+void printObstacles(const Model& model, const std::vector<Obstacle>& obstacles) {
+  fmt::print("\nTarget\n");
+  for (const std::string& line : summarize(model, obstacles)) fmt::print("  {}\n", printable(line));
+  if (obstacles.empty()) fmt::print("  The target has a kernel for every valid operator.\n");
+}
+
 class Info : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.example("info model.tflite --nodes");
     arguments.required("MODEL", path_, "The model");
     arguments.flag("--nodes", listsNodes_, "Add a summary of every operator");
+    target_.declare(arguments, "Add what this runtime cannot run");
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
   int run() override {
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
+    const std::optional<Target> target = target_.value();
     if (isJson_) {
       Json json = modelAsJson(facts);
+      if (target) json["obstacles"] = toJson(obstaclesTo(*target, facts.model()));
       if (listsNodes_) json["nodes"] = nodesAsJson(facts);
       printJson(json);
     } else {
       fmt::print("{}", formatModelSummary(facts));
+      if (target) printObstacles(facts.model(), obstaclesTo(*target, facts.model()));
       if (listsNodes_) printNodes(facts);
     }
     return 0;
@@ -118,6 +170,7 @@ class Info : public Command {
 
  private:
   std::string path_;
+  TargetOption target_;
   bool listsNodes_ = false;
   bool isJson_ = false;
 };

@@ -4,6 +4,7 @@
 #include "app/commands/input_options.h"
 #include "app/commands/model_output.h"
 #include "app/commands/progress.h"
+#include "app/commands/target_option.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/format/dialect.h"
@@ -28,6 +29,9 @@ class Optimize : public Command {
     arguments.flag("--O1", request_.isO1, "The passes of ONE's level O1");
     arguments.flag("--verify", verifies_,
                    "Run both versions, and if they differ name the pass instead of writing");
+    target_.declare(arguments, "Keep the model fit for this runtime, even if OUT is a .circle");
+    arguments.flag("--fixed_shapes", request_.settings.hasFixedShapes,
+                   "Allow rewrites after which the inputs of a .tflite can no longer be resized");
     arguments.flag("--bare", request_.isBare,
                    "Leave out the passes that circle2circle runs unasked");
     arguments.flag("--exp_disable_sep_transposeconv_actfunc", request_.keepsTconvActivations,
@@ -50,6 +54,7 @@ class Optimize : public Command {
   int run() override {
     std::vector<std::string> notices = readOptions();
     request_.settings.target = withContext(out_, [&] { return formatOfPath(out_); });
+    if (target_.value()) request_.settings.target = Format::Tflite;
     Progress progress("Applying passes");
     const ModelPtr model = std::make_shared<Model>(loadModel(in_));
     PassResult result = withContext(in_, [&] { return optimize(*model, request_); });
@@ -135,6 +140,7 @@ class Optimize : public Command {
   ModelOutput output_;
   OptimizeRequest request_;
   std::map<std::string_view, Given> given_;
+  TargetOption target_;
   InputRequest inputs_;
   int64_t record_ = 0;
   bool verifies_ = false;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/analysis/quantization_scheme.h"
+#include "core/base/sort_unique.h"
 #include "core/base/text.h"
 #include "core/ir/buffer.h"
 
@@ -27,14 +29,37 @@ std::string describeContent(const BufferPtr& data) {
   }
 }
 
-std::string describeSignature(const Model& model, const Signature& signature) {
-  const auto names = [](const std::vector<Signature::Entry>& entries) {
-    std::vector<std::string> list;
-    for (const Signature::Entry& entry : entries) list.push_back(printable(entry.name));
-    return join(list);
-  };
-  return fmt::format("({}) → ({}), in {}", names(signature.inputs), names(signature.outputs),
-                     graphLabel(model, signature.graph));
+SignatureSummary summarizeSignature(const ModelFacts& facts, const Signature& signature) {
+  SignatureSummary summary{printable(signature.key), signature.graph,
+                           graphLabel(facts.model(), signature.graph)};
+  if (!facts.model().hasGraph(signature.graph)) return summary;
+  for (const auto& [name, tensor] : signature.inputs)
+    summary.inputs.push_back(summarizeTensor(facts, {signature.graph, tensor}, printable(name)));
+  for (const auto& [name, tensor] : signature.outputs)
+    summary.outputs.push_back(summarizeTensor(facts, {signature.graph, tensor}, printable(name)));
+  return summary;
+}
+
+std::string describeVersions(const std::vector<int32_t>& versions) {
+  std::vector<std::string> numbers;
+  for (const int32_t version : versions) numbers.push_back(std::to_string(version));
+  return fmt::format("version{} {}", versions.size() > 1 ? "s" : "", join(numbers));
+}
+
+std::string section(std::string_view title, const std::vector<SignatureSummary>& signatures) {
+  std::string text = signatures.empty() ? "" : fmt::format("\n{}\n", title);
+  for (const SignatureSummary& signature : signatures) {
+    text += fmt::format("  {}, in {}\n", signature.key, signature.graphName);
+    for (const auto& [side, ports] :
+         {std::pair("input", &signature.inputs), {"output", &signature.outputs}}) {
+      for (const OperandSummary& port : *ports) {
+        text += fmt::format(
+            "    {} {}: {}\n", side, port.role,
+            port.tensor == kNoTensor ? port.source : port.name + " " + formatType(port.type));
+      }
+    }
+  }
+  return text;
 }
 
 std::string section(std::string_view title, const std::vector<Property>& properties) {
@@ -63,16 +88,28 @@ std::string section(std::string_view title, const std::vector<Finding>& findings
 
 }  // namespace
 
+std::map<std::string, std::vector<int32_t>> operatorVersions(const Model& model) {
+  std::map<std::string, std::vector<int32_t>> versions;
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) versions[operatorName(node)].push_back(node.version);
+  }
+  for (auto& [name, numbers] : versions) sortUnique(numbers);
+  return versions;
+}
+
 ModelSummary summarizeModel(const ModelFacts& facts, int32_t graph) {
   const Model& model = facts.model();
   ModelSummary summary;
   summary.cost = facts.totalCost();
   int64_t operators = 0;
+  const auto versions = operatorVersions(model);
   for (const auto& [name, count] : facts.operatorCounts()) {
-    summary.operators.push_back({printable(name), std::to_string(count)});
+    summary.operators.push_back(
+        {printable(name), fmt::format("{} ({})", count, describeVersions(versions.at(name)))});
     operators += count;
   }
   summary.general = {{"format", model.format == Format::Circle ? "Circle" : "TFLite"},
+                     {"quantization", quantizationScheme(facts).text},
                      {"subgraphs", std::to_string(model.graphs.size())},
                      {"operators", std::to_string(operators)},
                      {"parameters", formatCount(summary.cost.parameters)},
@@ -89,7 +126,7 @@ ModelSummary summarizeModel(const ModelFacts& facts, int32_t graph) {
         summarizeTensor(facts, {graph, id}, fmt::format("output {}", summary.outputs.size())));
   }
   for (const Signature& signature : model.signatures)
-    summary.signatures.push_back({printable(signature.key), describeSignature(model, signature)});
+    summary.signatures.push_back(summarizeSignature(facts, signature));
   for (const Metadata& entry : model.metadata)
     summary.metadata.push_back({printable(entry.name), describeContent(entry.data)});
   for (const NamedBytes& file : model.packedFiles)

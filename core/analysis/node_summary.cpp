@@ -84,6 +84,7 @@ NodeSummary summarizeNode(const ModelFacts& facts, NodeRef ref) {
   NodeSummary summary{
       .title = fmt::format("{}.{}", nameOf(facts.model().format), printable(operatorName(node))),
       .category = entry.category,
+      .version = node.version,
       .options = optionsOf(node),
       .problem = found.problem,
       .warnings = found.warnings,
@@ -108,6 +109,7 @@ NodeSummary summarizeNode(const ModelFacts& facts, NodeRef ref) {
 
 std::string formatSummary(const NodeSummary& summary) {
   std::string text = fmt::format("{} ({})\n", summary.title, summary.state());
+  if (summary.version != 1) text += fmt::format("  version: {}\n", summary.version);
   for (const OperandSummary& input : summary.inputs) text += operandLine(input, true);
   for (const auto& [name, value] : summary.options) text += fmt::format("  {} = {}\n", name, value);
   for (const OperandSummary& output : summary.outputs) text += operandLine(output, false);

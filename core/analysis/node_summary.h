@@ -28,6 +28,7 @@ struct NodeSummary {
   /// "circle.CONV_2D".
   std::string title;
   Category category = Category::Other;
+  int32_t version = 1;
   std::vector<OperandSummary> inputs{};
   std::vector<OperandSummary> outputs{};
   /// Built-in options, then those in FlexBuffers.

@@ -5,6 +5,7 @@
 #include "core/base/cancel.h"
 #include "core/base/sort_unique.h"
 #include "core/passes/match.h"
+#include "core/passes/target_guard.h"
 
 namespace cs {
 namespace {
@@ -25,6 +26,12 @@ Passes completed(std::span<const PassDef* const> chosen, const PassSettings& set
   return all;
 }
 
+/// Thrown when a pass for the whole graph has made a change that the guard does not allow.
+struct HeldBack {
+  const PassDef* pass;
+  std::string reason;
+};
+
 /// Rewrites one graph, in sweeps from its inputs to its outputs. What a rewrite makes is looked at
 /// at once, and what follows it later in the same sweep, so that few sweeps are needed.
 class Driver {
@@ -34,6 +41,7 @@ class Driver {
         settings_(settings),
         stop_(std::move(stop)),
         rewriter_(result.model, graph),
+        guard_(rewriter_, settings),
         mostRewrites_(result.rewrites + 1000 + int64_t{100} * rewriter_.nodeCount()) {}
 
   EditLog run(const Passes& passes) && {
@@ -52,6 +60,7 @@ class Driver {
         if (pass->stage == stage && pass->rewriteGraph) rewriteGraph(*pass);
       }
     }
+    for (const auto& [pass, notice] : guard_.heldBack()) note(notice);
     noteCustomOperatorsLeft(repeated);
     return std::move(rewriter_).commit();
   }
@@ -66,8 +75,11 @@ class Driver {
 
   void rewriteGraph(const PassDef& pass) {
     if (settings_.only || isAtLimit()) return;
-    if (withContext(pass.name, [&] { return pass.rewriteGraph(rewriter_, settings_); }) > 0)
-      count(pass, {});
+    std::string reason = guard_.objectionTo([&] {
+      if (withContext(pass.name, [&] { return pass.rewriteGraph(rewriter_, settings_); }) > 0)
+        count(pass, {});
+    });
+    if (!reason.empty()) throw HeldBack{&pass, std::move(reason)};
   }
 
   void count(const PassDef& pass, std::string name) {
@@ -101,9 +113,9 @@ class Driver {
       const NodeId firstNew = rewriter_.nodeCount();
       for (Rule* rule : candidates->second) {
         if (!rewriter_.node(node->id) || isAtLimit()) break;
-        rule->attempt(rewriter_, *node, settings_, [&](Match& match, const Edit::Effect& effect) {
-          apply(rule->pass(), match, effect);
-        });
+        rule->attempt(
+            rewriter_, *node, settings_, guard_,
+            [&](Match& match, const Edit::Effect& effect) { apply(rule->pass(), match, effect); });
       }
       for (NodeId id = rewriter_.nodeCount(); visitsNewNodes && id > firstNew;)
         pending.push_back(--id);
@@ -152,7 +164,7 @@ class Driver {
         std::string reason;
         const auto ignore = [](Match&, const Edit::Effect&) {};
         if (node && rule.canEndIn(*node) &&
-            !rule.attempt(rewriter_, *node, settings_, ignore, &reason)) {
+            !rule.attempt(rewriter_, *node, settings_, guard_, ignore, &reason)) {
           note(fmt::format("{} left {} '{}': {}", rule.pass().name, operatorName(*node),
                            nodeName(rewriter_.graph(), *node), reason));
         }
@@ -164,10 +176,27 @@ class Driver {
   const PassSettings& settings_;
   std::stop_token stop_;
   Rewriter rewriter_;
+  TargetGuard guard_;
   int64_t mostRewrites_;
   /// The number of rewrites when the repeated rules last found nothing to do.
   int64_t settled_ = INT64_MAX;
 };
+
+PassResult drive(const Model& model, Passes passes, const std::stop_token& stop,
+                 const PassSettings& settings) try {
+  PassResult result{model};
+  for (int32_t index = 0; index < std::ssize(model.graphs); ++index) {
+    const int64_t earlier = result.rewrites;
+    result.logs.push_back(Driver(result, index, settings, stop).run(passes));
+    if (result.rewrites == earlier) result.model.graphs[index] = model.graphs[index];
+  }
+  return result;
+} catch (const HeldBack& held) {
+  std::erase(passes, held.pass);
+  PassResult result = drive(model, std::move(passes), stop, settings);
+  result.notices.push_back(fmt::format("{} was held back: {}", held.pass->name, held.reason));
+  return result;
+}
 
 }  // namespace
 
@@ -175,12 +204,7 @@ PassResult applyPasses(const Model& model, std::span<const PassDef* const> passe
                        const std::stop_token& stop, const PassSettings& settings) {
   const Passes all = completed(passes, settings);
   for (const PassDef* pass : all) settings.check(*pass);
-  PassResult result{model};
-  for (int32_t index = 0; index < std::ssize(model.graphs); ++index) {
-    const int64_t earlier = result.rewrites;
-    result.logs.push_back(Driver(result, index, settings, stop).run(all));
-    if (result.rewrites == earlier) result.model.graphs[index] = model.graphs[index];
-  }
+  PassResult result = drive(model, all, stop, settings);
   if (result.rewrites > 0) refreshMetadata(model, result);
   return result;
 }

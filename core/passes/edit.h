@@ -50,6 +50,17 @@ class Edit {
   /// The edit undoes what this node does, so if it goes, no new node has it as an origin.
   void cancel(const Operation& node) { cancelled_.insert(node.id); }
 
+  /// The edit is right only while the tensor keeps its size along this axis, though no shape of a
+  /// result shows it.
+  void assumeSize(TensorId id, int64_t axis) { assumedSizes_.emplace_back(id, axis); }
+
+  // The draft so far.
+
+  const std::vector<Operation>& added() const { return added_; }
+  const std::vector<std::pair<TensorId, TensorId>>& forwards() const { return forwards_; }
+  const std::vector<std::pair<TensorId, int64_t>>& assumedSizes() const { return assumedSizes_; }
+  TensorId firstNewTensor() const { return firstTensor_; }
+
   /// Worked out once, so the draft must be complete.
   const Effect& effect();
   void apply(const Effect& effect);
@@ -68,6 +79,7 @@ class Edit {
   std::vector<Operation> added_;
   std::vector<NodeId> replaced_;
   std::vector<std::pair<TensorId, TensorId>> forwards_;
+  std::vector<std::pair<TensorId, int64_t>> assumedSizes_;
   std::unordered_set<NodeId> cancelled_;
   std::optional<Effect> effect_;
   bool isApplied_ = false;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/ops/op_view.h"
+#include "core/passes/target_guard.h"
 
 namespace cs {
 namespace {
@@ -56,7 +57,7 @@ Outcome Match::become(TensorId value) {
 Rule::Rule(const PassDef& pass) : pass_(&pass), pattern_(parsedOnce(pass.pattern)) {}
 
 bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings& settings,
-                   Action action, std::string* reason) {
+                   TargetGuard& guard, Action action, std::string* reason) {
   bool hasMatched = false;
   const auto declined = [&](const char* why) {
     if (reason && !hasMatched) *reason = why;
@@ -79,6 +80,8 @@ bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings
     const Edit::Effect& effect = match.effect();
     if (const Outcome outcome = weigh(effect, settings); outcome.declined)
       return declined(outcome.declined);
+    if (const std::string why = guard.objectionTo(*pass_, match, effect); !why.empty())
+      return declined(why.c_str());
     action(match, effect);
     return true;
   });

@@ -9,6 +9,8 @@
 
 namespace cs {
 
+class TargetGuard;
+
 /// What a rule gets: the tensors that its pattern named, and an edit to draft.
 class Match : public Edit {
  public:
@@ -56,9 +58,10 @@ class Rule {
   void startSweep() { memory_.reset(); }
 
   /// Gives `action` the draft of the rewrite that ends in `root`, if there is one that the settings
-  /// allow. Otherwise it returns false, and says why in `reason`, unless that is null.
+  /// and the guard allow. Otherwise it returns false, and says why in `reason`, unless that is
+  /// null.
   bool attempt(Rewriter& rewriter, const Operation& root, const PassSettings& settings,
-               Action action, std::string* reason = nullptr);
+               TargetGuard& guard, Action action, std::string* reason = nullptr);
 
  private:
   const PassDef* pass_;

@@ -36,6 +36,7 @@ std::vector<std::string> OptimizeRequest::flags() const {
   std::vector<std::string> words;
   if (isBare) words.emplace_back("--bare");
   if (keepsTconvActivations) words.emplace_back("--exp_disable_sep_transposeconv_actfunc");
+  if (settings.hasFixedShapes) words.emplace_back("--fixed_shapes");
   if (isO1) words.emplace_back("--O1");
   for (const PassDef* pass : passes) {
     if (!settings.arguments.contains(pass->name)) words.push_back(fmt::format("--{}", pass->name));
@@ -53,6 +54,8 @@ PassResult optimize(const Model& model, const OptimizeRequest& request,
   PassSettings settings = request.settings;
   settings.keepsOutputNames |= request.isO1;
   const Passes passes = namedAndImplied(request);
+  settings.hasFixedShapes |=
+      std::ranges::count(passes, &findPass("dynamic_batch_to_single_batch")) > 0;
   if (!request.simplifies) return applyPasses(model, passes, stop, settings);
 
   std::optional<PassResult> first;

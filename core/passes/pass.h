@@ -36,6 +36,8 @@ struct PassSettings {
   std::map<std::string, std::string, std::less<>> arguments{};
   /// The format that the result must fit, if that is decided.
   std::optional<Format> target{};
+  /// No app will resize the inputs of the .tflite file, so rewrites may count on their shapes.
+  bool hasFixedShapes = false;
   /// Declines each rewrite that adds operators, TRANSPOSEs or weights.
   bool neverWorsens = false;
   /// Declines each rewrite that makes an output the same tensor as an input or another output.

@@ -7,6 +7,8 @@
 #include "core/ir/constant.h"
 #include "core/ops/evaluation.h"
 #include "core/ops/static_types.h"
+#include "core/passes/draft_surroundings.h"
+#include "core/targets/tflite.h"
 
 namespace cs {
 namespace {
@@ -77,6 +79,16 @@ Rewriter::Rewriter(Model& model, int32_t graph)
   for (int32_t place = 0; const NodeId id : topology.order()) slots_[id].place = place++;
   graph_.nodes.clear();
   pinPorts();
+  const DraftSurroundings around(*this);
+  for (Slot& slot : slots_) {
+    if (slot.problem.empty()) slot.neededVersion = tflite::neededVersion({slot.node, around});
+  }
+}
+
+int32_t Rewriter::versionFor(NodeId id, const OperatorUse& use) const {
+  if (id != kNoNode && !problem(id).empty()) return use.node.version;
+  const int32_t needed = tflite::neededVersion(use);
+  return id != kNoNode && needed == slots_[id].neededVersion ? use.node.version : needed;
 }
 
 void Rewriter::pinPorts() {
@@ -132,7 +144,6 @@ bool Rewriter::isPinned(TensorId id) const {
 }
 
 Types Rewriter::infer(const Node& node, int64_t unknownSize) const {
-  checkOperands(graph_, node);
   std::deque<TensorType> standIns;
   std::vector<const TensorType*> inputs;
   for (const TensorId id : node.inputs) {
@@ -142,6 +153,11 @@ Types Rewriter::infer(const Node& node, int64_t unknownSize) const {
     std::ranges::replace(sizes, -1, unknownSize);
     inputs.back() = &standIns.emplace_back(type(id).withShape(std::move(sizes)));
   }
+  return infer(node, std::move(inputs));
+}
+
+Types Rewriter::infer(const Node& node, std::vector<const TensorType*> inputs) const {
+  checkOperands(graph_, node);
   const auto constant = [&](int index) {
     if (!isConstant(node.inputs[index])) throw UnknownUntilRun();
     return value(node.inputs[index]);

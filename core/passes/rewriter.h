@@ -7,6 +7,8 @@
 
 namespace cs {
 
+struct OperatorUse;
+
 /// A node that knows its id in the rewriter. A copy that is added again succeeds that node: it
 /// takes over its origins, and counts as changed instead of new.
 struct Operation : Node {
@@ -58,6 +60,11 @@ class Rewriter {
 
   /// What the node's rule makes of its operands. Throws UnknownUntilRun, or an Error.
   std::vector<TensorType> infer(const Node& node, int64_t unknownSize = 1) const;
+  /// The same with these types for its operands, and null for an absent one.
+  std::vector<TensorType> infer(const Node& node, std::vector<const TensorType*> inputs) const;
+  /// The version that `commit` would store for this use of the node, or of a drafted one if `id` is
+  /// kNoNode. A node keeps the file's for as long as its needs stay what they were.
+  int32_t versionFor(NodeId id, const OperatorUse& use) const;
   /// Fixes the types of the node's outputs, if its operands have come to tell them. Throws if it
   /// cannot take those operands.
   void inferIfNowKnown(NodeId id);
@@ -87,7 +94,8 @@ class Rewriter {
   std::vector<uint32_t>& origins(NodeId id) { return slots_[id].origins; }
   void markRelaid(TensorId port) { relaidPorts_.push_back(port); }
 
-  /// Writes the nodes back in order, drops the tensors that the edits left unused, and renumbers.
+  /// Writes the nodes back in order, each with its version, drops the tensors that the edits left
+  /// unused, and renumbers.
   EditLog commit() &&;
 
  private:
@@ -99,6 +107,8 @@ class Rewriter {
     int32_t place = 0;
     /// The index that it, or the node it succeeds, had at first.
     NodeId original = kNoNode;
+    /// At first; 0 for a node that an edit made.
+    int32_t neededVersion = 0;
     bool isRemoved = false;
   };
   struct TensorFacts {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/base/sort_unique.h"
+#include "core/passes/draft_surroundings.h"
 #include "core/passes/rewriter.h"
 
 namespace cs {
@@ -113,6 +114,8 @@ EditLog Rewriter::commit() && {
       if (!slot.isRemoved) ids.push_back(slot.node.id);
     }
   }
+  const DraftSurroundings around(*this);
+  for (const NodeId id : ids) slots_[id].node.version = versionFor(id, {slots_[id].node, around});
   EditLog log{std::vector<NodeId>(originalNodes_, kNoNode), compactTensors(), {}};
   for (const NodeId id : ids) {
     Slot& slot = slots_[id];

@@ -4,13 +4,14 @@
 
 #include "core/base/cancel.h"
 #include "core/passes/match.h"
+#include "core/passes/target_guard.h"
 
 namespace cs {
 namespace {
 
 /// Also says, in `reason`, why there is no match that ends in `asked`.
 void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
-           const PassSettings& settings, std::vector<PassMatch>& matches,
+           const PassSettings& settings, TargetGuard& guard, std::vector<PassMatch>& matches,
            const std::stop_token& stop, NodeId asked = kNoNode, std::string* reason = nullptr) {
   for (const NodeId id : order) {
     throwIfCancelled(stop);
@@ -22,7 +23,7 @@ void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
       std::ranges::sort(nodes);
       matches.push_back({{rewriter.graphIndex(), id}, std::move(nodes)});
     };
-    rule.attempt(rewriter, node, settings, record, id == asked ? reason : nullptr);
+    rule.attempt(rewriter, node, settings, guard, record, id == asked ? reason : nullptr);
   }
 }
 
@@ -50,8 +51,10 @@ std::vector<std::vector<PassMatch>> findMatches(const Model& model,
   for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph) {
     Rewriter rewriter(scratch, graph);
     const std::vector<NodeId> order = rewriter.order();
+    TargetGuard guard(rewriter, settings);
     for (size_t i = 0; i < passes.size(); ++i) {
-      if (passes[i]->rewrite) sweep(rewriter, order, Rule(*passes[i]), settings, matches[i], stop);
+      if (passes[i]->rewrite)
+        sweep(rewriter, order, Rule(*passes[i]), settings, guard, matches[i], stop);
     }
   }
   return matches;
@@ -67,7 +70,8 @@ std::string whyDeclined(const Model& model, const PassDef& pass, NodeRef node,
   const NodeId root = likeliestRoot(rewriter, rule, *rewriter.node(node.node));
   std::vector<PassMatch> matches;
   std::string reason = "a match ends there, which does not need this operator";
-  sweep(rewriter, rewriter.order(), rule, settings, matches, stop, root, &reason);
+  TargetGuard guard(rewriter, settings);
+  sweep(rewriter, rewriter.order(), rule, settings, guard, matches, stop, root, &reason);
   const auto holdsNode = [&](const PassMatch& match) {
     return std::ranges::binary_search(match.nodes, node.node);
   };

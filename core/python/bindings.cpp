@@ -66,6 +66,7 @@ PyObject* createNativeModule() try {
   bindErrors(module);
   bindValues(module);
   bindModels(module);
+  bindTargets(module);
   bindSessions(module);
   module.def("write",
              [](const py::str& text, bool isError) { PythonCaller::write(utf8Of(text), isError); });

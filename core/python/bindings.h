@@ -20,6 +20,7 @@ py::object handleOf(const ModelPtr& model);
 py::object valueOrNone(const Value& value);
 
 void bindModels(py::module_& module);
+void bindTargets(py::module_& module);
 
 /// The scales, the zero points and the axis, as stored.
 py::tuple quantizationOf(const TensorType& type);

@@ -135,6 +135,10 @@ OptimizeRequest requestOf(const py::tuple& names, const py::dict& arguments) {
   }
   for (const auto [key, value] : arguments) {
     const std::string name = utf8Of(key);
+    if (name == "fixed_shapes") {
+      request.settings.hasFixedShapes = true;
+      continue;
+    }
     const auto takesIt = [&](const PassDef& pass) {
       return std::ranges::count(pass.parameters, name, &PassParameter::name) > 0;
     };

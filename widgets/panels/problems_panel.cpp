@@ -1,5 +1,6 @@
 #include "widgets/panels/problems_panel.h"
 
+#include <QComboBox>
 #include <QGridLayout>
 #include <QLabel>
 #include <QListWidget>
@@ -15,6 +16,7 @@ ProblemsPanel::ProblemsPanel(Document& document)
     : Panel("problems", "Problems"),
       document_(document),
       status_(new QLabel),
+      target_(new QComboBox),
       list_(new QListWidget) {
   status_->setObjectName("checked");
   status_->setTextFormat(Qt::PlainText);
@@ -24,6 +26,10 @@ ProblemsPanel::ProblemsPanel(Document& document)
   list_->setIconSize({9, 9});
   list_->setWordWrap(true);
   list_->setSpacing(1);
+  target_->setObjectName("target");
+  target_->setToolTip("What the chosen runtime cannot run is a fault");
+  target_->addItem("No target");
+  target_->addItem("For TFLite", static_cast<int>(Target::Tflite));
   auto* run = new QPushButton("Check a Run");
   run->setToolTip("Look for NaN, infinity, float16 overflow and saturation on the current inputs");
   auto* content = new QWidget;
@@ -31,12 +37,14 @@ ProblemsPanel::ProblemsPanel(Document& document)
   layout->setContentsMargins(0, 2, 0, 0);
   layout->setSpacing(4);
   layout->addWidget(status_, 0, 0);
-  layout->addWidget(run, 0, 1);
-  layout->addWidget(list_, 1, 0, 1, 2);
+  layout->addWidget(target_, 0, 1);
+  layout->addWidget(run, 0, 2);
+  layout->addWidget(list_, 1, 0, 1, 3);
   layout->setColumnStretch(0, 1);
   setContent(content);
 
   connect(run, &QPushButton::clicked, this, [this] { check(true); });
+  connect(target_, &QComboBox::currentIndexChanged, this, &ProblemsPanel::invalidate);
   // The full check reads every weight, so it waits until the panel is looked at.
   connect(&document, &Document::modelChanged, this, [this] {
     job_.cancel();
@@ -60,11 +68,14 @@ void ProblemsPanel::refresh() {
 void ProblemsPanel::check(bool runs) {
   const SessionState& state = document_.state();
   status_->setText("Checking…");
+  std::optional<Target> target;
+  if (target_->currentData().isValid())
+    target = static_cast<Target>(target_->currentData().toInt());
   job_.start(
       [facts = document_.facts(), inputs = state.inputs.request, signature = state.signature,
-       options = state.options, runs](const std::stop_token& stop) {
-        return runs ? checkModel(*facts, {inputs, signature, {}, options, stop}).problems
-                    : checkFile(*facts, stop);
+       options = state.options, runs, target](const std::stop_token& stop) {
+        return runs ? checkModel(*facts, {inputs, signature, {}, options, stop, target}).problems
+                    : checkFile(*facts, stop, target);
       },
       [this, runs](std::vector<Problem> problems) { list(std::move(problems), runs); },
       [this](const QString& message) { status_->setText(message); });

@@ -4,6 +4,7 @@
 #include "widgets/latest_job.h"
 #include "widgets/panel.h"
 
+class QComboBox;
 class QLabel;
 class QListWidget;
 
@@ -26,6 +27,7 @@ class ProblemsPanel : public Panel {
 
   Document& document_;
   QLabel* status_;
+  QComboBox* target_;
   QListWidget* list_;
   std::vector<Problem> problems_;
   LatestJob job_;

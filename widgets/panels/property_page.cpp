@@ -101,7 +101,20 @@ void PropertyPage::addModel(int32_t entry) {
   for (const auto& [name, value] : summary.general) addRow(name, toHtml(value));
   addOperands("Graph inputs", entry, summary.inputs);
   addOperands("Graph outputs", entry, summary.outputs);
-  addProperties("Signatures", summary.signatures);
+  for (const SignatureSummary& signature : summary.signatures) {
+    addHeading("Signature " + toHtml(signature.key));
+    if (facts_.model().graphs.size() > 1) addRow("runs", toHtml(signature.graphName));
+    for (const auto& [arrow, ports] :
+         {std::pair("→ ", &signature.inputs), {"← ", &signature.outputs}}) {
+      for (const OperandSummary& port :
+           std::span(*ports).first(std::min(ports->size(), kMostListed))) {
+        addRow(port.role,
+               faint(arrow) + (port.tensor == kNoTensor ? faint(toHtml(port.source))
+                                                        : link("tensor", signature.graph,
+                                                               port.tensor, briefly(port.name))));
+      }
+    }
+  }
   const auto graphs = std::ssize(facts_.model().graphs);
   if (graphs > 1) addHeading("Subgraphs");
   for (int32_t graph = 0; graphs > 1 && graph < std::min<int64_t>(graphs, 16 * kMostListed);
@@ -120,6 +133,7 @@ void PropertyPage::addNode(NodeRef ref, bool ranThroughFloat) {
   addTitle("<b>" + toHtml(summary.title) + "</b> " + faint(QString("#%1").arg(ref.node)));
   addRow("state", summary.problem.empty() ? toHtml(summary.state())
                                           : coloured(theme_.error, toHtml(summary.state())));
+  addRow("version", QString::number(summary.version));
   for (const std::string& warning : summary.warnings)
     addRow("warning", coloured(theme_.warning, toHtml(warning)));
   if (ranThroughFloat)

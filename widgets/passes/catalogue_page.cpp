@@ -1,6 +1,7 @@
 #include "widgets/passes/catalogue_page.h"
 
 #include <QBoxLayout>
+#include <QCheckBox>
 #include <QLineEdit>
 #include <QSplitter>
 #include <QToolButton>
@@ -16,9 +17,10 @@
 
 namespace cs {
 
-CataloguePage::CataloguePage(Document& document, QAction* simplify)
+CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* resizable)
     : document_(document),
       search_(new QLineEdit),
+      resizable_(new QCheckBox("Keep inputs resizable")),
       list_(new PassList),
       details_(new PassDetails),
       reason_(new Paragraph("reason")),
@@ -29,6 +31,13 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify)
   auto* top = new QHBoxLayout;
   top->addWidget(search_);
   top->addWidget(buttonFor(simplify, "simplify"));
+
+  resizable_->setObjectName("resizable");
+  resizable_->setToolTip(resizable->toolTip());
+  resizable_->setChecked(resizable->isChecked());
+  connect(resizable, &QAction::toggled, resizable_, &QCheckBox::setChecked);
+  connect(resizable_, &QCheckBox::toggled, resizable, &QAction::setChecked);
+  connect(resizable_, &QCheckBox::toggled, this, &CataloguePage::count);
 
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->addWidget(list_);
@@ -41,6 +50,7 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify)
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(6, 6, 6, 6);
   column->addLayout(top);
+  column->addWidget(resizable_);
   column->addWidget(splitter, 1);
   column->addWidget(reason_);
   column->addLayout(makeButtons());
@@ -99,7 +109,14 @@ QLayout* CataloguePage::makeButtons() {
   return rows;
 }
 
+PassSettings CataloguePage::settings() const {
+  PassSettings settings = details_->settings();
+  settings.hasFixedShapes = !resizable_->isChecked();
+  return settings;
+}
+
 void CataloguePage::refresh() {
+  resizable_->setVisible(document_.facts()->model().format == Format::Tflite);
   if (asked_ != document_.facts()) count();
   followSelection();
 }
@@ -124,7 +141,7 @@ void CataloguePage::count() {
     followSelection();
   };
   countJob_.start(
-      [facts, settings = details_->settings()](const std::stop_token& stop) {
+      [facts, settings = settings()](const std::stop_token& stop) {
         Passes passes;
         for (const PassDef& pass : allPasses()) passes.push_back(&pass);
         return findMatches(facts->model(), passes, settings, stop);
@@ -193,7 +210,7 @@ void CataloguePage::followSelection() {
       counted_ != document_.facts() || !problem_.isEmpty())
     return;
   reasonJob_.start(
-      [facts = counted_, pass, node, settings = details_->settings()](const std::stop_token& stop) {
+      [facts = counted_, pass, node, settings = settings()](const std::stop_token& stop) {
         return whyDeclined(facts->model(), *pass, node, settings, stop);
       },
       [this, node](const std::string& why) {
@@ -233,7 +250,7 @@ void CataloguePage::apply(std::optional<std::set<NodeRef>> roots) {
   if (roots)
     title +=
         roots->size() == 1 ? " on 1 match" : " on " + std::to_string(roots->size()) + " matches";
-  OptimizeRequest request{.passes = {pass}, .isBare = true, .settings = details_->settings()};
+  OptimizeRequest request{.passes = {pass}, .isBare = true, .settings = settings()};
   request.settings.only = std::move(roots);
   postPasses(document_, title, request);
 }

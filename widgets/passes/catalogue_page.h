@@ -6,6 +6,7 @@
 #include "core/passes/survey.h"
 #include "widgets/latest_job.h"
 
+class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QToolButton;
@@ -22,8 +23,8 @@ class CataloguePage : public QWidget {
   Q_OBJECT
 
  public:
-  /// `simplify` gets a button beside the search field.
-  CataloguePage(Document& document, QAction* simplify);
+  /// `simplify` gets a button beside the search field, and `resizable` a check box under it.
+  CataloguePage(Document& document, QAction* simplify, QAction* resizable);
 
   /// Counts the matches if the model has changed, and follows the selection.
   void refresh();
@@ -31,6 +32,7 @@ class CataloguePage : public QWidget {
 
  private:
   QLayout* makeButtons();
+  PassSettings settings() const;
   void count();
   void choosePass();
   void lightMatches();
@@ -44,6 +46,7 @@ class CataloguePage : public QWidget {
 
   Document& document_;
   QLineEdit* search_;
+  QCheckBox* resizable_;
   PassList* list_;
   PassDetails* details_;
   Paragraph* reason_;

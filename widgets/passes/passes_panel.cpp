@@ -28,6 +28,14 @@ QToolButton* wideButtonFor(QAction* action, const char* name) {
   return button;
 }
 
+QAction* makeResizableAction(QObject* owner) {
+  auto* action = new QAction("Keep Inputs &Resizable", owner);
+  action->setToolTip("Hold back passes after which an app could not resize a .tflite's inputs");
+  action->setCheckable(true);
+  action->setChecked(true);
+  return action;
+}
+
 }  // namespace
 
 PassesPanel::PassesPanel(Document& document)
@@ -36,9 +44,10 @@ PassesPanel::PassesPanel(Document& document)
       checks_(document),
       simplify_(makeAction(this, "&Simplify",
                            "Apply every pass that keeps the values and makes the model no bigger",
-                           [this] { postPasses(document_, "Simplify", {.simplifies = true}); })),
+                           [this] { apply("Simplify", {.simplifies = true}); })),
       levelO1_(makeAction(this, "Apply &O1", "Apply the passes of ONE's level O1",
-                          [this] { postPasses(document_, "O1", {.isO1 = true}); })),
+                          [this] { apply("O1", {.isO1 = true}); })),
+      resizable_(makeResizableAction(this)),
       compare_(makeAction(this, "&Before and After…", "Show this version beside an earlier one",
                           [this] { showComparison(); })),
       copy_(makeAction(
@@ -48,7 +57,7 @@ PassesPanel::PassesPanel(Document& document)
             Q_EMIT document_.remarked("Copied the commands");
           })),
       tabs_(new QTabWidget),
-      catalogue_(new CataloguePage(document, simplify_)),
+      catalogue_(new CataloguePage(document, simplify_, resizable_)),
       history_(new HistoryList(document, checks_)),
       title_(new Paragraph("title", true)),
       difference_(new Paragraph("difference")),
@@ -69,24 +78,24 @@ PassesPanel::PassesPanel(Document& document)
 }
 
 void PassesPanel::addTo(QMenu& menu) {
-  menu.addActions({simplify_, levelO1_, compare_, copy_});
+  menu.addActions({simplify_, levelO1_, resizable_, compare_, copy_});
   menu.addSeparator();
   QMenu* family = nullptr;
   for (const PassDef& pass : allPasses()) {
     if (!family || family->title() != toQt(pass.family)) family = menu.addMenu(toQt(pass.family));
     const bool needsArgument =
         std::ranges::count(pass.parameters, pass.name, &PassParameter::name) > 0;
-    QAction* entry = makeAction(this, toQt(pass.name) + (needsArgument ? "…" : ""),
-                                toQt(pass.summary), [this, &pass, needsArgument] {
-                                  if (needsArgument) {
-                                    reveal();
-                                    tabs_->setCurrentWidget(catalogue_);
-                                    catalogue_->choose(pass);
-                                  } else {
-                                    postPasses(document_, std::string(pass.name),
-                                               {.passes = {&pass}, .isBare = true});
-                                  }
-                                });
+    QAction* entry =
+        makeAction(this, toQt(pass.name) + (needsArgument ? "…" : ""), toQt(pass.summary),
+                   [this, &pass, needsArgument] {
+                     if (needsArgument) {
+                       reveal();
+                       tabs_->setCurrentWidget(catalogue_);
+                       catalogue_->choose(pass);
+                     } else {
+                       apply(std::string(pass.name), {.passes = {&pass}, .isBare = true});
+                     }
+                   });
     entry->setStatusTip(entry->toolTip());
     entry->setEnabled(simplify_->isEnabled());
     connect(simplify_, &QAction::enabledChanged, entry, &QAction::setEnabled);
@@ -119,6 +128,11 @@ QWidget* PassesPanel::makeReport() {
 void PassesPanel::updateActions() {
   for (QAction* action : {simplify_, levelO1_}) action->setEnabled(document_.facts() != nullptr);
   for (QAction* action : {compare_, copy_}) action->setEnabled(document_.state().version > 0);
+}
+
+void PassesPanel::apply(const std::string& title, OptimizeRequest request) {
+  request.settings.hasFixedShapes = !resizable_->isChecked();
+  postPasses(document_, title, request);
 }
 
 void PassesPanel::refresh() {

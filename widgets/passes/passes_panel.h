@@ -29,12 +29,14 @@ class PassesPanel : public Panel {
   void refresh() override;
   void refreshReport();
   void updateActions();
+  void apply(const std::string& title, OptimizeRequest request);
   void showComparison();
 
   Document& document_;
   EditChecks checks_;
   QAction* simplify_;
   QAction* levelO1_;
+  QAction* resizable_;
   QAction* compare_;
   QAction* copy_;
   QTabWidget* tabs_;

@@ -21,6 +21,10 @@ void postEdit(Document& document, const std::string& title, MakeEdit make,
       for (const std::string& notice : result.notices)
         session.listener().printed(fmt::format("note: {}\n", printable(notice)), false);
       if (result.rewrites == 0) report->remark = title + " found nothing to change";
+      if (!result.notices.empty()) {
+        report->remark = fmt::format("{}{}: {}", title, result.rewrites ? "" : " changed nothing",
+                                     printable(join(result.notices, "; ")));
+      }
       if (result.rewrites > 0) session.apply(std::move(result), title, flags);
       report->problem.clear();
     } catch (const Error& error) {

@@ -199,7 +199,8 @@ ProblemKind kindOfWarning(const ModelFacts& facts, const Finding& warning) {
 
 }  // namespace
 
-std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop) {
+std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop,
+                               std::optional<Target> target) {
   std::vector<Problem> problems;
   for (const Finding& each : facts.problems())
     problems.push_back({ProblemKind::Invalid, true, each.node, each.message});
@@ -209,6 +210,14 @@ std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& s
     GraphCheck(facts, graph, problems).run(stop);
   for (const Finding& each : overlapsInStoredPlan(facts, stop))
     problems.push_back({ProblemKind::PlanOverlap, true, each.node, each.message});
+  if (target || facts.model().format == Format::Tflite) {
+    for (const Obstacle& each : obstaclesTo(target.value_or(Target::Tflite), facts.model(), stop)) {
+      // Few apps choose the reference kernels.
+      if (target || each.kernels != kernels::kReference)
+        problems.push_back(
+            {ProblemKind::Target, target && each.isFault(), each.node, each.message});
+    }
+  }
   std::ranges::stable_sort(problems, {}, &Problem::node);
   return problems;
 }

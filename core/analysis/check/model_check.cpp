@@ -12,17 +12,17 @@ namespace cs {
 
 std::string_view nameOf(ProblemKind kind) {
   constexpr std::string_view kNames[] = {
-      "invalid",    "shape",        "no_kernel",  "oddity",          "scale",
-      "bias_scale", "concat_range", "dead",       "plan_overlap",    "nan",
-      "inf",        "fp16",         "saturation", "constant_output", "run_failed"};
-  static_assert(std::size(kNames) == static_cast<size_t>(ProblemKind::RunFailed) + 1);
+      "invalid",    "shape",        "no_kernel", "oddity", "scale", "bias_scale", "concat_range",
+      "dead",       "plan_overlap", "nan",       "inf",    "fp16",  "saturation", "constant_output",
+      "run_failed", "target"};
+  static_assert(std::size(kNames) == static_cast<size_t>(ProblemKind::Target) + 1);
   return kNames[static_cast<size_t>(kind)];
 }
 
 bool CheckResult::hasFault() const { return std::ranges::any_of(problems, &Problem::isFault); }
 
 CheckResult checkModel(const ModelFacts& facts, const CheckRequest& request) {
-  CheckResult result{checkFile(facts, request.stop), {}};
+  CheckResult result{checkFile(facts, request.stop, request.target), {}};
   if (!facts.problems().empty()) {
     result.notices.emplace_back("the model is invalid, so it was not run");
     return result;

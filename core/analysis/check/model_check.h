@@ -3,6 +3,7 @@
 #include "core/analysis/model_facts.h"
 #include "core/ops/run_options.h"
 #include "core/run/input_request.h"
+#include "core/targets/target.h"
 
 // Faults that show without a reference. docs/comparing.md gives the rules.
 
@@ -24,6 +25,7 @@ enum class ProblemKind : uint8_t {
   Saturation,
   ConstantOutput,
   RunFailed,
+  Target,
 };
 /// As the JSON has it: "bias_scale", "fp16".
 std::string_view nameOf(ProblemKind kind);
@@ -47,8 +49,10 @@ struct CheckResult {
   bool hasFault() const;
 };
 
-/// From the file alone, in the file's order.
-std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop = {});
+/// From the file alone, in the file's order. What the target cannot run is a fault. Without one,
+/// what TFLite cannot run in a .tflite file is a warning.
+std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop = {},
+                               std::optional<Target> target = {});
 
 struct CheckRequest {
   InputRequest inputs{};
@@ -58,6 +62,7 @@ struct CheckRequest {
   std::optional<int64_t> record{};
   RunOptions options{};
   std::stop_token stop{};
+  std::optional<Target> target{};
   /// Called after each record, with how many are done and how many there are.
   std::function<void(int64_t, int64_t)> progress{};
 };

@@ -1,7 +1,10 @@
 // One constant folder, on the interpreter's kernels. Each fold_* option narrows it to one operator.
 
+#include <algorithm>
+
 #include "core/ir/buffer.h"
 #include "core/ir/convert.h"
+#include "core/ops/registry.h"
 #include "core/passes/match.h"
 #include "core/passes/rules/families.h"
 
@@ -21,26 +24,58 @@ int64_t allowedGrowth(const PassSettings& settings) {
                                : std::stoll(settings.argument(kParameters[0])) << 20;
 }
 
+int64_t growthOf(const Rewriter& graph, const Node& node) {
+  int64_t growth = 0;
+  for (const TensorType& type : graph.infer(node)) growth += storedSize(type.dtype, type.count());
+  for (const TensorId id : node.inputs) {
+    if (id != kNoTensor && graph.graph().tensors[id].data)
+      growth -= graph.graph().tensors[id].data->size();
+  }
+  return growth;
+}
+
+/// The root, and the DEQUANTIZEs that must go with it: XNNPACK needs a layer's weights and bias
+/// both in float16 or neither.
+std::vector<const Operation*> foldedTogether(const Rewriter& graph, const Operation& root) {
+  const auto decodesFloat16 = [&](const Operation* node) {
+    return node && node->code == Op::Dequantize && graph.isConstant(node->input(0)) &&
+           graph.type(node->input(0)).dtype == DType::Float16 && graph.problem(node->id).empty();
+  };
+  std::vector<const Operation*> nodes{&root};
+  std::unordered_set<NodeId> seen{root.id};
+  for (size_t i = 0; i < nodes.size() && decodesFloat16(&root); ++i) {
+    for (const Operation* reader : graph.readers(nodes[i]->output())) {
+      if (!operatorOf(*reader).macs) continue;
+      for (const TensorId operand : reader->inputs) {
+        const Operation* source = graph.producer(operand);
+        if (decodesFloat16(source) && seen.insert(source->id).second) nodes.push_back(source);
+      }
+    }
+  }
+  return nodes;
+}
+
 Outcome fold(Match& m) {
   const Rewriter& graph = m.graph();
   if (!isPure(graph.graph(), m.root()) || m.root().inputs.empty())
     return decline("it has state, or no kernel");
-  int64_t growth = 0;
-  for (const TensorType& type : graph.infer(m.root()))
-    growth += storedSize(type.dtype, type.count());
-  for (const TensorId id : m.root().inputs) {
-    if (id != kNoTensor && graph.graph().tensors[id].data)
-      growth -= graph.graph().tensors[id].data->size();
-  }
-  if (growth > allowedGrowth(m.settings()))
+  const auto growsTooMuch = [&](const Operation* node) {
+    return growthOf(graph, *node) > allowedGrowth(m.settings());
+  };
+  if (growsTooMuch(&m.root()))
     return decline("the result would be too much larger than the operands");
+  const std::vector<const Operation*> nodes = foldedTogether(graph, m.root());
+  if (std::any_of(nodes.begin() + 1, nodes.end(), growsTooMuch))
+    return decline("the layer's other float16 operand would have to go too, and grow too much");
 
-  std::vector<Value> operands;
-  for (const TensorId id : m.root().inputs)
-    operands.push_back(id == kNoTensor ? Value() : graph.value(id));
-  for (size_t i = 0;
-       const Value& result : evaluate(graph.model(), graph.graph(), m.root(), operands))
-    m.forward(m.root().outputs[i++], m.constant(result));
+  for (const Operation* node : nodes) {
+    std::vector<Value> operands;
+    for (const TensorId id : node->inputs)
+      operands.push_back(id == kNoTensor ? Value() : graph.value(id));
+    for (size_t i = 0;
+         const Value& result : evaluate(graph.model(), graph.graph(), *node, operands))
+      m.forward(node->outputs[i++], m.constant(result));
+  }
   return applied();
 }
 
@@ -57,6 +92,7 @@ Outcome foldDequantize(Match& m) {
 Outcome foldShape(Match& m) {
   if (!m.graph().hasFixedShape(m["x"])) return decline("the shape can differ from run to run");
   const Shape shape = m.shape("x");
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) m.assumeSize(m["x"], axis);
   return m.become(
       m.constant(fromIntegers(m.type(m.result()).withShape({std::ssize(shape)}), shape)));
 }

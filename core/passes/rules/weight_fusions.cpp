@@ -83,6 +83,7 @@ Outcome absorbPad(Match& m) {
     const WindowAxis window(
         image[axis], filter[axis], options.integer(fmt::format("stride_{}", letter)),
         options.integer(fmt::format("dilation_{}_factor", letter)), Padding::Same);
+    if (window.stride > 1) m.assumeSize(m["x"], axis);
     same = joinShapes(same, {window.before, window.padded() - window.before - window.input});
   }
   if (integersOf(m.value("paddings")) != joinShapes(same, {0, 0}))

@@ -8,7 +8,7 @@ The same API serves hook scripts and the window's console.
 
 from _circlescope import Error
 
-from ._graph import Operator, Quantization, Subgraph, Tensor
+from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
 from ._hooks import Hook, after, before, kernel, on_run_end, on_run_start
 from ._model import Model, load, passes
 from ._running import RunningOperator
@@ -17,9 +17,11 @@ __all__ = [
     "Error",
     "Hook",
     "Model",
+    "Obstacle",
     "Operator",
     "Quantization",
     "RunningOperator",
+    "Signature",
     "Subgraph",
     "Tensor",
     "after",

@@ -125,6 +125,11 @@ class Operator(Part):
         super().__init__(view, subgraph, index)
         self.name, self.opcode, self._inputs, self._outputs = view.model.operator(subgraph, index)
 
+    @property
+    def version(self) -> int:
+        """As the file has it. A runtime refuses a version that is newer than its kernel."""
+        return _circlescope.operator_version(self._view.model, self.subgraph, self.index)
+
     @cached_property
     def options(self) -> dict[str, Any]:
         """By the schema's names, with enumerators as text: {"padding": "SAME", "stride_w": 1}.
@@ -161,6 +166,23 @@ class Operator(Part):
     def __repr__(self) -> str:
         place = f" of subgraph {self.subgraph}" if self.subgraph else ""
         return f"<Operator {self.index}{place} {self.opcode} {self.name!r}>"
+
+
+class Signature(NamedTuple):
+    """A named way to run the model, with its own names for the tensors."""
+
+    subgraph: int
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+
+
+class Obstacle(NamedTuple):
+    """Something that keeps a runtime from running the model rightly."""
+
+    operator: Operator | None
+    kernels: list[str]
+    """Those that it concerns, of "reference", "optimized", "xnnpack" and "without_flex"."""
+    message: str
 
 
 class Subgraph:

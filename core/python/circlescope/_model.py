@@ -7,7 +7,7 @@ import _circlescope
 from _circlescope import Error, Value
 
 from ._arrays import Array, value_of
-from ._graph import Operator, Part, Subgraph, Tensor, View
+from ._graph import Obstacle, Operator, Part, Signature, Subgraph, Tensor, View
 from ._hooks import Hook, require_opcode
 from ._running import encode
 from ._script import Script
@@ -66,6 +66,33 @@ class Model:
     def outputs(self) -> list[Tensor]:
         """What a run gives."""
         return self._main.outputs
+
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        """By key."""
+        subgraphs = self.subgraphs
+
+        def ports(subgraph: int, indices: dict[str, int]) -> dict[str, Tensor]:
+            return {name: subgraphs[subgraph].tensors[index] for name, index in indices.items()}
+
+        return {
+            key: Signature(subgraph, ports(subgraph, inputs), ports(subgraph, outputs))
+            for key, subgraph, inputs, outputs in _circlescope.signatures(self._session.model())
+        }
+
+    @property
+    def quantization(self) -> str:
+        """How it is quantized, as `info --json` has it: "float", "dynamic_range", "int8"."""
+        return _circlescope.quantization_scheme(self._session.model())
+
+    def obstacles(self, target: str = "tflite") -> list[Obstacle]:
+        """What that runtime would refuse or get wrong. A Circle model is judged as converted."""
+        found = _circlescope.obstacles(self._session.model(), target)
+        subgraphs = self.subgraphs
+        return [
+            Obstacle(None if index < 0 else subgraphs[subgraph].operators[index], kernels, message)
+            for subgraph, index, kernels, message in found
+        ]
 
     def tensor(self, name: str) -> Tensor:
         """The first tensor of that name. Raises KeyError if there is none."""
@@ -211,7 +238,8 @@ class Model:
         """Applies the passes of these names, and returns the number of rewrites.
 
         "simplify" and "O1" stand for their sets. `parameters` are the passes' options in
-        `optimize`, with True for a switch. If anything is rewritten, the run ends.
+        `optimize`, with True for a switch, or `fixed_shapes`. If anything is rewritten, the run
+        ends.
         """
         arguments = {
             name: "" if value is True else str(value)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/targets/kernel_row.h"
+
+// What the files that describe TFLite share.
+
+namespace cs::tflite {
+
+/// Null for an operator that it has no kernel for.
+const KernelRow* findKernel(Op code);
+
+struct VersionRange {
+  int8_t oldest = 1;
+  int8_t newest = 1;
+  /// Of the reference kernels; 0 if they lack the operator.
+  int8_t newestReference = newest;
+};
+VersionRange registeredVersions(Op code);
+
+/// The operands of a convolution or FULLY_CONNECTED.
+struct LayerOperands {
+  explicit LayerOperands(Op code)
+      : input(code == Op::TransposeConv ? 2 : 0), bias(code == Op::TransposeConv ? 3 : 2) {}
+  size_t input;
+  size_t weights = 1;
+  size_t bias;
+};
+
+/// The element type that the kernel reads the bias as, unless an option says otherwise.
+DType usualBiasType(const OperatorUse& use);
+/// Whether a layer's weights are float16 to XNNPACK and its bias is not, or the reverse.
+bool mixesFloat16(const OperatorUse& use);
+/// Whether the kernel of a RESHAPE would find no shape.
+bool lacksShape(const OperatorUse& use);
+/// Whether ADD or SUB is told to shift its int16 operands, and cannot.
+bool cannotShift(const OperatorUse& use);
+
+// The `demands` of rows.
+void demandsOfLayer(const OperatorUse& use, Objections& objections);
+void demandsOfBatchMatmul(const OperatorUse& use, Objections& objections);
+
+}  // namespace cs::tflite

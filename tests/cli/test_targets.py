@@ -1,0 +1,110 @@
+"""What we say of TFLite, against what TFLite 2.19 did in tests/targets/record_answers.py."""
+
+import json
+import lzma
+
+import pytest
+from examples import F32, INT8, ROOT
+from python_module import cs
+
+ANSWERS = json.loads(lzma.decompress((ROOT / "tests/targets/answers.json.xz").read_bytes()))
+KINDS = sorted({name.split("/")[0] for name in ANSWERS})
+
+
+def experiment(folder, name, suffix=".tflite"):
+    content = bytes.fromhex(ANSWERS[name][1])
+    path = folder / f"model{suffix}"
+    path.write_bytes(content if suffix == ".tflite" else content[:4] + b"CIR0" + content[8:])
+    return path
+
+
+def runs_here(model):
+    try:
+        model.run()
+    except cs.Error:
+        return False
+    return True
+
+
+def disagreement(path, answer):
+    model = cs.load(path)
+    obstacles = model.obstacles()
+    named = {name for obstacle in obstacles for name in obstacle.kernels}
+    reference, optimized, xnnpack = answer
+    # An app cannot count on XNNPACK's taking over what the optimized kernels lack.
+    xnnpack = xnnpack if optimized == "R" else optimized
+    for name, letter in ("reference", reference), ("optimized", optimized), ("xnnpack", xnnpack):
+        if letter == "R" and name in named:
+            return f"{answer}, but {obstacles[0].message}"
+        if letter in "FW" and name not in named and runs_here(model):
+            return f"{answer}, and nothing is said of the {name} kernels"
+    return None
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_obstacles_are_just_where_tflite_fails(tmp_path, kind):
+    found = {
+        name: disagreement(experiment(tmp_path, name), answer)
+        for name, (answer, _) in ANSWERS.items()
+        if name.startswith(kind + "/")
+    }
+    wrong = [f"{name}: {text}" for name, text in found.items() if text]
+    assert not wrong, "\n".join(wrong)
+
+
+def target_findings(cli, *arguments, status=0):
+    findings = json.loads(cli("check", *arguments, "--json", status=status).stdout)["findings"]
+    return [(f["severity"], f["operator"], f["message"]) for f in findings if f["kind"] == "target"]
+
+
+def test_check_warns_and_with_a_target_finds_a_fault(cli, tmp_path):
+    model = experiment(tmp_path, "ranks/POW broadcast f32 rank 5")
+    text = (
+        "TFLite cannot run operator 0 (POW): it broadcasts at rank 5, where the kernel stops at 4"
+    )
+    assert target_findings(cli, model) == [("warning", 0, text)]
+    assert target_findings(cli, model, "--target", "tflite", status=3) == [("fault", 0, text)]
+    assert text in cli("info", model, "--target", "tflite").stdout
+    (obstacle,) = cli.json("info", model, "--target", "tflite")["obstacles"]
+    assert obstacle["kernels"] == ["reference", "optimized", "xnnpack"]
+    assert target_findings(cli, INT8, "--target", "tflite") == []
+
+
+def test_what_only_the_reference_kernels_lack_is_no_fault(cli, tmp_path):
+    model = experiment(tmp_path, "element_types/CEIL f32")
+    assert target_findings(cli, model) == []
+    ((severity, _, message),) = target_findings(cli, model, "--target", "tflite")
+    assert (severity, "reference kernels" in message) == ("warning", True)
+
+
+def test_a_circle_file_is_held_to_tflite_only_on_request(cli, tmp_path):
+    model = experiment(tmp_path, "element_types/SQUARED_DIFFERENCE q16", ".circle")
+    assert target_findings(cli, model) == []
+    assert len(target_findings(cli, model, "--target", "tflite", status=3)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"),
+    [
+        ("weights/CONV_2D f32 f32 bias f32", "float"),
+        ("float16_weights/CONV_2D float16 operands [1, -1]", "float16"),
+        ("weights/CONV_2D f32 q8 bias f32 per channel", "dynamic_range"),
+        ("weights/CONV_2D q8 q8 bias i32 per channel", "int8"),
+        ("weights/CONV_2D qu8 qu8 bias i32", "uint8"),
+        ("weights/CONV_2D q16 q8 bias i64 per channel", "16x8"),
+        ("element_types/ADD i32", "none"),
+    ],
+)
+def test_info_names_the_quantization(cli, tmp_path, name, scheme):
+    model = experiment(tmp_path, name)
+    assert cli.json("info", model)["quantization"] == scheme
+    assert cs.load(model).quantization == scheme
+
+
+def test_info_gives_versions(cli, tmp_path):
+    model = experiment(tmp_path, "versions/ADD version 4")
+    described = cli.json("info", model, "--nodes")
+    assert described["operator_versions"] == {"ADD": [4]}
+    assert described["nodes"][0]["version"] == cs.load(model).operators[0].version == 4
+    assert "ADD: 1 (version 4)" in cli("info", model).stdout
+    assert "quantization: float\n" in cli("info", F32).stdout
