@@ -68,6 +68,9 @@ bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings
   const bool isDrafted = matcher.search(pattern_, [&](const Bindings& bindings) {
     if (pass_->isFloatOnly && !isAllFloat(rewriter, root, bindings))
       return declined("the pass is for float32 only");
+    if (pass_->isFloatOnlyInPresets && settings.implied.contains(pass_) &&
+        !isAllFloat(rewriter, root, bindings))
+      return declined("beyond float32 it changes the values, and so must be asked for by name");
     Match match(rewriter, root, bindings, settings, memory_);
     try {
       if (const Outcome outcome = pass_->rewrite(match); outcome.declined)

@@ -56,6 +56,9 @@ PassResult optimize(const Model& model, const OptimizeRequest& request,
   const Passes passes = namedAndImplied(request);
   settings.hasFixedShapes |=
       std::ranges::count(passes, &findPass("dynamic_batch_to_single_batch")) > 0;
+  for (const PassDef& pass : allPasses()) {
+    if (std::ranges::count(request.passes, &pass) == 0) settings.implied.insert(&pass);
+  }
   if (!request.simplifies) return applyPasses(model, passes, stop, settings);
 
   std::optional<PassResult> first;

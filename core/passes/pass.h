@@ -42,6 +42,8 @@ struct PassSettings {
   bool neverWorsens = false;
   /// Declines each rewrite that makes an output the same tensor as an input or another output.
   bool keepsOutputNames = false;
+  /// The passes that only a preset asks for.
+  std::set<const PassDef*> implied{};
   /// Rewrites just the matches that end in these operators.
   std::optional<std::set<NodeRef>> only{};
   /// Stops after this many rewrites.
@@ -94,6 +96,8 @@ struct PassDef {
   Stage stage = Stage::Main;
   int presets = 0;
   bool isFloatOnly = false;
+  /// It takes int16 too, but then drops a rounding and a clamp, which no preset may do.
+  bool isFloatOnlyInPresets = false;
   /// On purpose, and by more than the rounding of float arithmetic.
   bool changesValues = false;
   /// What it brings in that a .tflite file cannot hold.

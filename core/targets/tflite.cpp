@@ -63,6 +63,7 @@ std::string flawIn(const Tensor& tensor) {
   if (typeSetOf(type) == types::kExotic)
     return fmt::format("is {}, which version 2.19 does not know", nameOf(type.dtype));
   if (tensor.isVariable && tensor.data) return "is a variable with stored values";
+  if (tensor.lookupTable) return "is compressed for TFLite Micro";
   if (!type.quantization) return {};
   const Quantization& quantization = *type.quantization;
   if (std::holds_alternative<BlockQuantization>(quantization.details))

@@ -25,7 +25,7 @@ Outcome mergeMulWithDiv(Match& m) {
 
 Outcome becomeRsqrt(Match& m) {
   const DType dtype = m.type(m.result()).dtype;
-  if (dtype != DType::Float32 && (dtype != DType::Int16 || m.settings().neverWorsens))
+  if (dtype != DType::Float32 && dtype != DType::Int16)
     return decline("the pass is for float32 and int16 only");
   return m.become(make(Op::Rsqrt, {m["x"]}));
 }
@@ -90,7 +90,8 @@ constexpr PassDef kPasses[] = {
      .pattern = "DIV(1, SQRT(x))",
      .after = "RSQRT(x)",
      .rewrite = becomeRsqrt,
-     .presets = kO1 | kSimplify},
+     .presets = kO1 | kSimplify,
+     .isFloatOnlyInPresets = true},
     {.name = "fuse_mean_with_mean",
      .summary = "Turn a MEAN of a MEAN into one over both sets of axes",
      .pattern = "MEAN(inner=MEAN!(x, #first), #second)",

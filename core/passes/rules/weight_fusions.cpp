@@ -10,8 +10,7 @@ namespace {
 
 Outcome absorbShiftIntoFullyConnected(Match& m) {
   const DType dtype = m.type(m.result()).dtype;
-  // In int16 the sum is rounded once instead of twice, which can move it by a step.
-  if (dtype != DType::Float32 && (dtype != DType::Int16 || m.settings().neverWorsens))
+  if (dtype != DType::Float32 && dtype != DType::Int16)
     return decline("the pass is for float32 and int16 only");
   return absorbScaleAndShift(m);
 }
@@ -147,7 +146,8 @@ constexpr PassDef kPasses[] = {
      .after = "FULLY_CONNECTED(x, #bias)",
      .rewrite = absorbShiftIntoFullyConnected,
      .stage = Stage::Early,
-     .presets = kO1 | kSimplify},
+     .presets = kO1 | kSimplify,
+     .isFloatOnlyInPresets = true},
     fusion("fuse_mul_to_fullyconnected_weights",
            "Move a MUL by input into the weights of the FULLY_CONNECTED after it",
            "FULLY_CONNECTED+(MUL(x, #scale))", "FULLY_CONNECTED(x, #scaled)", kO1 | kSimplify,

@@ -124,6 +124,16 @@ TEST(TargetGuard, HoldsBackAPassForTheWholeGraph) {
   EXPECT_THAT(result.notices, Contains(HasSubstr("its weights are sparse")));
 }
 
+TEST(Presets, LeaveAnInt16FusionThatChangesValuesToWhoeverNamesIt) {
+  Net net;
+  const auto int16 = [](float scale) { return quantized(DType::Int16, {4}, scale); };
+  const T root = net.op(Op::Sqrt, {net.input(int16(5e-4F))}, {}, int16(1e-4F));
+  const T one = net.constant(fromIntegers(int16(1e-4F).withShape({1}), Ints{10'000}));
+  const ModelPtr model = net.finish(net.op(Op::Div, {one, root}, {}, int16(2e-4F)));
+  EXPECT_EQ(operatorsOf(optimize(*model, {.isO1 = true}).model), "SQRT DIV");
+  EXPECT_EQ(operatorsOf(optimize(*model, {{&findPass("fuse_rsqrt")}, true}).model), "RSQRT");
+}
+
 TEST(OperatorVersions, FollowWhatAPassMakesAndLeaveTheRest) {
   Net net(Format::Tflite);
   const T x = net.op(Op::Tanh, {net.input(f32({1, 3, 3, 2}))});
