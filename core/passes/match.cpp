@@ -83,8 +83,11 @@ bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings
     const Edit::Effect& effect = match.effect();
     if (const Outcome outcome = weigh(effect, settings); outcome.declined)
       return declined(outcome.declined);
-    if (const std::string why = guard.objectionTo(*pass_, match, effect); !why.empty())
+    if (const std::string why = guard.objectionTo(*pass_, match, effect); !why.empty()) {
+      // It says more than why an earlier choice of the pattern was declined.
+      hasMatched = false;
       return declined(why.c_str());
+    }
     action(match, effect);
     return true;
   });

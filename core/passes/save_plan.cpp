@@ -1,5 +1,6 @@
 #include "core/passes/save_plan.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/error.h"
@@ -11,6 +12,8 @@
 #include "core/format/stray_bytes.h"
 #include "core/ir/buffer.h"
 #include "core/ops/save_notices.h"
+#include "core/targets/target.h"
+#include "core/targets/tflite_repairs.h"
 
 namespace cs {
 namespace {
@@ -35,6 +38,16 @@ std::string objectionToReplacing(const Model& model, const std::string& path) {
   return "it is the original, and holds bytes that Circlescope cannot account for";
 }
 
+void fitToTflite(SavePlan& plan) {
+  // The write fails then, with a list of its own.
+  if (!inexpressibleIn(Format::Tflite, plan.model).empty()) return;
+  const auto notices = std::back_inserter(plan.notices);
+  std::ranges::move(tflite::adopt(plan.model), notices);
+  std::vector<Obstacle> obstacles = obstaclesTo(Target::Tflite, plan.model);
+  std::erase_if(obstacles, [](const Obstacle& each) { return each.kernels == kernels::kReference; });
+  std::ranges::move(summarize(plan.model, obstacles), notices);
+}
+
 }  // namespace
 
 SavePlan planSave(Model model, const std::string& path, const SaveOptions& options) {
@@ -46,6 +59,8 @@ SavePlan planSave(Model model, const std::string& path, const SaveOptions& optio
   plan.notices = saveNotices(plan.model, path);
   if (!plan.model.file.strayBytes.empty())
     plan.notices.push_back(strayBytesNotice(plan.model.file));
+  if (plan.model.format == Format::Circle && formatOfPath(path) == Format::Tflite)
+    fitToTflite(plan);
   plan.objection = objectionToReplacing(plan.model, path);
   return plan;
 }

@@ -108,3 +108,68 @@ def test_info_gives_versions(cli, tmp_path):
     assert described["nodes"][0]["version"] == cs.load(model).operators[0].version == 4
     assert "ADD: 1 (version 4)" in cli("info", model).stdout
     assert "quantization: float\n" in cli("info", F32).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "mended", "notice"),
+    [
+        ("weights/CONV_2D q8 q8 bias None per channel", "i32 per channel", "a bias of zeros"),
+        ("weights/DEPTHWISE_CONV_2D f32 f32 bias None", "f32", "a bias of zeros"),
+        ("weights/CONV_2D q16 q8 bias i32", "i64", "the type and shape that TFLite reads"),
+    ],
+)
+def test_convert_mends_a_bias_into_a_form_that_tflite_ran(cli, tmp_path, name, mended, notice):
+    twin = f"{name.split(' bias ')[0]} bias {mended}"
+    assert ANSWERS[name][0] != ANSWERS[twin][0] == "RRR"
+    source = experiment(tmp_path, name, ".circle")
+    said = cli("convert", source, "out.tflite").stderr
+    assert notice in said
+    assert "cannot run" not in said
+    result, wanted = cs.load("out.tflite"), cs.load(experiment(tmp_path, twin))
+    forms = [[(t.dtype, t.shape) for t in m.operators[0].inputs] for m in (result, wanted)]
+    assert forms[0] == forms[1]
+    assert result.run()[0].tolist() == cs.load(source).run()[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "index_types/TRANSPOSE by i64",
+        "index_types/RESHAPE by i64",
+        "float16_weights/DEPTHWISE_CONV_2D float16 operands [1]",
+        "option_values/SHAPE f32 without options",
+    ],
+)
+def test_convert_mends_other_operands_and_options(cli, tmp_path, name):
+    assert ANSWERS[name][0] != "RRR"
+    source = experiment(tmp_path, name, ".circle")
+    assert "cannot run" not in cli("convert", source, "out.tflite").stderr
+    assert cs.load("out.tflite").obstacles() == []
+    assert cs.load("out.tflite").run()[0].tolist() == cs.load(source).run()[0].tolist()
+
+
+def test_convert_works_out_versions(cli, tmp_path):
+    assert ANSWERS["versions/BROADCAST_TO version 1"][0] == "FFF"
+    cli("convert", experiment(tmp_path, "versions/BROADCAST_TO version 1", ".circle"), "a.tflite")
+    assert cs.load("a.tflite").operators[0].version == 2
+    # TensorFlow's converter wrote the example.
+    cli("convert", INT8, "b.circle")
+    cli("convert", "b.circle", "b.tflite")
+    written, original = (cli.json("info", path)["operator_versions"] for path in ("b.tflite", INT8))
+    assert written == original
+
+
+def test_convert_says_what_it_cannot_mend(cli, tmp_path):
+    source = experiment(tmp_path, "weights/CONV_2D qu8 qu8 bias i32 per channel", ".circle")
+    text = "TFLite cannot run operator 0 (CONV_2D): its uint8 weights have a scale for each channel"
+    assert text in cli("convert", source, "out.tflite").stderr
+    assert "cannot run" not in cli("convert", source, "out.circle").stderr
+
+
+def test_info_pairs_signature_names_with_tensors(cli):
+    (signature,) = cli.json("info", F32)["signature_defs"]
+    (port,) = signature["outputs"]
+    assert port["tensor_name"] == "probabilities"
+    assert f"output {port['name']}: probabilities float32[" in cli("info", F32).stdout
+    model = cs.load(F32)
+    assert model.signatures[signature["key"]].outputs == {port["name"]: model.outputs[0]}
