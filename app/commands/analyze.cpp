@@ -2,8 +2,8 @@
 #include "app/commands/progress.h"
 #include "core/base/error.h"
 #include "core/format/model_file.h"
+#include "core/inputs/inputs.h"
 #include "core/python/hooks.h"
-#include "core/run/inputs.h"
 #include "core/run/interpreter.h"
 
 namespace cs {

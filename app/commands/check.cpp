@@ -4,7 +4,7 @@
 #include "app/commands/progress.h"
 #include "app/commands/rounding_option.h"
 #include "app/commands/target_option.h"
-#include "core/analysis/check/model_check.h"
+#include "core/diagnose/check/model_check.h"
 #include "core/format/model_file.h"
 
 namespace cs {

@@ -4,15 +4,15 @@
 #include "app/commands/input_options.h"
 #include "app/commands/progress.h"
 #include "app/commands/rounding_option.h"
-#include "core/analysis/report/formats.h"
-#include "core/analysis/report/tables.h"
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/report/culprit_export.h"
+#include "core/diagnose/report/formats.h"
+#include "core/diagnose/report/tables.h"
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
-#include "core/passes/culprit_export.h"
-#include "core/run/entry_point.h"
+#include "core/inputs/entry_point.h"
 
 namespace cs {
 namespace {

@@ -2,11 +2,11 @@
 #include "app/commands/input_options.h"
 #include "app/commands/model_output.h"
 #include "core/base/text.h"
+#include "core/diagnose/report/culprit_export.h"
 #include "core/format/dispatch_options.h"
 #include "core/format/model_file.h"
-#include "core/passes/culprit_export.h"
+#include "core/inputs/inputs.h"
 #include "core/passes/extraction.h"
-#include "core/run/inputs.h"
 
 namespace cs {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/commands/command.h"
-#include "core/run/input_request.h"
+#include "core/inputs/input_request.h"
 
 namespace cs {
 

@@ -7,11 +7,11 @@
 #include "app/commands/target_option.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/compare/verification.h"
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
-#include "core/passes/verification.h"
-#include "core/run/inputs.h"
+#include "core/inputs/inputs.h"
 
 namespace cs {
 namespace {

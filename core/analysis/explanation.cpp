@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/ir/convert.h"
-#include "core/ops/linear_arithmetic.h"
+#include "core/ops/kit/window.h"
+#include "core/ops/linear/linear_arithmetic.h"
 #include "core/ops/resource_state.h"
-#include "core/ops/window.h"
 
 namespace cs {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/ops/float_path.h"
-#include "core/ops/signed_weights.h"
+#include "core/ops/kit/float_path.h"
+#include "core/ops/linear/signed_weights.h"
 
 namespace cs {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "core/ir/options.gen.h"
-#include "core/ops/families.h"
+#include "core/ops/families/families.h"
 
 namespace cs {
 namespace {

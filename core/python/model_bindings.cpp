@@ -2,12 +2,12 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/inputs/inputs.h"
 #include "core/ir/constant.h"
 #include "core/ir/topology.h"
 #include "core/ops/registry.h"
 #include "core/python/bindings.h"
 #include "core/python/operator_options.h"
-#include "core/run/inputs.h"
 
 namespace cs {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "core/inputs/inputs.h"
 #include "core/ops/run_options.h"
-#include "core/run/inputs.h"
 #include "core/run/observer.h"
 
 // A run from start to end, with nobody stepping.

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/run/input_fitting.h"
+#include "core/inputs/input_fitting.h"
 
 namespace cs {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/window.h"
+#include "core/ops/kit/window.h"
 #include "core/targets/tflite_tables.h"
 
 namespace cs::tflite {

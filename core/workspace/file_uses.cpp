@@ -6,7 +6,7 @@
 #include "core/base/file_names.h"
 #include "core/data/folder.h"
 #include "core/format/model_file.h"
-#include "core/run/input_request.h"
+#include "core/inputs/input_request.h"
 
 namespace cs {
 namespace {

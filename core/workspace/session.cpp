@@ -6,9 +6,9 @@
 
 #include "core/base/text.h"
 #include "core/format/model_file.h"
+#include "core/inputs/inputs.h"
 #include "core/passes/save_plan.h"
 #include "core/run/debugger.h"
-#include "core/run/inputs.h"
 #include "core/workspace/correspondence.h"
 
 namespace cs {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/analysis/report/tables.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/report/culprit_export.h"
+#include "core/diagnose/report/tables.h"
 #include "core/format/dispatch_options.h"
-#include "core/passes/culprit_export.h"
 #include "core/passes/extraction.h"
 #include "core/passes/save_plan.h"
 #include "core/workspace/file_uses.h"

@@ -1,7 +1,7 @@
 // The parts of a Session that are about its run and scripts.
 
+#include "core/inputs/inputs.h"
 #include "core/run/debugger.h"
-#include "core/run/inputs.h"
 #include "core/workspace/session.h"
 
 namespace cs {

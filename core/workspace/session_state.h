@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/analysis/model_facts.h"
+#include "core/inputs/inputs.h"
 #include "core/ops/run_options.h"
 #include "core/passes/rewriter.h"
 #include "core/run/breakpoint.h"
-#include "core/run/inputs.h"
 #include "core/run/run_status.h"
 #include "core/workspace/selection.h"
 

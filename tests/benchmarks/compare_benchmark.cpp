@@ -5,8 +5,8 @@
 #include <ctime>
 #include <utility>
 
-#include "core/analysis/compare/comparison.h"
 #include "core/data/npy.h"
+#include "core/diagnose/compare/comparison.h"
 #include "core/ir/convert.h"
 #include "core/run/interpreter.h"
 #include "tests/support/model_builder.h"

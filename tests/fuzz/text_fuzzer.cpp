@@ -1,4 +1,4 @@
-#include "core/run/input_fitting.h"
+#include "core/inputs/input_fitting.h"
 #include "tests/fuzz/harness.h"
 
 namespace cs::test {

@@ -6,9 +6,9 @@
 #include <QInputDialog>
 #include <QMenu>
 
-#include "core/analysis/report/formats.h"
-#include "core/passes/culprit_export.h"
-#include "core/passes/model_difference.h"
+#include "core/diagnose/compare/model_difference.h"
+#include "core/diagnose/report/culprit_export.h"
+#include "core/diagnose/report/formats.h"
 #include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"

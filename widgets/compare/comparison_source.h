@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "core/analysis/compare/comparison.h"
+#include "core/diagnose/compare/comparison.h"
 #include "widgets/latest_job.h"
 
 namespace cs {

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <array>
 
-#include "core/analysis/compare/comparison.h"
+#include "core/diagnose/compare/comparison.h"
 #include "widgets/tensor/shown_tensor.h"
 
 class QComboBox;

@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <QToolTip>
 
-#include "core/analysis/report/tables.h"
+#include "core/diagnose/report/tables.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 

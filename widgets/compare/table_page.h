@@ -2,7 +2,7 @@
 
 #include <QTableView>
 
-#include "core/analysis/report/tables.h"
+#include "core/diagnose/report/tables.h"
 
 class QSortFilterProxyModel;
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/run/input_images.h"
+#include "core/inputs/input_images.h"
 
 class QComboBox;
 class QLineEdit;

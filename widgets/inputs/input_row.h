@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/run/input_request.h"
+#include "core/inputs/input_request.h"
 
 class QComboBox;
 class QLabel;

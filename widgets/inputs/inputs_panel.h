@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/model_facts.h"
-#include "core/run/input_request.h"
+#include "core/inputs/input_request.h"
 #include "widgets/latest_job.h"
 #include "widgets/panel.h"
 

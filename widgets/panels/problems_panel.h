@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/check/model_check.h"
+#include "core/diagnose/check/model_check.h"
 #include "widgets/latest_job.h"
 #include "widgets/panel.h"
 

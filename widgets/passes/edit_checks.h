@@ -3,7 +3,7 @@
 #include <QObject>
 
 #include "core/analysis/model_facts.h"
-#include "core/passes/verification.h"
+#include "core/diagnose/compare/verification.h"
 #include "widgets/latest_job.h"
 
 namespace cs {

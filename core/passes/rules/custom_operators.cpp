@@ -5,7 +5,7 @@
 
 #include "core/format/custom_options.h"
 #include "core/ir/convert.h"
-#include "core/ops/window.h"
+#include "core/ops/kit/window.h"
 #include "core/passes/match.h"
 #include "core/passes/rules/families.h"
 

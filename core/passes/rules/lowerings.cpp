@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/convert.h"
-#include "core/ops/window.h"
+#include "core/ops/kit/window.h"
 #include "core/passes/match.h"
 #include "core/passes/rules/families.h"
 #include "core/passes/rules/unroll_lstm.h"

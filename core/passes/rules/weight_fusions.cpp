@@ -1,7 +1,7 @@
 // Arithmetic that the constants of a convolution or FULLY_CONNECTED can do for free.
 
 #include "core/ir/convert.h"
-#include "core/ops/window.h"
+#include "core/ops/kit/window.h"
 #include "core/passes/rules/families.h"
 #include "core/passes/rules/linear_layer.h"
 

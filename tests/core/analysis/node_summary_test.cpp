@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/run/input_fitting.h"
+#include "core/inputs/input_fitting.h"
 #include "tests/core/ops/operator_case.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"

@@ -5,9 +5,9 @@
 #include "core/analysis/labels.h"
 #include "core/analysis/tensor_layout.h"
 #include "core/format/field.h"
+#include "core/inputs/input_fitting.h"
 #include "core/ir/buffer.h"
 #include "core/ir/convert.h"
-#include "core/run/input_fitting.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/ops/fused_activation.h"
+#include "core/ops/kit/fused_activation.h"
 #include "tests/core/ops/operator_case.h"
 
 namespace cs::test {

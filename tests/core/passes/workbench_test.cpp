@@ -1,10 +1,10 @@
 // Matches, reasons, differences, verification, edits by hand and cuts.
 
+#include "core/diagnose/compare/verification.h"
 #include "core/passes/difference.h"
 #include "core/passes/extraction.h"
 #include "core/passes/hand_edits.h"
 #include "core/passes/survey.h"
-#include "core/passes/verification.h"
 #include "tests/core/passes/net.h"
 #include "tests/support/run_model.h"
 

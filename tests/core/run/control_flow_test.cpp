@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "core/run/entry_point.h"
+#include "core/inputs/entry_point.h"
 #include "core/run/interpreter.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "core/inputs/inputs.h"
 #include "core/passes/optimize.h"
-#include "core/run/inputs.h"
 #include "core/run/interpreter.h"
 #include "core/run/recorder.h"
 #include "core/workspace/session.h"

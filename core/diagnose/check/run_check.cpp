@@ -1,0 +1,132 @@
+#include "core/diagnose/check/run_check.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/compute/real_reader.h"
+#include "core/compute/tensor_statistics.h"
+#include "core/ir/convert.h"
+#include "core/ops/registry.h"
+#include "core/run/bad_values.h"
+
+namespace cs {
+namespace {
+
+constexpr double kHeavySaturation = 0.25;
+constexpr int64_t kFewestForShare = 16;
+
+}  // namespace
+
+RunCheck::RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
+                   std::vector<Problem>& problems)
+    : facts_(facts), entry_(entry), hasRealInputs_(hasRealInputs), problems_(problems) {
+  for (const Problem& known : problems) {
+    if (known.node) reported_.emplace(known.kind, *known.node);
+  }
+}
+
+void RunCheck::afterOperator(const OperatorEvent& event) {
+  positions_.emplace(event.node, std::ssize(positions_));
+  // What comes out of a subgraph started at an operator inside it.
+  if (operatorOf(facts_.node(event.node)).trait == Trait::CallsSubgraphs) return;
+  for (const Value& result : event.outputs) {
+    if (!result) continue;
+    if (result.type().isQuantized()) checkSaturation(event, result);
+    if (holdsBadValue(result)) checkFloats(event, result);
+  }
+}
+
+void RunCheck::checkFloats(const OperatorEvent& event, const Value& result) {
+  struct Search {
+    BadValue value;
+    ProblemKind kind;
+    std::string_view what;
+  };
+  constexpr Search kSearches[] = {
+      {BadValue::Nan, ProblemKind::Nan, "NaN"},
+      {BadValue::Infinity, ProblemKind::Infinity, "infinity"},
+      {BadValue::BeyondFloat16, ProblemKind::Float16, "a value beyond float16's 65504"}};
+  const auto isComputed = [&, graph = event.node.graph](TensorId id) {
+    return !facts_.isConstant({graph, id}) &&
+           !(graph == entry_ && facts_.topology(graph).isInput(id));
+  };
+  for (const auto& [value, kind, what] : kSearches) {
+    if (reported_.contains({kind, event.node})) continue;
+    const int64_t position = findStart(value, event, result, isComputed, kindsSeen_.contains(kind));
+    if (position < 0) continue;
+    report(kind, true, event.node,
+           fmt::format("{} starts here: {}", what, describeElement(event, result, position)));
+  }
+}
+
+void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) {
+  const Node& node = facts_.node(event.node);
+  const Operator& entry = operatorOf(node);
+  // Activations saturate by design, and the rest pass on what they are given.
+  if (result.count() < kFewestForShare || entry.category == Category::Activation ||
+      entry.category == Category::Pooling || entry.trait == Trait::MovesData) {
+    return;
+  }
+  const double share = saturatedShare(result);
+  if (share < kHeavySaturation) return;
+  const bool endsAtSix = std::abs(statisticsOf(result).whole.max - 6) <= result.type().scale();
+  if (endsAtSix) return;
+  report(ProblemKind::Saturation, false, event.node,
+         fmt::format("{:.0f}% of its result lies at an end of the {} range", 100 * share,
+                     nameOf(result.dtype())));
+}
+
+void RunCheck::runFinished(const Model& /*model*/, int32_t /*graph*/,
+                           std::span<const Value> outputs) {
+  if (unchanged_.empty()) unchanged_.assign(outputs.begin(), outputs.end());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (unchanged_[i] && !identical(unchanged_[i], outputs[i])) unchanged_[i] = {};
+  }
+}
+
+void RunCheck::runFailed(NodeRef node, const std::string& message) {
+  const bool isOurLimit = node.node != kNoNode && !operatorOf(facts_.node(node)).canRun();
+  problems_.push_back({ProblemKind::RunFailed, hasRealInputs_ && !isOurLimit,
+                       node.node == kNoNode ? std::nullopt : std::optional(node),
+                       message + "; the run ends here, so later values are not checked"});
+}
+
+void RunCheck::finish(bool inputsVaried) {
+  record_.clear();
+  for (size_t i = 0; i < unchanged_.size(); ++i) {
+    const Value& output = unchanged_[i];
+    if (!output || !isNumeric(output.dtype())) continue;
+    const Statistics range = statisticsOf(output).whole;
+    if (inputsVaried) {
+      reportOutput(i, "is the same for every record");
+    } else if (output.count() > 1 && range.min == range.max && range.nans + range.infinities == 0) {
+      reportOutput(i, fmt::format("is {:.6g} in every element", range.min));
+    }
+  }
+}
+
+void RunCheck::reportOutput(size_t index, std::string_view text) {
+  const TensorId id = facts_.graph(entry_).outputs[index];
+  const NodeId producer = facts_.topology(entry_).producer(id);
+  if (producer == kNoNode) return;
+  report(ProblemKind::ConstantOutput, false, {entry_, producer},
+         fmt::format("the output '{}' {}", tensorLabel(facts_.graph(entry_), id), text));
+}
+
+int64_t RunCheck::positionOf(NodeRef node) const {
+  const auto found = positions_.find(node);
+  return found == positions_.end() ? std::ssize(positions_) : found->second;
+}
+
+void RunCheck::report(ProblemKind kind, bool isFault, NodeRef node, const std::string& text) {
+  if (!reported_.emplace(kind, node).second) return;
+  kindsSeen_.insert(kind);
+  const std::string where = !hasRealInputs_   ? " (on random inputs)"
+                            : record_.empty() ? ""
+                                              : " (" + printable(record_) + ")";
+  problems_.push_back({kind, isFault && hasRealInputs_, node,
+                       fmt::format("{}: {}{}", nodeLabel(facts_.model(), node), text, where)});
+}
+
+}  // namespace cs

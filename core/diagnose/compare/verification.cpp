@@ -1,0 +1,216 @@
+#include "core/diagnose/compare/verification.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/cancel.h"
+#include "core/inputs/input_fitting.h"
+#include "core/ir/axis_layout.h"
+#include "core/ir/constant.h"
+#include "core/ir/convert.h"
+#include "core/passes/operations.h"
+#include "core/run/interpreter.h"
+
+namespace cs {
+namespace {
+
+using Values = std::vector<Value>;
+
+constexpr double kAbsoluteTolerance = 1e-5;
+constexpr double kRelativeTolerance = 1e-4;
+
+Value relaid(const Value& value, AxisLayout from, AxisLayout to) {
+  return compute(Op::Transpose, {value, int32List(permutationBetween(from, to))});
+}
+
+/// The values of `ports`, with those that the edit made NHWC taken from one layout to the other.
+Values relaid(Values values, const std::vector<TensorId>& ports, const EditLog& log,
+              AxisLayout from, AxisLayout to) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::ranges::count(log.relaidPorts, ports[i]) > 0 &&
+        values[i].type().rank() == rankOf(from))
+      values[i] = relaid(values[i], from, to);
+  }
+  return values;
+}
+
+bool fit(const Values& values, const Graph& graph) {
+  return std::ranges::equal(values, graph.inputs, [&](const Value& value, TensorId id) {
+    const Tensor& input = graph.tensors[id];
+    return value && value.dtype() == input.type.dtype &&
+           (input.type.rank() == 0 || fitsShape(value.shape(), input.shapeWithUnknowns()));
+  });
+}
+
+/// The outputs of each run, one run after the other.
+Values runOutputs(const ModelPtr& model, const VerificationInputs& entry, Values inputs, int runs,
+                  const std::stop_token& stop) {
+  const Graph& graph = model->graphs[entry.graph];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorType type = graph.tensors[graph.inputs[i]].type.withShape(inputs[i].shape());
+    inputs[i] = inputs[i].viewedAs(std::make_shared<TensorType>(type));
+  }
+  Program program(model, entry.options);
+  Interpreter interpreter(program);
+  Values outputs;
+  for (int run = 0; run < runs; ++run) {
+    for (interpreter.start(entry.graph, inputs); !interpreter.isFinished(); interpreter.step())
+      throwIfCancelled(stop);
+    std::ranges::copy(interpreter.outputs(), std::back_inserter(outputs));
+  }
+  return outputs;
+}
+
+bool hasState(const Model& model) {
+  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(
+        graph.nodes, [](const Node& node) { return operatorOf(node).trait == Trait::HasState; });
+  });
+}
+
+/// The model before the edit, with the outputs that it has after.
+ModelPtr withMatchingOutputs(const ModelPtr& before, int32_t index, const Graph& after,
+                             const EditLog& log) {
+  const Graph& graph = before->graphs[index];
+  std::vector<TensorId> outputs;
+  for (const TensorId id : after.outputs) {
+    const size_t position = outputs.size();
+    const bool stayed =
+        position < graph.outputs.size() && log.tensorMap[graph.outputs[position]] == id;
+    const auto source = stayed ? log.tensorMap.begin() + graph.outputs[position]
+                               : std::ranges::find(log.tensorMap, id);
+    require(source != log.tensorMap.end(), "it has nothing like the output '{}'",
+            tensorLabel(after, id));
+    outputs.push_back(static_cast<TensorId>(source - log.tensorMap.begin()));
+  }
+  if (outputs == graph.outputs) return before;
+  auto changed = std::make_shared<Model>(*before);
+  changed->graphs[index].outputs = std::move(outputs);
+  return changed;
+}
+
+struct Gap {
+  double largest = 0;
+  double tolerance = 0;
+
+  double share() const { return largest == 0 ? 0 : largest / tolerance; }
+};
+
+Gap gapBetween(const Value& wanted, const Value& got) {
+  require(wanted.shape() == got.shape() && wanted.dtype() == got.dtype(), "it is {} instead of {}",
+          formatType(got.type()), formatType(wanted.type()));
+  if (wanted.dtype() == DType::Complex64) {
+    const TensorType parts{DType::Float32, {2 * wanted.count()}};
+    return gapBetween({parts, wanted.bytes()}, {parts, got.bytes()});
+  }
+  const bool isQuantized = wanted.type().isQuantized();
+  if (!isFloat(wanted.dtype()) && !isInteger(wanted.dtype()))
+    return {identical(wanted, got) ? 0.0 : 1.0, 0};
+  Gap gap;
+  double magnitude = 0;
+  for (int64_t i = 0; i < wanted.count(); ++i) {
+    const double a = realAt(wanted, i);
+    const double b = realAt(got, i);
+    if (std::isfinite(a)) magnitude = std::max(magnitude, std::abs(a));
+    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+    gap.largest = std::max<double>(gap.largest, std::isnan(a - b) ? INFINITY : std::abs(a - b));
+  }
+  if (isFloat(wanted.dtype())) gap.tolerance = kAbsoluteTolerance + kRelativeTolerance * magnitude;
+  // Half a step more, since real numbers are rounded and differences are whole steps.
+  if (isQuantized) gap.tolerance = 1.5 * std::ranges::max(wanted.type().quantization->scales);
+  return gap;
+}
+
+void compareOutputs(const Values& wanted, const Values& got, const Graph& graph, const EditLog& log,
+                    Verdict& verdict) {
+  Gap worst;
+  for (size_t i = 0; i < got.size(); ++i) {
+    const TensorId id = graph.outputs[i % graph.outputs.size()];
+    const std::string name = tensorLabel(graph, id);
+    const Value expected = relaid({wanted[i]}, {id}, log, AxisLayout::NCHW, AxisLayout::NHWC)[0];
+    const Gap gap =
+        withContext(fmt::format("output '{}'", name), [&] { return gapBetween(expected, got[i]); });
+    if (gap.share() <= worst.share()) continue;
+    worst = gap;
+    verdict.output = name;
+  }
+  verdict.kind = worst.share() > 1 ? Verdict::Kind::Differs : Verdict::Kind::Kept;
+  verdict.largestDifference = worst.largest;
+  verdict.tolerance = worst.tolerance;
+}
+
+std::optional<Verdict> firstFault(const ModelPtr& model, const PassResult& result,
+                                  const std::vector<VerificationInputs>& entries,
+                                  std::vector<Verdict>& all) {
+  const auto after = std::make_shared<Model>(result.model);
+  for (const VerificationInputs& entry : entries) {
+    if (all.emplace_back(verify(model, after, result.logs, entry)).isFault()) return all.back();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string Verdict::text() const {
+  const std::string_view inputs = isSeeded ? "seeded inputs" : "the given inputs";
+  if (kind == Kind::Unknown)
+    return "the values cannot be compared, since the earlier model does not run: " + reason;
+  if (kind == Kind::Broken) return fmt::format("the new model fails on {}: {}", inputs, reason);
+  if (largestDifference == 0) return fmt::format("the outputs are identical on {}", inputs);
+  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g})", inputs,
+                     largestDifference, output, tolerance);
+}
+
+Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<EditLog>& logs,
+               const VerificationInputs& inputs, const std::stop_token& stop) {
+  const Graph& graph = after->graphs[inputs.graph];
+  const EditLog& log = logs[inputs.graph];
+  const int runs = hasState(*before) ? 2 : 1;
+  Verdict verdict{.kind = Verdict::Kind::Unknown};
+  try {
+    Values values = inputs.values;
+    if (!inputs.areForAfter && values.size() == graph.inputs.size())
+      values = relaid(values, graph.inputs, log, AxisLayout::NCHW, AxisLayout::NHWC);
+    verdict.isSeeded = !fit(values, graph);
+    if (verdict.isSeeded) values.clear();
+    while (values.size() < graph.inputs.size())
+      values.push_back(randomValue(graph.tensors[graph.inputs[values.size()]].type, values.size()));
+
+    const Values wanted = runOutputs(
+        withMatchingOutputs(before, inputs.graph, graph, log), inputs,
+        relaid(values, graph.inputs, log, AxisLayout::NHWC, AxisLayout::NCHW), runs, stop);
+    verdict.kind = Verdict::Kind::Broken;
+    compareOutputs(wanted, runOutputs(after, inputs, values, runs, stop), graph, log, verdict);
+  } catch (const Error& error) {
+    verdict.reason = error.what();
+  }
+  return verdict;
+}
+
+std::vector<Verdict> requireValuesKept(const ModelPtr& model, const OptimizeRequest& request,
+                                       const PassResult& result,
+                                       const std::vector<VerificationInputs>& entries) {
+  std::vector<Verdict> verdicts;
+  std::optional<Verdict> fault = firstFault(model, result, entries, verdicts);
+  if (!fault) return verdicts;
+
+  // Rewrites come in the same order every time, so a search over their number finds the one.
+  std::string pass = result.lastPass;
+  std::string place = result.lastOperator;
+  OptimizeRequest shorter = request;
+  for (int64_t good = 0, bad = result.rewrites; bad - good > 1;) {
+    shorter.settings.rewriteLimit = (good + bad) / 2;
+    const PassResult partial = optimize(*model, shorter);
+    const std::optional<Verdict> earlier = firstFault(model, partial, entries, verdicts);
+    (earlier ? bad : good) = shorter.settings.rewriteLimit;
+    if (!earlier) continue;
+    fault = earlier;
+    pass = partial.lastPass;
+    place = partial.lastOperator;
+  }
+  fail("{} changes the values{}{}: {}", pass,
+       findPass(pass).changesValues ? ", as it is meant to," : "",
+       place.empty() ? "" : fmt::format(" at '{}'", place), fault->text());
+}
+
+}  // namespace cs

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/diagnose/compare/comparison.h"
+#include "core/diagnose/match/trace.h"
+
+namespace cs {
+
+/// Chooses the tensors to watch. Throws unless the operator has a matched result.
+WhatIf askWhatIf(const DataFlow& flow, const Comparison& comparison, NodeId node);
+
+/// Runs one record with the reference's values in place of the operator's, and adds to the errors.
+void addWhatIf(Runner& runner, const std::vector<Value>& inputs, const RecordValues& record,
+               Comparison& comparison);
+
+/// From the errors, fills in whether the output recovers, and the verdict.
+void judgeWhatIf(const DataFlow& flow, Comparison& comparison);
+
+}  // namespace cs

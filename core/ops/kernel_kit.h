@@ -1,9 +1,0 @@
-#pragma once
-
-// What nearly every family of operators needs.
-
-#include "core/ir/convert.h"
-#include "core/ops/call.h"
-#include "core/ops/families.h"
-#include "core/ops/float_path.h"
-#include "core/ops/op_view.h"

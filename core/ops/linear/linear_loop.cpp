@@ -1,0 +1,157 @@
+#include "core/ops/linear/linear_loop.h"
+
+#include "core/compute/channel_products.h"
+#include "core/compute/products.h"
+#include "core/compute/threads.h"
+#include "core/ir/convert.h"
+#include "core/ops/kit/movement.h"
+#include "core/ops/linear/linear_arithmetic.h"
+#include "core/ops/linear/linear_tasks.h"
+
+namespace cs {
+namespace {
+
+/// Fewer multiplications than this are done before another thread has started.
+constexpr int64_t kSharedWork = 150'000;
+
+/// The weights of one product, as its loops read them.
+struct Factor {
+  std::optional<PackedWeights> packed;
+  /// For integer sums: of each group, by column.
+  std::vector<std::vector<int32_t>> weightSums;
+};
+
+Value stage(const Value& input, const std::optional<Staging>& staging, int threads) {
+  if (!staging) return input;
+  Value staged = Value::allocate(input.type().withShape(staging->shape));
+  if (staged.count() != elementCount(staging->copied)) fillWithZero(staged);
+  copyElements(staging->copied, input, staging->from, staged, staging->to, threads);
+  return staged;
+}
+
+class LinearLoop {
+ public:
+  LinearLoop(LinearPlan plan, LinearPath path) : plan_(std::move(plan)), path_(path) {}
+
+  void operator()(Call& call) {
+    // Weights that an earlier operator decodes are not constants, but arrive as the same bytes.
+    const Bytes& weights = call.input(plan_.weights).bytes();
+    const Bytes bias = call.has(plan_.bias) ? call.input(plan_.bias).bytes() : Bytes();
+    if (!arithmetic_ || bias.data() != bias_.data())
+      arithmetic_ = arithmeticFor(path_, plan_, call);
+    bias_ = bias;
+    if (factors_.empty() || weights.data() != weights_.lock().get()) pack(call);
+
+    const Value input = arithmetic_->inputLanes(
+        stage(call.input(plan_.input), plan_.staging, call.threads()), call.threads());
+    std::byte* output = call.output().writableBytes();
+    if (tasks_.empty()) addTasks(input, call.threads());
+    const WeightLayout& layout = plan_.products[0].weights;
+    const int64_t work = call.outputType().count() * std::ssize(layout.taps) * layout.depth;
+    parallelFor(std::ssize(tasks_), work < kSharedWork ? 1 : call.threads(),
+                [&](int64_t i) { run(tasks_[i], input, output); });
+  }
+
+ private:
+  void pack(const Call& call) {
+    const Value lanes = arithmetic_->weightLanes(call.input(plan_.weights));
+    factors_.clear();
+    std::vector<Factor> factors;
+    channelWeights_ = plan_.isDepthwise ? lanes : Value();
+    for (const Product& product : plan_.products) {
+      Factor& factor = factors.emplace_back();
+      if (!plan_.isDepthwise) factor.packed.emplace(lanes, product.weights, call.threads());
+      if (!isInteger(lanes.dtype())) continue;
+      for (const RowGroup& group : product.groups)
+        factor.weightSums.push_back(sumWeights(product, factor, group, memoryType(lanes.dtype())));
+    }
+    factors_ = std::move(factors);
+    weights_ = call.input(plan_.weights).bytes().owner();
+  }
+
+  /// By multiplying them with ones.
+  std::vector<int32_t> sumWeights(const Product& product, const Factor& factor,
+                                  const RowGroup& group, DType weights) const {
+    const int64_t columns = product.weights.columns;
+    const DType dtype = factor.packed ? weights : DType::Int8;
+    const int64_t one = weights == DType::Int8 ? 1 - kByteOffset : 1;
+    const int64_t count = (factor.packed ? product.weights.depth : columns) + kPatchOverrun;
+    const Value ones = fromIntegers({dtype, {count}}, Ints(count, one));
+    std::vector<Tap> taps = group.taps;
+    for (Tap& tap : taps) tap.offset = 0;
+    const Patches patches{dtype, ones.bytes().data(), std::span(kBlockOffsets).first(1), taps};
+    std::vector<int32_t> sums(columns);
+    Lookahead none;
+    for (int64_t column = 0; column < columns; column += passWidth(factor)) {
+      sum(patches, factor, column, std::min(passWidth(factor), columns - column),
+          {reinterpret_cast<std::byte*>(&sums[column]), kBlockOffsets.data()}, none);
+    }
+    return sums;
+  }
+
+  void addTasks(const Value& input, int threads) {
+    for (size_t i = 0; i < factors_.size(); ++i) {
+      const std::optional<PackedWeights>& packed = factors_[i].packed;
+      std::ranges::move(tasksFor(plan_, i, packed ? &*packed : nullptr, input, threads),
+                        std::back_inserter(tasks_));
+    }
+  }
+
+  int64_t passWidth(const Factor& factor) const {
+    if (factor.packed) return factor.packed->panelWidth();
+    return path_ == LinearPath::Float ? channelWeights_.type().dim(-1) : kMaxPanelWidth;
+  }
+
+  void sum(const Patches& patches, const Factor& factor, int64_t column, int64_t columns,
+           const Destination& destination, Lookahead& lookahead) const {
+    if (factor.packed) return multiply(patches, *factor.packed, column, destination, lookahead);
+    const std::byte* data = patches.data + column * elementSize(patches.dtype);
+    const std::byte* weights = channelWeights_.bytes().data();
+    multiplyByChannel({patches.dtype, data, patches.rows, patches.taps},
+                      weights + column * elementSize(channelWeights_.dtype()),
+                      channelWeights_.type().dim(-1), columns, destination, lookahead);
+  }
+
+  void run(const LinearTask& task, const Value& input, std::byte* output) const {
+    const Product& product = plan_.products[task.product];
+    const Factor& factor = factors_[task.product];
+    const int64_t width = passWidth(factor);
+    const DType dtype = memoryType(input.dtype());
+    Lookahead lookahead = task.lookahead;
+    lookahead.address += reinterpret_cast<uintptr_t>(task.fetchesWeights ? factor.packed->panel(0)
+                                                                         : input.bytes().data());
+    for (int64_t column = task.firstColumn; column < task.endColumn; column += width) {
+      for (const auto [index, firstRow, rows] : task.blocks) {
+        const RowGroup& group = product.groups[index];
+        const SumBlock block{
+            .inputRows = std::span(group.rows).subspan(firstRow, rows),
+            .outputRows = std::span(group.outputRows).subspan(firstRow, rows),
+            .firstChannel = product.firstChannel + column,
+            .columns = std::min(width, task.endColumn - column),
+            .firstColumn = column,
+            .weightSums = factor.weightSums.empty() ? nullptr : &factor.weightSums[index][column],
+            .output = output};
+        arithmetic_->compute(block, [&](const Destination& destination) {
+          sum({dtype, input.bytes().data(), block.inputRows, group.taps}, factor, column,
+              block.columns, destination, lookahead);
+        });
+      }
+    }
+  }
+
+  LinearPlan plan_;
+  LinearPath path_;
+  std::vector<LinearTask> tasks_;
+  /// What `arithmetic_` and `factors_` were made from.
+  Bytes bias_;
+  std::weak_ptr<const std::byte> weights_;
+  std::shared_ptr<Arithmetic> arithmetic_;
+  std::vector<Factor> factors_;
+  Value channelWeights_;
+};
+
+}  // namespace
+
+Kernel linearLoop(LinearPlan plan, LinearPath path) { return LinearLoop(std::move(plan), path); }
+
+}  // namespace cs
