@@ -1,5 +1,6 @@
 add_folder_library(cs_window window cs_widgets)
 set_target_properties(cs_window PROPERTIES AUTOMOC ON)
+target_precompile_headers(cs_window REUSE_FROM cs_widgets)
 add_folder_library(cs_commands commands cs_window CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(circlescope main.cpp)
 target_link_libraries(circlescope cs_commands)

@@ -25,12 +25,22 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without these two, ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
+
+# Parsing these takes most of the time of a file that uses Qt or GoogleTest.
+set(standard_headers <algorithm> <chrono> <cmath> <deque> <filesystem> <fmt/core.h> <functional>
+    <map> <memory> <mutex> <optional> <set> <span> <stop_token> <string> <thread> <unordered_map>
+    <variant> <vector>)
+set(qt_headers <QAbstractItemView> <QAction> <QApplication> <QBoxLayout> <QComboBox> <QDialog>
+    <QDockWidget> <QFileInfo> <QHeaderView> <QKeyEvent> <QLabel> <QLineEdit> <QMainWindow> <QMenu>
+    <QPainter> <QPushButton> <QScrollBar> <QSettings> <QTimer> <QToolButton>)
 
 # A static library of every .cpp file in `folder`, linked to the remaining arguments.
 function(add_folder_library name folder)

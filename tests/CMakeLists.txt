@@ -13,6 +13,7 @@ file(GLOB_RECURSE core_test_sources CONFIGURE_DEPENDS core/*.cpp)
 add_executable(core_tests ${core_test_sources})
 target_link_libraries(core_tests cs_test_support cs_test_options cs_core GTest::gmock_main
                       rapidcheck)
+target_precompile_headers(core_tests PRIVATE ${standard_headers} <gmock/gmock.h>)
 add_test(NAME core COMMAND core_tests)
 
 add_subdirectory(window)
