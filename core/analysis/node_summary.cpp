@@ -79,7 +79,7 @@ OperandSummary summarizeTensor(const ModelFacts& facts, TensorRef tensor, std::s
 
 NodeSummary summarizeNode(const ModelFacts& facts, NodeRef ref) {
   const Node& node = facts.node(ref);
-  const Operator& entry = operatorOf(node);
+  const OpEntry& entry = operatorOf(node);
   const StaticTypes::NodeFacts& found = facts.types(ref.graph).facts(ref.node);
   NodeSummary summary{
       .title = fmt::format("{}.{}", nameOf(facts.model().format), printable(operatorName(node))),

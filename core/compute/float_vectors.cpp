@@ -14,9 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace cs::HWY_NAMESPACE {
 
-template <Binary Operation>
+template <Binary RewriterNode>
 HWY_INLINE Floats combineLanes(Floats a, Floats b) {
-  switch (Operation) {
+  switch (RewriterNode) {
     case Binary::Add: return a + b;
     case Binary::Subtract: return a - b;
     case Binary::Multiply: return a * b;
@@ -28,7 +28,7 @@ HWY_INLINE Floats combineLanes(Floats a, Floats b) {
   }
 }
 
-template <Binary Operation>
+template <Binary RewriterNode>
 void combineWith(OperandRows a, OperandRows b, int64_t rows, int64_t length, Clamp range,
                  float* results) {
   const LaneClamp clamp(range);
@@ -37,7 +37,7 @@ void combineWith(OperandRows a, OperandRows b, int64_t rows, int64_t length, Cla
       prefetchResults(results + i);
       const Floats x = a.moves ? load(lanes, a.data + i) : spread(*a.data);
       const Floats y = b.moves ? load(lanes, b.data + i) : spread(*b.data);
-      store(lanes, clamp(combineLanes<Operation>(x, y)), results + i);
+      store(lanes, clamp(combineLanes<RewriterNode>(x, y)), results + i);
     });
   }
 }

@@ -64,7 +64,7 @@ Kernel kernelFor(const OpView& op) {
 
 void checkOperands(const Graph& graph, const Node& node) {
   require(node.code != kMissingOp, "it names an operator code that the file does not list");
-  const Operator& entry = operatorOf(node);
+  const OpEntry& entry = operatorOf(node);
   checkList(graph, node.inputs, entry.inputRoles, "input",
             [&](size_t i) { return entry.inputRole(i); });
   checkList(graph, node.outputs, entry.outputRoles, "output",

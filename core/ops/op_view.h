@@ -26,7 +26,7 @@ class OpView {
   const Model& model() const { return *model_; }
   const Graph& graph() const { return *graph_; }
   const Node& node() const { return *node_; }
-  const Operator& definition() const { return *definition_; }
+  const OpEntry& definition() const { return *definition_; }
   bool followsTflite() const { return conventions_ == Format::Tflite; }
 
   template <class Struct>
@@ -86,7 +86,7 @@ class OpView {
   const Model* model_;
   const Graph* graph_;
   const Node* node_;
-  const Operator* definition_;
+  const OpEntry* definition_;
   std::vector<const TensorType*> inputs_;
   std::vector<const TensorType*> outputs_;
   ValueSource values_;

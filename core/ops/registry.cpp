@@ -44,23 +44,21 @@ std::string_view nameOf(Category category) {
   return kNames[static_cast<int>(category)];
 }
 
-Operator::Operator(const OpDef& def)
+OpEntry::OpEntry(const OpDef& def)
     : OpDef(def), inputRoles(parseRoles(def.inputs)), outputRoles(parseRoles(def.outputs)) {}
 
-std::string Operator::inputRole(size_t index) const { return roleAt(inputRoles, index, "input"); }
-std::string Operator::outputRole(size_t index) const {
-  return roleAt(outputRoles, index, "output");
-}
+std::string OpEntry::inputRole(size_t index) const { return roleAt(inputRoles, index, "input"); }
+std::string OpEntry::outputRole(size_t index) const { return roleAt(outputRoles, index, "output"); }
 
-bool Operator::mayLackData(size_t input) const {
+bool OpEntry::mayLackData(size_t input) const {
   const bool isScratch = input < inputRoles.size() && inputRoles[input].name.ends_with("scratch");
   return isScratch || trait == Trait::HasState;
 }
 
-const std::vector<Operator>& allOperators() {
-  static const std::vector<Operator> table = [] {
+const std::vector<OpEntry>& allOperators() {
+  static const std::vector<OpEntry> table = [] {
     using namespace ops;
-    std::vector<Operator> operators;
+    std::vector<OpEntry> operators;
     for (const Family family :
          {activations(),    arithmetic(),   attention(),     controlFlow(),
           conversions(),    convolutions(), decompression(), detection(),
@@ -79,13 +77,13 @@ const std::vector<Operator>& allOperators() {
   return table;
 }
 
-const Operator& operatorOf(const Node& node) {
+const OpEntry& operatorOf(const Node& node) {
   using Key = std::pair<Op, std::string_view>;
-  static const Operator unknown(
+  static const OpEntry unknown(
       {.code = kMissingOp, .inputs = "input?...", .outputs = "output?..."});
   static const auto index = [] {
-    std::map<Key, const Operator*> byCode;
-    for (const Operator& entry : allOperators()) byCode[{entry.code, entry.customCode}] = &entry;
+    std::map<Key, const OpEntry*> byCode;
+    for (const OpEntry& entry : allOperators()) byCode[{entry.code, entry.customCode}] = &entry;
     return byCode;
   }();
   const auto found = index.find({node.code, variantOf(node)});

@@ -12,8 +12,8 @@ struct Role {
 };
 
 /// An OpDef with its roles parsed.
-struct Operator : OpDef {
-  explicit Operator(const OpDef& def);
+struct OpEntry : OpDef {
+  explicit OpEntry(const OpDef& def);
 
   /// "filter", or "input 2" for a role that repeats or an operand beyond the known ones.
   std::string inputRole(size_t index) const;
@@ -30,9 +30,9 @@ struct Operator : OpDef {
 };
 
 /// The table, in the order of its families.
-const std::vector<Operator>& allOperators();
+const std::vector<OpEntry>& allOperators();
 
 /// An operator that the table lacks gets an entry that accepts any operands and cannot run.
-const Operator& operatorOf(const Node& node);
+const OpEntry& operatorOf(const Node& node);
 
 }  // namespace cs

@@ -48,7 +48,7 @@ StaticTypes::StaticTypes(const Model& model, const Graph& graph, const Topology&
 }
 
 void StaticTypes::checkSources(const Node& node, const Topology& topology) {
-  const Operator& entry = operatorOf(node);
+  const OpEntry& entry = operatorOf(node);
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const TensorId id = node.inputs[i];
     if (id == kNoTensor) continue;
@@ -91,7 +91,7 @@ void StaticTypes::infer(const Node& node, const Topology& topology, NodeFacts& f
     return decodeConstant(graph_, id);
   };
   OpView op(model_, graph_, node, std::move(inputs), constantValue, model_.format);
-  const Operator& entry = op.definition();
+  const OpEntry& entry = op.definition();
   if (!entry.infer) return;
   Types outputs;
   try {

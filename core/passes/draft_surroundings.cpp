@@ -19,7 +19,7 @@ DraftSurroundings::DraftSurroundings(const Edit& edit, const Edit::Effect& effec
     if (rewriter_.isConstant(old) == rewriter_.isConstant(value) && !isDecodedFloat16(old) &&
         !isDecodedFloat16(value))
       continue;
-    for (const Operation* reader : rewriter_.readers(old)) {
+    for (const RewriterNode* reader : rewriter_.readers(old)) {
       if (hidden_.insert(reader->id).second) changed_.push_back(*reader);
     }
   }
@@ -41,7 +41,7 @@ const Node* DraftSurroundings::producer(TensorId id) const {
 
 std::vector<const Node*> DraftSurroundings::readers(TensorId id) const {
   std::vector<const Node*> nodes;
-  for (const Operation* reader : rewriter_.readers(id)) {
+  for (const RewriterNode* reader : rewriter_.readers(id)) {
     if (!hidden_.contains(reader->id)) nodes.push_back(reader);
   }
   for (auto [entry, end] = readers_.equal_range(id); entry != end; ++entry)

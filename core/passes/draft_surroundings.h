@@ -18,11 +18,11 @@ class DraftSurroundings : public Surroundings {
   std::vector<const Node*> readers(TensorId id) const override;
 
   /// The operators that the edit makes, and those that it gives another operand.
-  const std::vector<Operation>& changed() const { return changed_; }
+  const std::vector<RewriterNode>& changed() const { return changed_; }
 
  private:
   const Rewriter& rewriter_;
-  std::vector<Operation> changed_;
+  std::vector<RewriterNode> changed_;
   /// The rewriter's operators that go, or that `changed_` stands for.
   std::unordered_set<NodeId> hidden_;
   std::unordered_map<TensorId, size_t> producers_;

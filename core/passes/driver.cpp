@@ -103,7 +103,7 @@ class Driver {
     std::ranges::reverse(pending);
     while (!pending.empty() && !isAtLimit()) {
       throwIfCancelled(stop_);
-      const Operation* node = rewriter_.node(pending.back());
+      const RewriterNode* node = rewriter_.node(pending.back());
       pending.pop_back();
       if (!node || !inferIfNowKnown(*node)) continue;
       const auto [candidates, isNew] = byRoot.try_emplace({node->code, node->customCode});
@@ -123,7 +123,7 @@ class Driver {
   }
 
   /// False if the node has turned out to be invalid.
-  bool inferIfNowKnown(const Operation& node) {
+  bool inferIfNowKnown(const RewriterNode& node) {
     try {
       rewriter_.inferIfNowKnown(node.id);
       return true;
@@ -160,7 +160,7 @@ class Driver {
     for (Rule& rule : rules) {
       if (!rule.pass().name.starts_with("resolve_")) continue;
       for (NodeId id = 0; id < rewriter_.nodeCount(); ++id) {
-        const Operation* node = rewriter_.node(id);
+        const RewriterNode* node = rewriter_.node(id);
         std::string reason;
         const auto ignore = [](Match&, const Edit::Effect&) {};
         if (node && rule.canEndIn(*node) &&

@@ -106,7 +106,7 @@ class Edit::Simulation {
     }
   }
 
-  void remove(const Operation& node) {
+  void remove(const RewriterNode& node) {
     if (!removed_.insert(node.id).second) return;
     effect.removed.push_back(node.id);
     count(node, -1);
@@ -121,7 +121,7 @@ class Edit::Simulation {
       if (!effect.isNeeded[writer->second] || !isIdle(edit_.added_[writer->second])) return;
       effect.isNeeded[writer->second] = false;
       count(edit_.added_[writer->second], -1);
-    } else if (const Operation* source = graph_.producer(id)) {
+    } else if (const RewriterNode* source = graph_.producer(id)) {
       if (graph_.canRemove(*source) && isIdle(*source)) remove(*source);
     }
   }
@@ -146,7 +146,7 @@ class Edit::Simulation {
   std::vector<TensorId> pending_;
 };
 
-Edit::Edit(Rewriter& rewriter, const Operation& root)
+Edit::Edit(Rewriter& rewriter, const RewriterNode& root)
     : rewriter_(rewriter),
       root_(root),
       firstTensor_(static_cast<TensorId>(rewriter.graph().tensors.size())) {}
@@ -155,8 +155,8 @@ Edit::~Edit() {
   if (!isApplied_) rewriter_.dropTensorsFrom(firstTensor_);
 }
 
-std::string Edit::nameFor(const Operation& node, std::string_view role) const {
-  const Operation& namesake = node.id == kNoNode ? root_ : node;
+std::string Edit::nameFor(const RewriterNode& node, std::string_view role) const {
+  const RewriterNode& namesake = node.id == kNoNode ? root_ : node;
   return fmt::format("{}/{}", nodeName(rewriter_.graph(), namesake), role);
 }
 
@@ -164,11 +164,11 @@ TensorId Edit::constant(const Value& value, std::string_view role) {
   return rewriter_.addTensor(makeConstant(nameFor(root_, role), value));
 }
 
-TensorId Edit::add(Operation node, TensorId like) {
+TensorId Edit::add(RewriterNode node, TensorId like) {
   return addWithOutputs(std::move(node), {like})[0];
 }
 
-std::vector<TensorId> Edit::addWithOutputs(Operation node, const std::vector<TensorId>& likes) {
+std::vector<TensorId> Edit::addWithOutputs(RewriterNode node, const std::vector<TensorId>& likes) {
   const std::string name = nameFor(node, lowerCase(operatorName(node)));
   node.outputs.clear();
   for (const TensorId like : likes) {
@@ -200,7 +200,7 @@ void Edit::requireFits(TensorId old, const TensorType& type, const Shape& shape)
           "the result would have another element type or quantization");
 }
 
-void Edit::replace(const Operation& old, Operation fresh) {
+void Edit::replace(const RewriterNode& old, RewriterNode fresh) {
   fresh.outputs = old.outputs;
   if (rewriter_.hasFixedShape(old.output()) && hasFixedOperands(rewriter_, fresh)) {
     for (size_t i = 0; const TensorType& type : rewriter_.infer(fresh))

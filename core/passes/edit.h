@@ -28,27 +28,27 @@ class Edit {
   };
 
   /// New tensors are named after `root`, and new nodes come in its place.
-  Edit(Rewriter& rewriter, const Operation& root);
+  Edit(Rewriter& rewriter, const RewriterNode& root);
   ~Edit();
   Edit(const Edit&) = delete;
   Edit& operator=(const Edit&) = delete;
 
   const Rewriter& graph() const { return rewriter_; }
-  const Operation& root() const { return root_; }
+  const RewriterNode& root() const { return root_; }
   const TensorType& type(TensorId id) const { return rewriter_.type(id); }
 
   TensorId constant(const Value& value, std::string_view role = "constant");
   /// Adds a node with a new output, whose type is inferred, and which is quantized as `like` is.
-  TensorId add(Operation node, TensorId like = kNoTensor);
+  TensorId add(RewriterNode node, TensorId like = kNoTensor);
   /// The same with one output for each of `likes`.
-  std::vector<TensorId> addWithOutputs(Operation node, const std::vector<TensorId>& likes);
+  std::vector<TensorId> addWithOutputs(RewriterNode node, const std::vector<TensorId>& likes);
   /// `fresh` writes the outputs of `old` in its stead.
-  void replace(const Operation& old, Operation fresh);
+  void replace(const RewriterNode& old, RewriterNode fresh);
   /// Whoever reads `old` gets `value`.
   void forward(TensorId old, TensorId value);
-  void remove(const Operation& node) { replaced_.push_back(node.id); }
+  void remove(const RewriterNode& node) { replaced_.push_back(node.id); }
   /// The edit undoes what this node does, so if it goes, no new node has it as an origin.
-  void cancel(const Operation& node) { cancelled_.insert(node.id); }
+  void cancel(const RewriterNode& node) { cancelled_.insert(node.id); }
 
   /// The edit is right only while the tensor keeps its size along this axis, though no shape of a
   /// result shows it.
@@ -56,7 +56,7 @@ class Edit {
 
   // The draft so far.
 
-  const std::vector<Operation>& added() const { return added_; }
+  const std::vector<RewriterNode>& added() const { return added_; }
   const std::vector<std::pair<TensorId, TensorId>>& forwards() const { return forwards_; }
   const std::vector<std::pair<TensorId, int64_t>>& assumedSizes() const { return assumedSizes_; }
   TensorId firstNewTensor() const { return firstTensor_; }
@@ -68,15 +68,15 @@ class Edit {
  private:
   class Simulation;
 
-  std::string nameFor(const Operation& node, std::string_view role) const;
+  std::string nameFor(const RewriterNode& node, std::string_view role) const;
   void requireFits(TensorId old, const TensorType& type, const Shape& shape) const;
   std::vector<std::vector<uint32_t>> takeOrigins(const Effect& effect);
   void applyForwards();
 
   Rewriter& rewriter_;
-  const Operation& root_;
+  const RewriterNode& root_;
   TensorId firstTensor_;
-  std::vector<Operation> added_;
+  std::vector<RewriterNode> added_;
   std::vector<NodeId> replaced_;
   std::vector<std::pair<TensorId, TensorId>> forwards_;
   std::vector<std::pair<TensorId, int64_t>> assumedSizes_;

@@ -25,7 +25,7 @@ std::vector<bool> findConstantOperators(const ModelFacts& facts, int32_t index) 
       return input == kNoTensor ||
              (source == kNoNode ? facts.isConstant({index, input}) : isConstant[source]);
     };
-    const Operator& entry = operatorOf(graph.nodes[id]);
+    const OpEntry& entry = operatorOf(graph.nodes[id]);
     isConstant[id] = facts.types(index).facts(id).problem.empty() && entry.canRun() &&
                      !entry.hasEffects() && std::ranges::all_of(graph.nodes[id].inputs, isKnown);
   }

@@ -103,7 +103,7 @@ PassResult renameTensor(const Model& model, TensorRef tensor, const std::string&
 PassResult setOptions(const Model& model, NodeRef node,
                       const std::map<std::string, std::string>& texts) {
   return editGraph(model, node.graph, [&](Rewriter& rewriter, PassResult&) {
-    Operation changed = *rewriter.node(node.node);
+    RewriterNode changed = *rewriter.node(node.node);
     const std::span<const OptionField> fields = changed.options.fields();
     for (const auto& entry : texts) {
       const auto field = std::ranges::find(fields, entry.first, &OptionField::name);
@@ -172,7 +172,7 @@ PassResult markAsOutput(const Model& model, TensorRef tensor) {
 
 PassResult bypass(const Model& model, NodeRef node) {
   return editGraph(model, node.graph, [&](Rewriter& rewriter, PassResult& result) {
-    const Operation& skipped = *rewriter.node(node.node);
+    const RewriterNode& skipped = *rewriter.node(node.node);
     const auto operand = std::ranges::find_if(
         skipped.inputs, [&](TensorId id) { return id != kNoTensor && !rewriter.isConstant(id); });
     require(skipped.outputs.size() == 1 && skipped.output() != kNoTensor &&

@@ -27,7 +27,7 @@ Outcome weigh(const Edit::Effect& effect, const PassSettings& settings) {
   return settings.neverWorsens && grows ? decline("it would make the model bigger") : applied();
 }
 
-bool isAllFloat(const Rewriter& graph, const Operation& root, const Bindings& bindings) {
+bool isAllFloat(const Rewriter& graph, const RewriterNode& root, const Bindings& bindings) {
   const auto isFloat32 = [&](TensorId id) { return graph.type(id).dtype == DType::Float32; };
   // Integer constants are axes and shapes.
   return isFloat32(root.output()) && std::ranges::all_of(bindings, [&](const auto& binding) {
@@ -44,7 +44,7 @@ TensorId Match::operator[](std::string_view name) const {
   return bound == bindings_.end() ? kNoTensor : bound->second;
 }
 
-Outcome Match::become(Operation node) {
+Outcome Match::become(RewriterNode node) {
   replace(root(), std::move(node));
   return applied();
 }
@@ -56,7 +56,7 @@ Outcome Match::become(TensorId value) {
 
 Rule::Rule(const PassDef& pass) : pass_(&pass), pattern_(parsedOnce(pass.pattern)) {}
 
-bool Rule::attempt(Rewriter& rewriter, const Operation& root, const PassSettings& settings,
+bool Rule::attempt(Rewriter& rewriter, const RewriterNode& root, const PassSettings& settings,
                    TargetGuard& guard, Action action, std::string* reason) {
   bool hasMatched = false;
   const auto declined = [&](const char* why) {

@@ -14,14 +14,14 @@ class TargetGuard;
 /// What a rule gets: the tensors that its pattern named, and an edit to draft.
 class Match : public Edit {
  public:
-  Match(Rewriter& rewriter, const Operation& root, const Bindings& bindings,
+  Match(Rewriter& rewriter, const RewriterNode& root, const Bindings& bindings,
         const PassSettings& settings, std::any& memory)
       : Edit(rewriter, root), bindings_(bindings), settings_(settings), memory_(memory) {}
 
   /// kNoTensor if the choice that matched has no such name.
   TensorId operator[](std::string_view name) const;
   bool has(std::string_view name) const { return (*this)[name] != kNoTensor; }
-  const Operation& node(std::string_view name) const { return *graph().producer((*this)[name]); }
+  const RewriterNode& node(std::string_view name) const { return *graph().producer((*this)[name]); }
   Value value(std::string_view name) const { return graph().value((*this)[name]); }
   /// With -1 for unknown dimensions.
   Shape shape(std::string_view name) const { return graph().shape((*this)[name]); }
@@ -35,7 +35,7 @@ class Match : public Edit {
   }
 
   /// The two ways in which most rules end.
-  Outcome become(Operation node);
+  Outcome become(RewriterNode node);
   Outcome become(TensorId value);
 
  private:
@@ -60,7 +60,7 @@ class Rule {
   /// Gives `action` the draft of the rewrite that ends in `root`, if there is one that the settings
   /// and the guard allow. Otherwise it returns false, and says why in `reason`, unless that is
   /// null.
-  bool attempt(Rewriter& rewriter, const Operation& root, const PassSettings& settings,
+  bool attempt(Rewriter& rewriter, const RewriterNode& root, const PassSettings& settings,
                TargetGuard& guard, Action action, std::string* reason = nullptr);
 
  private:

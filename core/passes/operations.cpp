@@ -30,13 +30,13 @@ Options requiredOptions(Op code) {
 
 }  // namespace
 
-Operation make(Op code, std::vector<TensorId> inputs, Options options) {
+RewriterNode make(Op code, std::vector<TensorId> inputs, Options options) {
   return {{.code = code,
            .inputs = std::move(inputs),
            .options = options.table() ? std::move(options) : requiredOptions(code)}};
 }
 
-Operation withInput(Operation node, size_t index, TensorId input) {
+RewriterNode withInput(RewriterNode node, size_t index, TensorId input) {
   if (node.inputs.size() <= index) node.inputs.resize(index + 1, kNoTensor);
   node.inputs[index] = input;
   return node;
@@ -46,7 +46,7 @@ Activation activationOf(const Node& node) {
   return static_cast<Activation>(node.options.integer(kActivationField));
 }
 
-Operation withOption(Operation node, std::string_view name, int64_t value) {
+RewriterNode withOption(RewriterNode node, std::string_view name, int64_t value) {
   if (!node.options.table()) node.options = requiredOptions(node.code);
   const std::span<const OptionField> fields = node.options.fields();
   const auto field = std::ranges::find(fields, name, &OptionField::name);
@@ -55,7 +55,7 @@ Operation withOption(Operation node, std::string_view name, int64_t value) {
   return node;
 }
 
-Operation withActivation(Operation node, Activation activation) {
+RewriterNode withActivation(RewriterNode node, Activation activation) {
   if (activation == activationOf(node)) return node;
   return withOption(std::move(node), kActivationField, static_cast<int64_t>(activation));
 }
@@ -69,7 +69,7 @@ std::optional<Op> clampingOperator(Activation activation) {
   }
 }
 
-void replaceRootThenActivate(Edit& edit, Operation node, Activation activation) {
+void replaceRootThenActivate(Edit& edit, RewriterNode node, Activation activation) {
   if (const std::optional<Op> clamp = clampingOperator(activation))
     node = make(*clamp, {edit.add(std::move(node))});
   edit.replace(edit.root(), std::move(node));
@@ -100,12 +100,12 @@ TensorId floatScalar(Edit& edit, float number) {
   return edit.constant(Value::of<float>({}, {number}));
 }
 
-Operation reshape(Edit& edit, TensorId input, const Shape& shape) {
+RewriterNode reshape(Edit& edit, TensorId input, const Shape& shape) {
   return make(Op::Reshape, {input, integerList(edit, shape, "shape")},
               Options::of(ReshapeOptions{.newShape = shape}));
 }
 
-Operation transpose(Edit& edit, TensorId input, const Ints& permutation) {
+RewriterNode transpose(Edit& edit, TensorId input, const Ints& permutation) {
   return make(Op::Transpose, {input, integerList(edit, permutation, "perm")});
 }
 
@@ -119,7 +119,7 @@ TensorId transposed(Edit& edit, TensorId input, const Ints& permutation) {
     const Value full = value.reshaped(withLeadingOnes(value.shape(), std::ssize(permutation)));
     return edit.constant(compute(Op::Transpose, {full, int32List(permutation)}), "transposed");
   }
-  const Operation* earlier = graph.producer(input);
+  const RewriterNode* earlier = graph.producer(input);
   const std::optional<Ints> first = permutationOf(graph, earlier);
   if (!first) return edit.add(transpose(edit, input, permutation));
   const Ints both = permuted(*first, permutation);
@@ -138,7 +138,7 @@ Ints axesOf(const Rewriter& graph, TensorId constant, int64_t rank) {
   return axes;
 }
 
-std::optional<Ints> permutationOf(const Rewriter& graph, const Operation* node) {
+std::optional<Ints> permutationOf(const Rewriter& graph, const RewriterNode* node) {
   if (!node || node->code != Op::Transpose || !graph.problem(node->id).empty() ||
       !graph.isConstant(node->input(1)) || !isPure(graph.graph(), *node)) {
     return std::nullopt;

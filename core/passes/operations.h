@@ -10,20 +10,20 @@
 namespace cs {
 
 /// Without options, the operator gets those that a file must store for it.
-Operation make(Op code, std::vector<TensorId> inputs, Options options = {});
+RewriterNode make(Op code, std::vector<TensorId> inputs, Options options = {});
 /// The node's successor, with one operand replaced.
-Operation withInput(Operation node, size_t index, TensorId input);
+RewriterNode withInput(RewriterNode node, size_t index, TensorId input);
 
 /// The same with one integer or enum option, by its name in the schema.
-Operation withOption(Operation node, std::string_view name, int64_t value);
+RewriterNode withOption(RewriterNode node, std::string_view name, int64_t value);
 
 Activation activationOf(const Node& node);
 
-Operation withActivation(Operation node, Activation activation);
+RewriterNode withActivation(RewriterNode node, Activation activation);
 /// RELU, RELU6 or RELU_N1_TO_1; nothing for the other activations.
 std::optional<Op> clampingOperator(Activation activation);
 /// Replaces the root with `node`, and after it an operator for the activation, if there is one.
-void replaceRootThenActivate(Edit& edit, Operation node, Activation activation);
+void replaceRootThenActivate(Edit& edit, RewriterNode node, Activation activation);
 
 /// Each result element depends only on the operands' elements at its position.
 bool isElementwise(const Node& node);
@@ -32,8 +32,8 @@ bool isElementwise(const Node& node);
 TensorId integerList(Edit& edit, const Ints& integers, std::string_view role);
 TensorId floatScalar(Edit& edit, float number);
 
-Operation reshape(Edit& edit, TensorId input, const Shape& shape);
-Operation transpose(Edit& edit, TensorId input, const Ints& permutation);
+RewriterNode reshape(Edit& edit, TensorId input, const Shape& shape);
+RewriterNode transpose(Edit& edit, TensorId input, const Ints& permutation);
 /// The tensor with its axes permuted, by as few operators as it takes: none for a constant, or
 /// where the permutation undoes the TRANSPOSE that the tensor comes from.
 TensorId transposed(Edit& edit, TensorId input, const Ints& permutation);
@@ -41,7 +41,7 @@ TensorId transposed(Edit& edit, TensorId input, const Ints& permutation);
 /// The constant operand as axes below `rank`, in its own order.
 Ints axesOf(const Rewriter& graph, TensorId constant, int64_t rank);
 /// Of a valid TRANSPOSE whose permutation is constant and that only moves data; else nothing.
-std::optional<Ints> permutationOf(const Rewriter& graph, const Operation* node);
+std::optional<Ints> permutationOf(const Rewriter& graph, const RewriterNode* node);
 /// Whether the permutation moves only axes of size 1, so that a RESHAPE does the same.
 bool keepsElementOrder(const Shape& shape, Ints permutation);
 /// Whether the root's result has the shape of `operand`, in every run.

@@ -61,7 +61,7 @@ bool Matcher::search(const Term& pattern, FunctionRef<bool(const Bindings&)> acc
   return match(pattern, root_.output(), &root_, [&] { return accept(bindings_); });
 }
 
-bool Matcher::match(const Term& term, TensorId tensor, const Operation* node, Next next) {
+bool Matcher::match(const Term& term, TensorId tensor, const RewriterNode* node, Next next) {
   const auto proceed = [&] { return bind(term, tensor, next); };
   bool holds = tensor != kNoTensor;
   switch (term.kind) {
@@ -76,7 +76,8 @@ bool Matcher::match(const Term& term, TensorId tensor, const Operation* node, Ne
   return holds ? proceed() : reject(Fault::Differs, term, tensor, node);
 }
 
-bool Matcher::matchOperator(const Term& term, TensorId tensor, const Operation* node, Next next) {
+bool Matcher::matchOperator(const Term& term, TensorId tensor, const RewriterNode* node,
+                            Next next) {
   if (!node || !canEndIn(term, node->code, node->customCode))
     return reject(Fault::Differs, term, tensor, node);
   if (!graph_.problem(node->id).empty() || std::ranges::count(node->outputs, kNoTensor) > 0)
@@ -100,8 +101,8 @@ bool Matcher::matchOperator(const Term& term, TensorId tensor, const Operation* 
   return matches;
 }
 
-bool Matcher::matchOperands(const Term& term, const Operation& node, size_t index, bool isSwapped,
-                            Next next) {
+bool Matcher::matchOperands(const Term& term, const RewriterNode& node, size_t index,
+                            bool isSwapped, Next next) {
   if (index == term.parts.size()) return next();
   const Term& part = term.parts[index];
   if (part.name == "...") {
@@ -132,7 +133,7 @@ bool Matcher::bind(const Term& term, TensorId tensor, Next next) {
   return matches;
 }
 
-bool Matcher::reject(Fault fault, const Term& term, TensorId tensor, const Operation* node) {
+bool Matcher::reject(Fault fault, const Term& term, TensorId tensor, const RewriterNode* node) {
   // To have found the right operator is further than to have found another.
   const int score = 2 * progress_ + (fault != Fault::Differs);
   if (score > best_.score) best_ = {score, fault, &term, tensor, node};
@@ -140,7 +141,7 @@ bool Matcher::reject(Fault fault, const Term& term, TensorId tensor, const Opera
 }
 
 std::string Matcher::mismatch() const {
-  const Operation* node = best_.node;
+  const RewriterNode* node = best_.node;
   std::string found = best_.tensor == kNoTensor
                           ? "nothing"
                           : fmt::format("'{}'", tensorLabel(graph_.graph(), best_.tensor));

@@ -51,7 +51,7 @@ using Bindings = std::vector<std::pair<std::string_view, TensorId>>;
 /// Finds the ways in which a pattern ends in a node.
 class Matcher {
  public:
-  Matcher(const Rewriter& graph, const Operation& root) : graph_(graph), root_(root) {}
+  Matcher(const Rewriter& graph, const RewriterNode& root) : graph_(graph), root_(root) {}
 
   /// Offers each match to `accept`, until that returns true.
   bool search(const Term& pattern, FunctionRef<bool(const Bindings&)> accept);
@@ -62,15 +62,15 @@ class Matcher {
   enum class Fault : uint8_t { Differs, Invalid, HasState, Activation, Requantizes, Shared };
   using Next = FunctionRef<bool()>;
 
-  bool match(const Term& term, TensorId tensor, const Operation* node, Next next);
-  bool matchOperator(const Term& term, TensorId tensor, const Operation* node, Next next);
-  bool matchOperands(const Term& term, const Operation& node, size_t index, bool isSwapped,
+  bool match(const Term& term, TensorId tensor, const RewriterNode* node, Next next);
+  bool matchOperator(const Term& term, TensorId tensor, const RewriterNode* node, Next next);
+  bool matchOperands(const Term& term, const RewriterNode& node, size_t index, bool isSwapped,
                      Next next);
   bool bind(const Term& term, TensorId tensor, Next next);
-  bool reject(Fault fault, const Term& term, TensorId tensor, const Operation* node);
+  bool reject(Fault fault, const Term& term, TensorId tensor, const RewriterNode* node);
 
   const Rewriter& graph_;
-  const Operation& root_;
+  const RewriterNode& root_;
   Bindings bindings_;
   int progress_ = 0;
   struct {
@@ -78,7 +78,7 @@ class Matcher {
     Fault fault = Fault::Differs;
     const Term* term = nullptr;
     TensorId tensor = kNoTensor;
-    const Operation* node = nullptr;
+    const RewriterNode* node = nullptr;
   } best_;
 };
 

@@ -48,7 +48,7 @@ void requireSingleWriters(const Model& model, int32_t index) {
 }  // namespace
 
 bool isPure(const Graph& graph, const Node& node) {
-  const Operator& entry = operatorOf(node);
+  const OpEntry& entry = operatorOf(node);
   return entry.canRun() && !entry.hasEffects() && entry.trait != Trait::StaysAsWritten &&
          std::ranges::none_of(node.inputs, [&](TensorId id) {
            return id != kNoTensor && graph.tensors[id].isVariable;
@@ -126,15 +126,15 @@ bool Rewriter::isConstant(TensorId id) const {
 
 Value Rewriter::value(TensorId id) const { return decodeConstant(graph_, id); }
 
-const Operation* Rewriter::producer(TensorId id) const {
+const RewriterNode* Rewriter::producer(TensorId id) const {
   return id == kNoTensor || facts_[id].producer == kNoNode ? nullptr : node(facts_[id].producer);
 }
 
-std::vector<const Operation*> Rewriter::readers(TensorId id) const {
+std::vector<const RewriterNode*> Rewriter::readers(TensorId id) const {
   std::vector<NodeId>& ids = facts_[id].readers;
   std::erase_if(ids, [&](NodeId reader) { return slots_[reader].isRemoved; });
   sortUnique(ids);
-  std::vector<const Operation*> nodes;
+  std::vector<const RewriterNode*> nodes;
   for (const NodeId reader : ids) nodes.push_back(&slots_[reader].node);
   return nodes;
 }
@@ -233,14 +233,14 @@ void Rewriter::declareComputed(TensorId id, TensorType type, Shape signature, bo
   facts_[id].isFixed = isFixed;
 }
 
-NodeId Rewriter::insert(Operation node, NodeId anchor) {
+NodeId Rewriter::insert(RewriterNode node, NodeId anchor) {
   const NodeId id = nodeCount();
   const NodeId predecessor = std::exchange(node.id, id);
   Slot slot{.node = std::move(node), .place = anchor == kNoNode ? 0 : slots_[anchor].place};
   if (predecessor != kNoNode && slots_[predecessor].isRemoved)
     slot.original = std::exchange(slots_[predecessor].original, kNoNode);
   for (const TensorId input : slot.node.inputs) {
-    if (const Operation* source = producer(input))
+    if (const RewriterNode* source = producer(input))
       slot.place = std::max(slot.place, slots_[source->id].place);
   }
   slots_.push_back(std::move(slot));
@@ -289,7 +289,7 @@ void Rewriter::removeIfUnused(TensorId id) {
     facts_[tensor].lostUse = true;
     // Weights that one fusion makes and the next replaces must not pile up.
     graph_.tensors[tensor].data = nullptr;
-    const Operation* source = producer(tensor);
+    const RewriterNode* source = producer(tensor);
     if (!source || !canRemove(*source) || !std::ranges::all_of(source->outputs, isUnused)) continue;
     remove(source->id);
     pending.insert(pending.end(), source->inputs.begin(), source->inputs.end());

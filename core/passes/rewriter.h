@@ -11,7 +11,7 @@ struct OperatorUse;
 
 /// A node that knows its id in the rewriter. A copy that is added again succeeds that node: it
 /// takes over its origins, and counts as changed instead of new.
-struct Operation : Node {
+struct RewriterNode : Node {
   NodeId id = kNoNode;
 };
 
@@ -33,7 +33,7 @@ class Rewriter {
   /// Ids below the graph's first number of nodes are the indices that those nodes had.
   NodeId nodeCount() const { return static_cast<NodeId>(slots_.size()); }
   /// Null if the node has been removed.
-  const Operation* node(NodeId id) const {
+  const RewriterNode* node(NodeId id) const {
     return slots_[id].isRemoved ? nullptr : &slots_[id].node;
   }
   /// Why the node is invalid; empty if it is not.
@@ -49,9 +49,9 @@ class Rewriter {
   bool isConstant(TensorId id) const;
   Value value(TensorId id) const;
   /// Null for inputs, constants and variables.
-  const Operation* producer(TensorId id) const;
+  const RewriterNode* producer(TensorId id) const;
   /// Each once.
-  std::vector<const Operation*> readers(TensorId id) const;
+  std::vector<const RewriterNode*> readers(TensorId id) const;
   /// The operands that read it, plus one if it is pinned.
   int64_t uses(TensorId id) const { return facts_[id].reads + isPinned(id); }
   /// An input or output, or the scales of block quantization.
@@ -79,7 +79,7 @@ class Rewriter {
   void declare(TensorId id, Tensor tensor);
   void declareComputed(TensorId id, TensorType type, Shape signature, bool isFixed);
   /// The node comes where `anchor` is, or as soon after as its operands allow.
-  NodeId insert(Operation node, NodeId anchor);
+  NodeId insert(RewriterNode node, NodeId anchor);
   void remove(NodeId id);
   /// Removes the tensor's producer if nothing uses its results, and so on upwards.
   void removeIfUnused(TensorId id);
@@ -100,7 +100,7 @@ class Rewriter {
 
  private:
   struct Slot {
-    Operation node;
+    RewriterNode node;
     /// In any order, and with repeats, until `commit`.
     std::vector<uint32_t> origins{};
     std::string problem{};

@@ -69,7 +69,7 @@ std::vector<NodeId> Rewriter::order() const {
   };
   for (const auto& [place, first] : byPlace) {
     for (enter(first); !stack.empty();) {
-      const Operation& node = slots_[stack.back().first].node;
+      const RewriterNode& node = slots_[stack.back().first].node;
       if (stack.back().second == node.inputs.size()) {
         sorted.push_back(node.id);
         stack.pop_back();

@@ -11,11 +11,11 @@ namespace {
 
 /// Also says, in `reason`, why there is no match that ends in `asked`.
 void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
-           const PassSettings& settings, TargetGuard& guard, std::vector<PassMatch>& matches,
+           const PassSettings& settings, TargetGuard& guard, std::vector<MatchSite>& matches,
            const std::stop_token& stop, NodeId asked = kNoNode, std::string* reason = nullptr) {
   for (const NodeId id : order) {
     throwIfCancelled(stop);
-    const Operation& node = *rewriter.node(id);
+    const RewriterNode& node = *rewriter.node(id);
     if (id != asked && !rule.canEndIn(node)) continue;
     const auto record = [&](Match&, const Edit::Effect& effect) {
       std::vector<NodeId> nodes = effect.removed;
@@ -28,9 +28,9 @@ void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
 }
 
 /// The node itself if a match can end in it, or else the first such operator shortly after it.
-NodeId likeliestRoot(const Rewriter& graph, const Rule& rule, const Operation& node) {
+NodeId likeliestRoot(const Rewriter& graph, const Rule& rule, const RewriterNode& node) {
   constexpr size_t kMostLookedAt = 3;
-  std::vector<const Operation*> near{&node};
+  std::vector<const RewriterNode*> near{&node};
   for (size_t i = 0; i < near.size() && i < kMostLookedAt; ++i) {
     if (rule.canEndIn(*near[i])) return near[i]->id;
     if (near[i]->output() != kNoTensor)
@@ -41,13 +41,13 @@ NodeId likeliestRoot(const Rewriter& graph, const Rule& rule, const Operation& n
 
 }  // namespace
 
-std::vector<std::vector<PassMatch>> findMatches(const Model& model,
+std::vector<std::vector<MatchSite>> findMatches(const Model& model,
                                                 std::span<const PassDef* const> passes,
                                                 const PassSettings& settings,
                                                 const std::stop_token& stop) {
   for (const PassDef* pass : passes) settings.check(*pass);
   Model scratch = model;
-  std::vector<std::vector<PassMatch>> matches(passes.size());
+  std::vector<std::vector<MatchSite>> matches(passes.size());
   for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph) {
     Rewriter rewriter(scratch, graph);
     const std::vector<NodeId> order = rewriter.order();
@@ -68,11 +68,11 @@ std::string whyDeclined(const Model& model, const PassDef& pass, NodeRef node,
   Rewriter rewriter(scratch, node.graph);
   const Rule rule(pass);
   const NodeId root = likeliestRoot(rewriter, rule, *rewriter.node(node.node));
-  std::vector<PassMatch> matches;
+  std::vector<MatchSite> matches;
   std::string reason = "a match ends there, which does not need this operator";
   TargetGuard guard(rewriter, settings);
   sweep(rewriter, rewriter.order(), rule, settings, guard, matches, stop, root, &reason);
-  const auto holdsNode = [&](const PassMatch& match) {
+  const auto holdsNode = [&](const MatchSite& match) {
     return std::ranges::binary_search(match.nodes, node.node);
   };
   if (std::ranges::any_of(matches, holdsNode)) return {};

@@ -8,7 +8,7 @@
 
 namespace cs {
 
-struct PassMatch {
+struct MatchSite {
   /// The operator that it ends in, by which PassSettings::only chooses it.
   NodeRef root;
   /// The root, and all that the rewrite would replace or remove. Ascending.
@@ -16,7 +16,7 @@ struct PassMatch {
 };
 
 /// For each pass, its matches in the model as it is; not those that its own rewrites would make.
-std::vector<std::vector<PassMatch>> findMatches(const Model& model,
+std::vector<std::vector<MatchSite>> findMatches(const Model& model,
                                                 std::span<const PassDef* const> passes,
                                                 const PassSettings& settings = {},
                                                 const std::stop_token& stop = {});

@@ -56,8 +56,8 @@ std::string TargetGuard::refusalOf(const Edit& edit, const Edit::Effect& effect)
   const auto refusers = [&](NodeId id) {
     return objectionsTo(*rewriter_.node(id), before, rewriter_, id).kernels();
   };
-  std::vector<const Operation*> affected;
-  for (const Operation& node : after.changed()) affected.push_back(&node);
+  std::vector<const RewriterNode*> affected;
+  for (const RewriterNode& node : after.changed()) affected.push_back(&node);
   // Whether XNNPACK keeps weights as float16 depends on all who read them.
   const auto addOtherReaders = [&](const Node& node) {
     std::vector<TensorId> touched = node.inputs;
@@ -65,13 +65,13 @@ std::string TargetGuard::refusalOf(const Edit& edit, const Edit::Effect& effect)
     for (const TensorId id : touched) {
       if (id == kNoTensor || before.staysFloat16(id) == after.staysFloat16(id)) continue;
       for (const Node* reader : after.readers(id))
-        affected.push_back(static_cast<const Operation*>(reader));
+        affected.push_back(static_cast<const RewriterNode*>(reader));
     }
   };
-  for (const Operation& node : after.changed()) addOtherReaders(node);
+  for (const RewriterNode& node : after.changed()) addOtherReaders(node);
   for (const NodeId id : effect.removed) addOtherReaders(*rewriter_.node(id));
 
-  for (const Operation* node : affected) {
+  for (const RewriterNode* node : affected) {
     const Objections objections = objectionsTo(*node, after, rewriter_, node->id);
     if (objections.kernels() == 0) continue;
     KernelSets excused = node->id == kNoNode ? 0 : refusers(node->id);

@@ -71,7 +71,7 @@ py::list opcodes() {
 /// Of the inputs, with the optional ones that the node leaves out at the end.
 py::list rolesOf(const ModelHandle& handle, int32_t graph, NodeId index) {
   const Node& node = nodeOf(handle, graph, index);
-  const Operator& entry = operatorOf(node);
+  const OpEntry& entry = operatorOf(node);
   const size_t fixedInputs = std::ranges::count(entry.inputRoles, false, &Role::repeats);
   py::list inputs;
   for (size_t i = 0; i < std::max(node.inputs.size(), fixedInputs); ++i)

@@ -204,7 +204,7 @@ void bindSessions(py::module_& module) {
              return valueOrNone(Use(handle)->value({graph, tensor}));
            })
       .def("edit", [](Handle handle, int32_t graph, TensorId tensor,
-                      const Value& value) { Use(handle)->edit({graph, tensor}, value); })
+                      const Value& value) { Use(handle)->replaceValue({graph, tensor}, value); })
       .def("add_breakpoint", &addBreakpoint)
       .def("clear_breakpoints", [](Handle handle) { Use(handle)->setBreakpoints({}); })
       .def("attach_file", [](Handle handle, Text path) { Use(handle)->attachHooks(path); })

@@ -110,15 +110,15 @@ void Debugger::stop(Stop::Reason reason, std::string message, NodeRef node) {
   stop_ = {reason, std::move(message), node};
 }
 
-void Debugger::edit(TensorRef tensor, Value value) {
+void Debugger::replaceValue(TensorRef tensor, Value value) {
   const int64_t position = replay_.position();
-  replay_.edit(tensor, std::move(value));
+  replay_.replaceValue(tensor, std::move(value));
   returnTo(position);
 }
 
-void Debugger::undoEdit() {
+void Debugger::undoReplacement() {
   const int64_t position = replay_.position();
-  replay_.undoEdit();
+  replay_.undoReplacement();
   returnTo(position);
 }
 

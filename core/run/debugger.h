@@ -25,8 +25,8 @@ class Debugger {
   void pause();
 
   /// Both set the run running towards where it was.
-  void edit(TensorRef tensor, Value value);
-  void undoEdit();
+  void replaceValue(TensorRef tensor, Value value);
+  void undoReplacement();
 
   RunStatus status() const;
 

@@ -71,7 +71,7 @@ Value Interpreter::read(const Frame& frame, TensorId id, bool mayBeUnset) {
 }
 
 std::vector<Value> Interpreter::read(const Frame& frame, const std::vector<TensorId>& ids,
-                                     const Operator* reader) {
+                                     const OpEntry* reader) {
   std::vector<Value> values;
   values.reserve(ids.size());
   for (size_t i = 0; i < ids.size(); ++i)
@@ -95,7 +95,7 @@ Frame Interpreter::makeFrame(int64_t graph, std::span<const Value> arguments) {
 }
 
 void Interpreter::execute(NodeRef node) {
-  const Operator& entry = program_->checkedOperator(node);
+  const OpEntry& entry = program_->checkedOperator(node);
   Frame& frame = frames_.back();
   const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, &entry);
   countStep();

@@ -71,7 +71,7 @@ class Interpreter {
   const Value* storedValue(TensorRef tensor) const;
   Value read(const Frame& frame, TensorId id, bool mayBeUnset);
   std::vector<Value> read(const Frame& frame, const std::vector<TensorId>& ids,
-                          const Operator* reader = nullptr);
+                          const OpEntry* reader = nullptr);
   Frame makeFrame(int64_t graph, std::span<const Value> arguments);
 
   void execute(NodeRef node);

@@ -36,8 +36,8 @@ const Value& Program::initialValue(TensorRef tensor) {
   return value;
 }
 
-const Operator& Program::checkedOperator(NodeRef node) {
-  const Operator*& checked = cacheOf(node.graph).nodes[node.node].checked;
+const OpEntry& Program::checkedOperator(NodeRef node) {
+  const OpEntry*& checked = cacheOf(node.graph).nodes[node.node].checked;
   if (!checked) {
     const Graph& graph = model_->graphs[node.graph];
     checkOperands(graph, graph.nodes[node.node]);

@@ -23,7 +23,7 @@ class Program {
   /// The stored data of a tensor that no operator writes, or zeros for a state without any.
   const Value& initialValue(TensorRef tensor);
   /// Throws unless the node's tensor ids are in range and fit its operator.
-  const Operator& checkedOperator(NodeRef node);
+  const OpEntry& checkedOperator(NodeRef node);
   /// The kernel for these operands.
   const PreparedNode& prepared(NodeRef node, const std::vector<Value>& inputs);
   /// Throws unless a node that calls subgraphs fits them.
@@ -31,7 +31,7 @@ class Program {
 
  private:
   struct NodeCache {
-    const Operator* checked = nullptr;
+    const OpEntry* checked = nullptr;
     std::optional<PreparedNode> prepared;
     /// What it was prepared for: each input's type, and the inputs whose values were asked for.
     std::vector<TensorTypePtr> types;

@@ -83,7 +83,8 @@ void Replay::rewind(int64_t position) {
 }
 
 Value Replay::value(TensorRef tensor, const std::stop_token& stop) {
-  if (const Edit* supplied = findEdit({now_.position + 1, tensor}); supplied && supplied->standsIn)
+  if (const Replacement* supplied = findReplacement({now_.position + 1, tensor});
+      supplied && supplied->standsIn)
     return supplied->value;
   if (Value live = now_.interpreter.peek(tensor)) return live;
   const std::optional<TensorVersion> version = history_.latest(tensor, now_.position);
@@ -96,7 +97,7 @@ Value Replay::value(TensorRef tensor, const std::stop_token& stop) {
     now_ = here;
     return std::exchange(wanted_, std::nullopt)->value;
   };
-  wanted_ = Edit{*version, {}};
+  wanted_ = Replacement{*version, {}};
   try {
     for (restore(std::max<int64_t>(version->position - 1, 0)); now_.position < version->position;) {
       throwIfCancelled(stop);
@@ -109,21 +110,21 @@ Value Replay::value(TensorRef tensor, const std::stop_token& stop) {
   return comeBack();
 }
 
-void Replay::edit(TensorRef tensor, Value value) {
-  userEdits_.push_back(editOf(tensor, std::move(value)));
-  forgetFrom(userEdits_.back().version.position);
+void Replay::replaceValue(TensorRef tensor, Value value) {
+  userReplacements_.push_back(replacementOf(tensor, std::move(value)));
+  forgetFrom(userReplacements_.back().version.position);
 }
 
-void Replay::undoEdit() {
-  require(!userEdits_.empty(), "no value has been edited");
-  const int64_t position = userEdits_.back().version.position;
-  userEdits_.pop_back();
+void Replay::undoReplacement() {
+  require(!userReplacements_.empty(), "no value has been edited");
+  const int64_t position = userReplacements_.back().version.position;
+  userReplacements_.pop_back();
   forgetFrom(position);
 }
 
 std::vector<TensorRef> Replay::editedTensors() const {
   std::vector<TensorRef> tensors;
-  for (const Edit& edit : userEdits_) {
+  for (const Replacement& edit : userReplacements_) {
     // Another edit may have changed the control flow, so that the run passed this one by.
     const auto [position, tensor] = edit.version;
     const bool wasMissed = position <= now_.position &&
@@ -134,7 +135,7 @@ std::vector<TensorRef> Replay::editedTensors() const {
   return tensors;
 }
 
-Replay::Edit Replay::editOf(TensorRef tensor, Value value) const {
+Replay::Replacement Replay::replacementOf(TensorRef tensor, Value value) const {
   const Graph& graph = program_.model().graphs[tensor.graph];
   const Tensor& declared = graph.tensors[tensor.tensor];
   const NodeRef next = now_.interpreter.current();
@@ -145,7 +146,7 @@ Replay::Edit Replay::editOf(TensorRef tensor, Value value) const {
     if (isNext && (!latest || !operatorOf(graph.nodes[next.node]).canRun()))
       return {{now_.position + 1, tensor}, std::move(value), true};
     require(latest.has_value(), "{} has not been computed yet", tensorLabel(graph, tensor.tensor));
-    const Edit* earlier = findEdit(*latest);
+    const Replacement* earlier = findReplacement(*latest);
     return {*latest, std::move(value), earlier && earlier->standsIn};
   }
   if (declared.isVariable || (latest && isReadByStatefulOperator(graph, tensor.tensor)))
@@ -159,7 +160,8 @@ void Replay::forgetFrom(int64_t position) {
   const int64_t kept = std::max<int64_t>(position - 1, 0);
   history_.truncate(kept);
   timeline_.truncate(position);
-  observerEdits_.erase(observerEdits_.lower_bound({position + 1, {}}), observerEdits_.end());
+  observerReplacements_.erase(observerReplacements_.lower_bound({position + 1, {}}),
+                              observerReplacements_.end());
   if (position <= now_.position) restore(kept);
 }
 
@@ -169,7 +171,7 @@ void Replay::restore(int64_t position) {
 }
 
 void Replay::arrive() {
-  for (const Edit& edit : userEdits_) {
+  for (const Replacement& edit : userReplacements_) {
     const auto [position, tensor] = edit.version;
     if (position == now_.position && !program_.schedule(tensor.graph).isComputed[tensor.tensor])
       now_.interpreter.assign(tensor, edit.value);
@@ -188,12 +190,12 @@ TensorVersion Replay::resultOf(NodeRef node, size_t output) const {
           {node.graph, program_.model().graphs[node.graph].nodes[node.node].output(output)}};
 }
 
-const Replay::Edit* Replay::findEdit(TensorVersion version) const {
-  for (auto edit = userEdits_.rbegin(); edit != userEdits_.rend(); ++edit) {
+const Replay::Replacement* Replay::findReplacement(TensorVersion version) const {
+  for (auto edit = userReplacements_.rbegin(); edit != userReplacements_.rend(); ++edit) {
     if (edit->version == version) return &*edit;
   }
-  const auto edit = observerEdits_.find(version);
-  return edit == observerEdits_.end() ? nullptr : &edit->second;
+  const auto edit = observerReplacements_.find(version);
+  return edit == observerReplacements_.end() ? nullptr : &edit->second;
 }
 
 std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
@@ -201,7 +203,7 @@ std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
   const bool mustRun = program_.checkedOperator(ref).hasEffects() || isFirstTaking();
   std::vector<Value> outputs;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    const Edit* edit = findEdit(resultOf(ref, i));
+    const Replacement* edit = findReplacement(resultOf(ref, i));
     if (edit && edit->standsIn) {
       outputs.push_back(edit->value);
     } else if (node.outputs[i] == kNoTensor) {
@@ -217,14 +219,15 @@ std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
 void Replay::keepObserversOutputs(NodeRef node, std::span<const Value> outputs, bool standsIn) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!outputs[i]) continue;
-    Edit& edit = observerEdits_[resultOf(node, i)];
+    Replacement& edit = observerReplacements_[resultOf(node, i)];
     edit = {resultOf(node, i), outputs[i], standsIn || edit.standsIn};
   }
 }
 
 void Replay::observeBefore(const OperatorEvent& event) {
   // What an earlier attempt at this step left is void.
-  observerEdits_.erase(observerEdits_.lower_bound({now_.position + 1, {}}), observerEdits_.end());
+  observerReplacements_.erase(observerReplacements_.lower_bound({now_.position + 1, {}}),
+                              observerReplacements_.end());
   if (!hasAnnouncedRun_) observer_->runStarted(event.model, graph_, inputs_);
   hasAnnouncedRun_ = true;
   observer_->beforeOperator(event);
@@ -262,7 +265,7 @@ void Replay::afterOperator(const OperatorEvent& event) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     const TensorVersion version = resultOf(event.node, i);
     if (version.tensor.tensor == kNoTensor) continue;
-    if (const Edit* edit = findEdit(version)) outputs[i] = edit->value;
+    if (const Replacement* edit = findReplacement(version)) outputs[i] = edit->value;
     history_.store(version, outputs[i]);
     if (wanted_ && wanted_->version == version) wanted_->value = outputs[i];
   }

@@ -50,13 +50,13 @@ class Replay : private Observer {
 
   /// Replaces that value, forgets what followed from it, and rewinds to before it. Values for all
   /// outputs of the current operator, which has not run yet, stand in for its kernel.
-  void edit(TensorRef tensor, Value value);
+  void replaceValue(TensorRef tensor, Value value);
   /// Likewise for the last edit.
-  void undoEdit();
+  void undoReplacement();
   std::vector<TensorRef> editedTensors() const;
 
  private:
-  struct Edit {
+  struct Replacement {
     TensorVersion version;
     Value value;
     bool standsIn = false;
@@ -68,14 +68,14 @@ class Replay : private Observer {
 
   bool isFirstTaking() const { return now_.position == timeline_.size(); }
   TensorVersion resultOf(NodeRef node, size_t output) const;
-  const Edit* findEdit(TensorVersion version) const;
+  const Replacement* findReplacement(TensorVersion version) const;
   std::vector<Value> knownOutputs(NodeRef node) const;
   void keepObserversOutputs(NodeRef node, std::span<const Value> outputs, bool standsIn);
   void observeBefore(const OperatorEvent& event);
   void arrive();
   void restore(int64_t position);
   void forgetFrom(int64_t position);
-  Edit editOf(TensorRef tensor, Value value) const;
+  Replacement replacementOf(TensorRef tensor, Value value) const;
 
   Program& program_;
   int32_t graph_;
@@ -83,9 +83,9 @@ class Replay : private Observer {
   History::Checkpoint now_;
   History history_;
   Timeline timeline_;
-  std::vector<Edit> userEdits_;
+  std::vector<Replacement> userReplacements_;
   /// Outside the budget, since only the observer could compute them again.
-  std::map<TensorVersion, Edit> observerEdits_;
+  std::map<TensorVersion, Replacement> observerReplacements_;
   std::set<NodeRef> throughFloat_;
 
   Observer* observer_ = nullptr;
@@ -99,7 +99,7 @@ class Replay : private Observer {
   std::optional<std::chrono::steady_clock::time_point> kernelStart_;
   float kernelSeconds_ = 0;
   /// What `value` is recomputing.
-  std::optional<Edit> wanted_;
+  std::optional<Replacement> wanted_;
 };
 
 }  // namespace cs

@@ -87,8 +87,8 @@ class Session {
   Value value(TensorRef tensor);
   /// Replaces that value, or supplies an output of the current operator, and recomputes what
   /// followed. `value` is fitted like an input. It starts a run if there is none.
-  void edit(TensorRef tensor, const Value& value);
-  void undoEdit();
+  void replaceValue(TensorRef tensor, const Value& value);
+  void undoReplacement();
   void setPinned(std::vector<TensorRef> tensors) { state_.pinned = std::move(tensors); }
 
   // Scripts. Attaching one leaves the run where it is.

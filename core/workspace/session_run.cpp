@@ -144,7 +144,7 @@ Value Session::value(TensorRef tensor) {
   return declared.data || declared.isVariable ? program().initialValue(tensor) : Value();
 }
 
-void Session::edit(TensorRef tensor, const Value& data) {
+void Session::replaceValue(TensorRef tensor, const Value& data) {
   requireOutsideHook();
   const Value old = value(tensor);
   const Tensor& declared = facts().graph(tensor.graph).tensors[tensor.tensor];
@@ -154,15 +154,15 @@ void Session::edit(TensorRef tensor, const Value& data) {
       notices);
   if (!debugger_) restart();
   if (hooksUse_ == HooksUse::Ended) renewHooks();
-  debugger_->edit(tensor, fitted);
+  debugger_->replaceValue(tensor, fitted);
   ++state_.revisions.run;
 }
 
-void Session::undoEdit() {
+void Session::undoReplacement() {
   requireOutsideHook();
   require(debugger_ != nullptr, "no value has been edited");
   if (hooksUse_ == HooksUse::Ended) renewHooks();
-  debugger_->undoEdit();
+  debugger_->undoReplacement();
   ++state_.revisions.run;
 }
 

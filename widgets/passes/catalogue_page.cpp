@@ -129,7 +129,7 @@ void CataloguePage::choose(const PassDef& pass) {
 void CataloguePage::count() {
   const FactsPtr facts = asked_ = document_.facts();
   if (!facts) return;
-  const auto show = [this, facts](std::vector<std::vector<PassMatch>> found,
+  const auto show = [this, facts](std::vector<std::vector<MatchSite>> found,
                                   const QString& problem) {
     if (facts != document_.facts()) return;
     const int64_t file = document_.state().revisions.file;
@@ -146,13 +146,13 @@ void CataloguePage::count() {
         for (const PassDef& pass : allPasses()) passes.push_back(&pass);
         return findMatches(facts->model(), passes, settings, stop);
       },
-      [show](std::vector<std::vector<PassMatch>> found) { show(std::move(found), {}); },
+      [show](std::vector<std::vector<MatchSite>> found) { show(std::move(found), {}); },
       [show](const QString& problem) {
-        show(std::vector<std::vector<PassMatch>>(allPasses().size()), problem);
+        show(std::vector<std::vector<MatchSite>>(allPasses().size()), problem);
       });
 }
 
-std::span<const PassMatch> CataloguePage::matches() const {
+std::span<const MatchSite> CataloguePage::matches() const {
   const PassDef* pass = list_->currentPass();
   if (!pass || !counted_ || counted_ != document_.facts()) return {};
   return matches_[pass - allPasses().data()];
@@ -172,7 +172,7 @@ void CataloguePage::choosePass() {
 void CataloguePage::lightMatches() {
   if (!list_->currentPass()) return;
   std::vector<NodeRef> nodes;
-  for (const PassMatch& match : matches()) {
+  for (const MatchSite& match : matches()) {
     for (const NodeId node : match.nodes) nodes.push_back({match.root.graph, node});
   }
   document_.setHighlight(std::move(nodes));
@@ -182,7 +182,7 @@ std::set<NodeRef> CataloguePage::selectedMatches() const {
   const Selection& selection = document_.selection();
   const std::set<NodeId> selected(selection.nodes.begin(), selection.nodes.end());
   std::set<NodeRef> roots;
-  for (const PassMatch& match : matches()) {
+  for (const MatchSite& match : matches()) {
     if (match.root.graph == selection.graph &&
         std::ranges::any_of(match.nodes, [&](NodeId id) { return selected.contains(id); }))
       roots.insert(match.root);
@@ -192,10 +192,10 @@ std::set<NodeRef> CataloguePage::selectedMatches() const {
 
 void CataloguePage::followSelection() {
   const NodeRef node = document_.selection().node();
-  const std::span<const PassMatch> all = matches();
-  auto holder = std::ranges::find(all, node, &PassMatch::root);
+  const std::span<const MatchSite> all = matches();
+  auto holder = std::ranges::find(all, node, &MatchSite::root);
   if (holder == all.end()) {
-    holder = std::ranges::find_if(all, [&](const PassMatch& match) {
+    holder = std::ranges::find_if(all, [&](const MatchSite& match) {
       return match.root.graph == node.graph && std::ranges::binary_search(match.nodes, node.node);
     });
   }
@@ -237,7 +237,7 @@ void CataloguePage::step(int64_t by) {
   if (total == 0) return;
   if (document_.selection().node() == matches()[current_].root)
     current_ = (current_ + by + total) % total;
-  const PassMatch match = matches()[current_];
+  const MatchSite match = matches()[current_];
   Selection selection{match.root.graph, match.nodes};
   std::erase(selection.nodes, match.root.node);
   selection.nodes.push_back(match.root.node);

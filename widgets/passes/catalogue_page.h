@@ -39,7 +39,7 @@ class CataloguePage : public QWidget {
   void followSelection();
   void updateButtons();
   /// Of the chosen pass. Empty while they are being counted.
-  std::span<const PassMatch> matches() const;
+  std::span<const MatchSite> matches() const;
   std::set<NodeRef> selectedMatches() const;
   void step(int64_t by);
   void apply(std::optional<std::set<NodeRef>> roots);
@@ -61,7 +61,7 @@ class CataloguePage : public QWidget {
   FactsPtr asked_;
   FactsPtr counted_;
   int64_t countedFile_ = -1;
-  std::vector<std::vector<PassMatch>> matches_;
+  std::vector<std::vector<MatchSite>> matches_;
   /// Why they cannot be counted.
   QString problem_;
   int64_t current_ = 0;

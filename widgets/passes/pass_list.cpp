@@ -81,7 +81,7 @@ void PassList::filter(const QString& words) {
   openFamilies();
 }
 
-void PassList::setMatches(const std::vector<std::vector<PassMatch>>& matches, bool opensFamilies) {
+void PassList::setMatches(const std::vector<std::vector<MatchSite>>& matches, bool opensFamilies) {
   for (size_t i = 0; i < items_.size(); ++i) {
     setCount(items_[i], matches[i].size());
     const bool isIdle = matches[i].empty() && allPasses()[i].rewrite;

@@ -16,7 +16,7 @@ class PassList : public QTreeWidget {
   /// Shows the passes that have each of the words in their name, summary, family or pattern.
   void filter(const QString& words);
   /// In the table's order. With `opensFamilies`, just those that have matches are left open.
-  void setMatches(const std::vector<std::vector<PassMatch>>& matches, bool opensFamilies);
+  void setMatches(const std::vector<std::vector<MatchSite>>& matches, bool opensFamilies);
   /// Chooses the first pass that is shown, preferring one with matches.
   void chooseFirst();
 

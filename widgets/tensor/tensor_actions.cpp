@@ -4,7 +4,7 @@
 
 #include "core/data/tensor_export.h"
 #include "core/ir/constant.h"
-#include "core/run/value_edits.h"
+#include "core/run/replacement_values.h"
 #include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
@@ -64,7 +64,7 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
   connect(fill, &QAction::triggered, this, &TensorActions::askForFill);
   connect(load, &QAction::triggered, this, &TensorActions::askForFile);
   connect(undo, &QAction::triggered, this,
-          [this] { document_.postForModel(&Session::undoEdit, "Undoing the edit"); });
+          [this] { document_.postForModel(&Session::undoReplacement, "Undoing the edit"); });
   connect(findNan, &QAction::triggered, this,
           [this] { document_.postForModel(runToFirstNan, "Running"); });
   connect(&shown, &ShownTensor::statisticsChanged, this, &TensorActions::refresh);
@@ -127,7 +127,7 @@ void TensorActions::edit(Change change) {
         if (old) target.signature.clear();
         if (old) target.hasRank = true;
         std::vector<std::string> notices;
-        session.edit(tensor, change(session, old, target, notices));
+        session.replaceValue(tensor, change(session, old, target, notices));
         return [this, notices] {
           if (!notices.empty()) Q_EMIT document_.remarked(toSentence(join(notices, "; ")));
         };

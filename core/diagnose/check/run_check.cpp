@@ -62,7 +62,7 @@ void RunCheck::checkFloats(const OperatorEvent& event, const Value& result) {
 
 void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) {
   const Node& node = facts_.node(event.node);
-  const Operator& entry = operatorOf(node);
+  const OpEntry& entry = operatorOf(node);
   // Activations saturate by design, and the rest pass on what they are given.
   if (result.count() < kFewestForShare || entry.category == Category::Activation ||
       entry.category == Category::Pooling || entry.trait == Trait::MovesData) {

@@ -29,16 +29,16 @@ std::optional<Ints> layoutFor(const Value& value, const Tensor& wanted) {
 
 }  // namespace
 
-std::vector<TensorMatch> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
-                                    const Graph& reference) {
-  std::vector<TensorMatch> pairs;
+std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
+                                   const Graph& reference) {
+  std::vector<TensorPair> pairs;
   for (const TensorId id : reference.inputs) {
     require(reference.hasTensor(id), "its input tensor {} does not exist", id);
-    pairs.push_back({kNoTensor, id, MatchedBy::Structure});
+    pairs.push_back({kNoTensor, id, PairedBy::Structure});
   }
   std::vector<bool> isTaken(inputs.size());
   for (const bool byName : {true, false}) {
-    for (TensorMatch& pair : pairs) {
+    for (TensorPair& pair : pairs) {
       const Tensor& wanted = reference.tensors[pair.reference];
       for (size_t i = 0; i < inputs.size() && pair.tensor == kNoTensor; ++i) {
         if (isTaken[i] || (byName && graph.tensors[graph.inputs[i]].name != wanted.name)) continue;
@@ -60,9 +60,9 @@ std::vector<TensorMatch> pairInputs(const Graph& graph, const std::vector<Value>
 }
 
 std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
-                               const Graph& reference, const std::vector<TensorMatch>& pairs) {
+                               const Graph& reference, const std::vector<TensorPair>& pairs) {
   std::vector<Value> shared;
-  for (const TensorMatch& pair : pairs) {
+  for (const TensorPair& pair : pairs) {
     Value& own = inputs[std::ranges::find(graph.inputs, pair.tensor) - graph.inputs.begin()];
     const TensorType& wanted = reference.tensors[pair.reference].type;
     Value theirs = own;
@@ -78,9 +78,9 @@ std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
   return shared;
 }
 
-std::vector<TensorMatch> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
-                                          const Reference& dump, bool mayAdopt) {
-  std::vector<TensorMatch> matches;
+std::vector<TensorPair> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
+                                         const Reference& dump, bool mayAdopt) {
+  std::vector<TensorPair> matches;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const TensorId id = graph.inputs[i];
     const std::string key = nameKey(graph.tensors[id].name);
@@ -96,7 +96,7 @@ std::vector<TensorMatch> findDumpedInputs(const Graph& graph, std::vector<Value>
                                  ? kSameInputDb
                                  : std::max(kSameInputDb, noiseLimitDb(dump.precision));
         if (alignment->isTelling && alignment->likeness >= limit)
-          matches.push_back({id, index, MatchedBy::Values, alignment->axes});
+          matches.push_back({id, index, PairedBy::Values, alignment->axes});
         continue;
       }
       if (mayAdopt) {
@@ -108,7 +108,7 @@ std::vector<TensorMatch> findDumpedInputs(const Graph& graph, std::vector<Value>
       require(mayAdopt || alignment->likeness >= kSameInputDb,
               "it was made from another input: its '{}' differs from the one given",
               printable(dumped.name));
-      matches.push_back({id, index, MatchedBy::Name, alignment->axes});
+      matches.push_back({id, index, PairedBy::Name, alignment->axes});
     }
   }
   return matches;

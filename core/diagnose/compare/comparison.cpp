@@ -68,7 +68,7 @@ class Comparer {
 
   Comparison finish() {
     judge(flow_, reference_, referenceFlow(), result_);
-    // Matching can lose track where the models part ways, which must not pass for health.
+    // Pairing can lose track where the models part ways, which must not pass for health.
     const auto isAnOutput = [&](const ComparedTensor& each) {
       return flow_.topology().isOutput(each.match.tensor) ||
              theirs_->flow.topology().isOutput(each.match.reference);
@@ -104,10 +104,11 @@ class Comparer {
 
   /// Returns the guided run that matching took.
   Trace match(const std::vector<Value>& inputs, const Trace& plain) {
-    const MatchRequest matching{flow_,        program_,        inputs,        plain,
-                                reference_,   referenceFlow(), inputMatches_, request_.corrections,
-                                request_.stop};
-    Matching found = withContext(request_.label, [&] { return matchTensors(matching); });
+    const PairingRequest matching{
+        flow_,        program_,        inputs,        plain,
+        reference_,   referenceFlow(), inputMatches_, request_.corrections,
+        request_.stop};
+    Pairing found = withContext(request_.label, [&] { return matchTensors(matching); });
     requireCommonGround(found, plain);
     for (const std::string& misfit : found.misfits)
       notices_.insert(reference_.label + ": " + misfit);
@@ -116,14 +117,14 @@ class Comparer {
   }
 
   /// A mere adapter of the input agrees with any reference, and a shape fits many.
-  void requireCommonGround(const Matching& found, const Trace& plain) const {
+  void requireCommonGround(const Pairing& found, const Trace& plain) const {
     const auto isWork = [&](TensorId id) { return !flow_.topology().isInput(flow_.source(id)); };
     const bool doesWork = std::ranges::any_of(flow_.computed(), isWork);
-    const auto isEvidence = [&](const TensorMatch& match) {
+    const auto isEvidence = [&](const TensorPair& match) {
       const bool isNamed =
-          match.how == MatchedBy::Name &&
+          match.how == PairedBy::Name &&
           typedLike(reference_.tensors[match.reference], plain[match.tensor].type());
-      return match.how == MatchedBy::User ||
+      return match.how == PairedBy::User ||
              ((match.agreement > 0 || isNamed) && (!doesWork || isWork(match.tensor)));
     };
     require(std::ranges::any_of(found.matches, isEvidence),
@@ -142,7 +143,7 @@ class Comparer {
   Runner guidedRun_;
   Runner whatIfRun_;
   std::optional<ReferenceSide> theirs_;
-  std::vector<TensorMatch> inputMatches_;
+  std::vector<TensorPair> inputMatches_;
   std::set<std::string> notices_;
   Comparison result_;
   std::optional<Tally> tally_;

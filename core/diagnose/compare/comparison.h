@@ -4,7 +4,7 @@
 
 #include "core/diagnose/match/corrections.h"
 #include "core/diagnose/match/tensor_error.h"
-#include "core/diagnose/match/tensor_match.h"
+#include "core/diagnose/match/tensor_pair.h"
 #include "core/inputs/input_request.h"
 #include "core/ops/run_options.h"
 
@@ -13,7 +13,7 @@
 namespace cs {
 
 struct ComparedTensor {
-  TensorMatch match;
+  TensorPair match;
   /// The operator that computes it.
   NodeId node = kNoNode;
   std::string referenceName{};

@@ -48,7 +48,7 @@ void addParts(const Graph& graph, const Node& node, const Value& own, const Valu
   }
 }
 
-bool isSameArithmetic(const MatchRequest& request, const TensorMatch& match,
+bool isSameArithmetic(const PairingRequest& request, const TensorPair& match,
                       const TensorType& theirs) {
   const Graph& graph = request.flow.graph();
   if (!theirs.isQuantized() || !sameEncoding(theirs, graph.tensors[match.tensor].type))
@@ -67,15 +67,15 @@ bool isSameArithmetic(const MatchRequest& request, const TensorMatch& match,
 
 }  // namespace
 
-Tally::Tally(const MatchRequest& request, const std::vector<TensorMatch>& matches,
+Tally::Tally(const PairingRequest& request, const std::vector<TensorPair>& matches,
              Comparison& result)
     : flow_(request.flow),
       reference_(request.reference),
       result_(result),
       rowsOf_(request.plain.size()) {
   std::vector<bool> isUsed(reference_.tensors.size());
-  for (const TensorMatch& match : request.inputMatches) isUsed[match.reference] = true;
-  for (const TensorMatch& match : matches) {
+  for (const TensorPair& match : request.inputMatches) isUsed[match.reference] = true;
+  for (const TensorPair& match : matches) {
     isUsed[match.reference] = true;
     rowsOf_[match.tensor].push_back(result.tensors.size());
     const TensorType& type = request.plain[match.tensor].type();

@@ -10,7 +10,7 @@ class Tally {
  public:
   /// Lists the matches and what is left over. `result` and what `request` refers to, but for its
   /// record, must outlive the tally.
-  Tally(const MatchRequest& request, const std::vector<TensorMatch>& matches, Comparison& result);
+  Tally(const PairingRequest& request, const std::vector<TensorPair>& matches, Comparison& result);
 
   void startRecord(std::string name, const Trace& plain);
   /// Returns the reference's value in the tensor's type, for later operators to read, or none.

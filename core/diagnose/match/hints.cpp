@@ -22,7 +22,7 @@ int64_t indexOf(const std::vector<TensorId>& ids, TensorId id) {
 
 }  // namespace
 
-Hints::Hints(const MatchRequest& request)
+Hints::Hints(const PairingRequest& request)
     : request_(request),
       byName_(request.plain.size(), -1),
       byOrigin_(request.plain.size(), -1),
@@ -109,24 +109,24 @@ std::vector<Hints::Hint> Hints::of(TensorId tensor,
   const Node& node = *ours.producer(tensor);
   std::vector<Hint> hints;
   if (byOrigin_[tensor] >= 0)
-    hints.push_back({byOrigin_[tensor], MatchedBy::Origin, isAdapter(node) ? 0 : 2});
+    hints.push_back({byOrigin_[tensor], PairedBy::Origin, isAdapter(node) ? 0 : 2});
   if (const int32_t named = byName_[tensor]; named >= 0) {
     const Node* other = theirs ? theirs->producer(named) : &node;
-    hints.push_back({named, MatchedBy::Name, other && other->code == node.code ? kVouched + 1 : 1});
+    hints.push_back({named, PairedBy::Name, other && other->code == node.code ? kVouched + 1 : 1});
   }
   if (!theirs) return hints;
 
   const std::vector<TensorId>& outputs = ours.graph().outputs;
   if (ours.topology().isOutput(tensor) && outputs.size() == theirs->graph().outputs.size()) {
     // Converters reorder several outputs.
-    hints.push_back({theirs->graph().outputs[indexOf(outputs, tensor)], MatchedBy::Structure,
+    hints.push_back({theirs->graph().outputs[indexOf(outputs, tensor)], PairedBy::Structure,
                      outputs.size() == 1 ? kVouched : 0});
   }
   if (onlyChangesEncoding(node) && ours.varies(node.input(0)) && counterparts[node.input(0)] >= 0) {
     // A CONCATENATION answers for the scale that it makes its operands take.
     const std::span<const NodeId> readers = ours.topology().readers(tensor);
     if (readers.size() == 1 && ours.graph().nodes[readers[0]].code == Op::Concatenation) return {};
-    hints.push_back({counterparts[node.input(0)], MatchedBy::Structure, kVouched});
+    hints.push_back({counterparts[node.input(0)], PairedBy::Structure, kVouched});
   }
   addStructural(tensor, counterparts, hints);
   return hints;
@@ -157,12 +157,12 @@ void Hints::addStructural(TensorId tensor, const std::vector<int32_t>& counterpa
         request_.reference.tensors[result].value.shape() == request_.plain[tensor].shape();
     if (other->code != node.code) {
       if (isSameShape && !isAdapter(node) && !isAdapter(*other))
-        hints.push_back({result, MatchedBy::Structure, 1});
+        hints.push_back({result, PairedBy::Structure, 1});
     } else if (isAdapter(node)) {
-      hints.push_back({result, MatchedBy::Structure, isSameShape ? 2 : 0});
+      hints.push_back({result, PairedBy::Structure, isSameShape ? 2 : 0});
     } else {
       const bool isTwin = constantShapes(ours, node) == constantShapes(theirs, *other);
-      hints.push_back({result, MatchedBy::Structure, isTwin ? 3 : 2});
+      hints.push_back({result, PairedBy::Structure, isTwin ? 3 : 2});
     }
   }
 }

@@ -11,14 +11,14 @@ class Hints {
  public:
   struct Hint {
     int32_t reference;
-    MatchedBy how;
+    PairedBy how;
     /// How far it is believed when the values differ. At 0, it is not.
     int trust;
   };
   /// Its name, or its place among the outputs, vouches for a hint of this much trust.
   static constexpr int kVouched = 4;
 
-  explicit Hints(const MatchRequest& request);
+  explicit Hints(const PairingRequest& request);
 
   /// `counterparts` gives, by tensor, the reference tensor matched so far, or -1.
   std::vector<Hint> of(TensorId tensor, const std::vector<int32_t>& counterparts) const;
@@ -31,7 +31,7 @@ class Hints {
   void addStructural(TensorId tensor, const std::vector<int32_t>& counterparts,
                      std::vector<Hint>& hints) const;
 
-  const MatchRequest& request_;
+  const PairingRequest& request_;
   std::vector<int32_t> byName_;
   std::vector<int32_t> byOrigin_;
   std::vector<bool> isNamed_;

@@ -32,9 +32,9 @@ double magnitudeOf(const Value& value) {
 
 /// Matches during a run in which each matched tensor is replaced by its reference. Every operator
 /// then computes from right inputs, so tensors are recognised even after a fault.
-class Matcher {
+class Pairer {
  public:
-  explicit Matcher(const MatchRequest& request)
+  explicit Pairer(const PairingRequest& request)
       : request_(request),
         flow_(request.flow),
         tensors_(request.reference.tensors),
@@ -59,28 +59,28 @@ class Matcher {
   }
 
   /// `assumed` pairs are taken whatever their values.
-  Matching run(const std::vector<TensorMatch>& assumed) {
+  Pairing run(const std::vector<TensorPair>& assumed) {
     matches_.clear();
     counterparts_.assign(request_.plain.size(), -1);
     misfits_.clear();
     isTaken_ = isReserved_;
-    for (const TensorMatch& input : request_.inputMatches) {
+    for (const TensorPair& input : request_.inputMatches) {
       counterparts_[input.tensor] = input.reference;
       isTaken_[input.reference] = true;
     }
-    for (const TensorMatch& match : assumed) isTaken_[match.reference] = true;
+    for (const TensorPair& match : assumed) isTaken_[match.reference] = true;
     Runner runner(request_.program, flow_.index(), false, request_.stop);
     guided_ = runner.trace(request_.inputs, [&](TensorId id, const Value& own) {
       if (!flow_.varies(id)) return Value();
       const size_t first = matches_.size();
-      if (const auto given = std::ranges::find(assumed, id, &TensorMatch::tensor);
+      if (const auto given = std::ranges::find(assumed, id, &TensorPair::tensor);
           given != assumed.end()) {
         take(*given);
       } else {
         corrected_.contains(id) ? takeCorrection(id, own) : match(id, own);
       }
       if (matches_.size() == first) return Value();
-      const TensorMatch& match = matches_[first];
+      const TensorPair& match = matches_[first];
       const Value aligned = alignedWith(own.type(), tensors_[match.reference], match.axes);
       return aligned ? encodedAs(aligned, own.type()) : aligned;
     });
@@ -89,16 +89,16 @@ class Matcher {
 
   /// After a run: pairs of a left-over dumped tensor and a tensor of its shape that nothing has
   /// cleared, with the earliest of both first.
-  std::vector<TensorMatch> guesses() const {
+  std::vector<TensorPair> guesses() const {
     std::vector<bool> isCleared(counterparts_.size());
-    for (const TensorMatch& match : matches_)
+    for (const TensorPair& match : matches_)
       isCleared[match.tensor] = match.agreement >= kRecoveredDb;
     for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
       if (!isCleared[*id]) continue;
       for (const TensorId input : flow_.dataInputs(*flow_.producer(*id)))
         isCleared[input] = isCleared[input] || counterparts_[input] < 0;
     }
-    std::multimap<int, TensorMatch> ranked;
+    std::multimap<int, TensorPair> ranked;
     int leftOver = 0;
     for (int32_t index = 0; index < std::ssize(tensors_) && leftOver < kMostTrials; ++index) {
       if (isTaken_[index] || !mayGuess(index)) continue;
@@ -109,16 +109,16 @@ class Matcher {
           continue;
         const std::optional<Alignment> alignment = align(guided_[id], tensors_[index]);
         if (alignment && hasShapeOf(guided_[id].shape(), alignment->axes, tensors_[index]))
-          ranked.emplace(rank++, TensorMatch{id, index, MatchedBy::Shape, alignment->axes});
+          ranked.emplace(rank++, TensorPair{id, index, PairedBy::Shape, alignment->axes});
       }
       leftOver += rank > leftOver;
     }
-    std::vector<TensorMatch> guesses;
+    std::vector<TensorPair> guesses;
     for (const auto& [rank, guess] : ranked) guesses.push_back(guess);
     return guesses;
   }
 
-  double likenessOf(const TensorMatch& guess) const {
+  double likenessOf(const TensorPair& guess) const {
     return align(guided_[guess.tensor], tensors_[guess.reference])->likeness;
   }
 
@@ -157,14 +157,14 @@ class Matcher {
     const std::optional<Alignment> alignment = align(own, tensors_[index]);
     if (!alignment) fail("{}", misfitOf(id, own, index));
     const bool agrees = alignment->likeness >= limitOf(id, index);
-    take({id, index, MatchedBy::User, alignment->axes, agrees ? alignment->likeness : 0});
+    take({id, index, PairedBy::User, alignment->axes, agrees ? alignment->likeness : 0});
   }
 
   double limitOf(TensorId id, int32_t index) const {
     return noiseLimitDb(request_.precisionOf(id, index));
   }
 
-  void take(const TensorMatch& match) {
+  void take(const TensorPair& match) {
     if (counterparts_[match.tensor] < 0) counterparts_[match.tensor] = match.reference;
     isTaken_[match.reference] = true;
     matches_.push_back(match);
@@ -172,8 +172,8 @@ class Matcher {
 
   void match(TensorId id, const Value& own) {
     const Node& node = *flow_.producer(id);
-    std::optional<TensorMatch> agreeing;
-    std::optional<TensorMatch> differing;
+    std::optional<TensorPair> agreeing;
+    std::optional<TensorPair> differing;
     std::pair<int, double> belief{1, -INFINITY};
     for (const Hints::Hint& hint : hints_.of(id, counterparts_)) {
       const ReferenceTensor& theirs = tensors_[hint.reference];
@@ -211,8 +211,8 @@ class Matcher {
   }
 
   /// The free reference tensors that `own` is like, with the most alike first.
-  std::vector<TensorMatch> lookalikes(TensorId id, const Value& own) const {
-    std::vector<TensorMatch> found;
+  std::vector<TensorPair> lookalikes(TensorId id, const Value& own) const {
+    std::vector<TensorPair> found;
     if (own.count() < kFewestTelling) return found;
     const double magnitude = magnitudeOf(own);
     const double slack = 2 * magnitude * std::pow(10, -noiseLimitDb(flow_.precision(id)) / 20);
@@ -226,16 +226,16 @@ class Matcher {
         const std::optional<Alignment> alignment = align(own, tensors_[index]);
         if (!alignment || !alignment->isTelling || alignment->likeness < limitOf(id, index))
           continue;
-        found.push_back({id, index, MatchedBy::Values, alignment->axes, alignment->likeness});
+        found.push_back({id, index, PairedBy::Values, alignment->axes, alignment->likeness});
       }
     }
-    std::ranges::stable_sort(found, std::greater(), &TensorMatch::agreement);
+    std::ranges::stable_sort(found, std::greater(), &TensorPair::agreement);
     return found;
   }
 
   void matchValues(TensorId id, const Value& own) {
-    const std::vector<TensorMatch> found = lookalikes(id, own);
-    for (const TensorMatch& match : found) {
+    const std::vector<TensorPair> found = lookalikes(id, own);
+    for (const TensorPair& match : found) {
       if (match.agreement < found[0].agreement - 1 || belongsLater(id, match.reference)) continue;
       take(match);
       if (request_.referenceFlow) return;
@@ -284,7 +284,7 @@ class Matcher {
     });
   }
 
-  const MatchRequest& request_;
+  const PairingRequest& request_;
   const DataFlow& flow_;
   const std::vector<ReferenceTensor>& tensors_;
   Hints hints_;
@@ -294,34 +294,34 @@ class Matcher {
   /// By reference tensor: whether the user has given it a partner.
   std::vector<bool> isReserved_;
 
-  std::vector<TensorMatch> matches_;
+  std::vector<TensorPair> matches_;
   std::vector<int32_t> counterparts_;
   std::vector<bool> isTaken_;
   std::vector<std::string> misfits_;
   Trace guided_;
 };
 
-double totalAgreement(const std::vector<TensorMatch>& matches) {
+double totalAgreement(const std::vector<TensorPair>& matches) {
   double total = 0;
-  for (const TensorMatch& match : matches) total += match.agreement;
+  for (const TensorPair& match : matches) total += match.agreement;
   return total;
 }
 
 /// A wrong tensor resembles nothing in a dump without names. Its partner is the left-over tensor
 /// that, put in its place, makes later tensors agree best.
-Matching matchByTrial(Matcher& matcher, Matching matching) {
-  std::vector<TensorMatch> assumed;
+Pairing matchByTrial(Pairer& matcher, Pairing matching) {
+  std::vector<TensorPair> assumed;
   for (int trials = 0; trials < kMostTrials;) {
-    std::vector<TensorMatch> guesses = matcher.guesses();
+    std::vector<TensorPair> guesses = matcher.guesses();
     if (guesses.empty()) break;
     guesses.resize(std::min<size_t>(guesses.size(), kMostTrials - trials));
     std::vector<double> likenesses;
-    for (const TensorMatch& guess : guesses) likenesses.push_back(matcher.likenessOf(guess));
+    for (const TensorPair& guess : guesses) likenesses.push_back(matcher.likenessOf(guess));
 
     std::pair<double, double> bestScore{-1, 0};
-    TensorMatch best = guesses[0];
+    TensorPair best = guesses[0];
     for (size_t i = 0; i < guesses.size(); ++i, ++trials) {
-      std::vector<TensorMatch> tried = assumed;
+      std::vector<TensorPair> tried = assumed;
       tried.push_back(guesses[i]);
       try {
         const std::pair score{totalAgreement(matcher.run(tried).matches), likenesses[i]};
@@ -340,16 +340,16 @@ Matching matchByTrial(Matcher& matcher, Matching matching) {
 
 }  // namespace
 
-Precision MatchRequest::precisionOf(TensorId tensor, int32_t index) const {
+Precision PairingRequest::precisionOf(TensorId tensor, int32_t index) const {
   return std::max(flow.precision(tensor),
                   referenceFlow ? referenceFlow->precision(index)
                                 : std::max(reference.precision,
                                            cs::precisionOf(reference.tensors[index].value.type())));
 }
 
-Matching matchTensors(const MatchRequest& request) {
-  Matcher matcher(request);
-  Matching matching = matcher.run({});
+Pairing matchTensors(const PairingRequest& request) {
+  Pairer matcher(request);
+  Pairing matching = matcher.run({});
   if (request.referenceFlow) return matching;
   return matchByTrial(matcher, std::move(matching));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/diagnose/match/corrections.h"
-#include "core/diagnose/match/tensor_match.h"
+#include "core/diagnose/match/tensor_pair.h"
 #include "core/diagnose/match/trace.h"
 
 // Which reference tensor belongs to which of the model's. docs/comparing.md gives the rules.
@@ -9,7 +9,7 @@
 namespace cs {
 
 /// One record, run by both sides.
-struct MatchRequest {
+struct PairingRequest {
   const DataFlow& flow;
   Program& program;
   const std::vector<Value>& inputs;
@@ -18,7 +18,7 @@ struct MatchRequest {
   /// Null for a dump.
   const DataFlow* referenceFlow;
   /// The model's inputs that the reference has too.
-  std::vector<TensorMatch> inputMatches;
+  std::vector<TensorPair> inputMatches;
   const std::vector<Correction>& corrections;
   std::stop_token stop;
 
@@ -26,10 +26,10 @@ struct MatchRequest {
   Precision precisionOf(TensorId tensor, int32_t index) const;
 };
 
-struct Matching {
+struct Pairing {
   /// The computed tensors that have a counterpart, in execution order. One that equals several
   /// tensors of a dump is listed with each.
-  std::vector<TensorMatch> matches;
+  std::vector<TensorPair> matches;
   /// What each operator computed when those before it were replaced by their counterparts.
   Trace guided;
   /// Why raw or printed tensors that bear a tensor's name cannot be read as that tensor.
@@ -37,6 +37,6 @@ struct Matching {
 };
 
 /// Throws if a correction pairs tensors that do not fit.
-Matching matchTensors(const MatchRequest& request);
+Pairing matchTensors(const PairingRequest& request);
 
 }  // namespace cs

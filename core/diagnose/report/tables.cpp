@@ -120,7 +120,7 @@ ComparisonTable matchTable(const Comparison& comparison) {
   table.rows.resize(ours + comparison.unmatchedReference.size(), {.isLeftOver = true});
   table.columns.push_back({"Matched by", "What the pair rests on", false, [&](size_t row) {
                              if (row >= tensors.size()) return textCell("left over");
-                             const TensorMatch& match = tensors[row].match;
+                             const TensorPair& match = tensors[row].match;
                              return textCell(
                                  std::string(nameOf(match.how)) +
                                  (match.axes.empty() ? "" : ", axes " + formatShape(match.axes)));

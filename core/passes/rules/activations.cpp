@@ -15,7 +15,7 @@ constexpr std::string_view kActivationAfterProducer =
     "FULLY_CONNECTED|AVERAGE_POOL_2D|MAX_POOL_2D|L2_POOL_2D|INSTANCE_NORM+!)";
 
 Outcome fuseActivation(Match& m) {
-  const Operation& producer = m.node("producer");
+  const RewriterNode& producer = m.node("producer");
   const TensorType& type = m.type(m.result());
   if (!sameEncoding(m.type(m["producer"]), type)) return decline("the activation also requantizes");
   if (type.dtype != DType::Float32 && !type.isQuantized())

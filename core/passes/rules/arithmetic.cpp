@@ -68,7 +68,7 @@ Outcome mergeMeans(Match& m) {
 }
 
 Outcome dropReducedAxes(Match& m) {
-  Operation reduction = m.node("reduction");
+  RewriterNode reduction = m.node("reduction");
   if (!m.graph().hasFixedShape(m.result()) || !reduction.options.as<ReducerOptions>().keepDims)
     return decline("the shape is not fixed, or the axes are dropped already");
   reduction.options = Options::of(ReducerOptions{.keepDims = false});

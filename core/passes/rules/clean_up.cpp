@@ -56,7 +56,7 @@ Outcome mergeWithTwin(Match& m) {
   auto& seen = m.memory<std::unordered_multimap<size_t, NodeId>>();
   const size_t hash = hashOf(graph, m.root());
   for (auto [entry, end] = seen.equal_range(hash); entry != end;) {
-    const Operation* twin = graph.node(entry->second);
+    const RewriterNode* twin = graph.node(entry->second);
     entry = twin ? std::next(entry) : seen.erase(entry);
     if (!twin || twin == &m.root() || !computeTheSame(graph, *twin, m.root())) continue;
     for (size_t i = 0; i < twin->outputs.size(); ++i)

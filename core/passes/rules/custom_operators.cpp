@@ -14,14 +14,14 @@ namespace {
 
 Outcome resolveAdd(Match& m) {
   if (m.type(m.result()).dtype == DType::Int64) return decline("ONE's runtimes have no int64 ADD");
-  Operation add = make(Op::Add, m.root().inputs);
+  RewriterNode add = make(Op::Add, m.root().inputs);
   for (const int side : {0, 1}) {
-    const Operation* source = m.graph().producer(add.inputs[side]);
+    const RewriterNode* source = m.graph().producer(add.inputs[side]);
     if (!source || (source->code != Op::BroadcastTo && !source->isCustom("BroadcastTo")) ||
         !m.graph().problem(source->id).empty() || !m.graph().hasFixedShape(m.result())) {
       continue;
     }
-    const Operation direct = withInput(add, side, source->input(0));
+    const RewriterNode direct = withInput(add, side, source->input(0));
     if (m.type(m.add(direct)).shape == m.type(m.result()).shape) return m.become(direct);
   }
   return m.become(add);
@@ -54,8 +54,8 @@ Outcome resolveMatMul(Match& m) {
   if (options.flag("transpose_a")) a = swapLastAxes(m, a);
   if (!options.flag("transpose_b")) b = swapLastAxes(m, b);
   const bool keepsAxes = m.type(a).rank() > 2;
-  Operation product = make(Op::FullyConnected, {a, b, kNoTensor},
-                           Options::of(FullyConnectedOptions{.keepNumDims = keepsAxes}));
+  RewriterNode product = make(Op::FullyConnected, {a, b, kNoTensor},
+                              Options::of(FullyConnectedOptions{.keepNumDims = keepsAxes}));
   product.version = keepsAxes ? 5 : 1;
   return m.become(product);
 }
@@ -69,7 +69,7 @@ Outcome resolveSplitV(Match& m) {
 }
 
 Outcome resolveBroadcastTo(Match& m) {
-  Operation builtin =
+  RewriterNode builtin =
       make(Op::BroadcastTo, {m["x"], m["shape"]}, Options::of(BroadcastToOptions()));
   builtin.version = 2;  // TFLite has no version 1 of it.
   return m.become(builtin);

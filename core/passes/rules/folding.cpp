@@ -36,18 +36,18 @@ int64_t growthOf(const Rewriter& graph, const Node& node) {
 
 /// The root, and the DEQUANTIZEs that must go with it: XNNPACK needs a layer's weights and bias
 /// both in float16 or neither.
-std::vector<const Operation*> foldedTogether(const Rewriter& graph, const Operation& root) {
-  const auto decodesFloat16 = [&](const Operation* node) {
+std::vector<const RewriterNode*> foldedTogether(const Rewriter& graph, const RewriterNode& root) {
+  const auto decodesFloat16 = [&](const RewriterNode* node) {
     return node && node->code == Op::Dequantize && graph.isConstant(node->input(0)) &&
            graph.type(node->input(0)).dtype == DType::Float16 && graph.problem(node->id).empty();
   };
-  std::vector<const Operation*> nodes{&root};
+  std::vector<const RewriterNode*> nodes{&root};
   std::unordered_set<NodeId> seen{root.id};
   for (size_t i = 0; i < nodes.size() && decodesFloat16(&root); ++i) {
-    for (const Operation* reader : graph.readers(nodes[i]->output())) {
+    for (const RewriterNode* reader : graph.readers(nodes[i]->output())) {
       if (!operatorOf(*reader).macs) continue;
       for (const TensorId operand : reader->inputs) {
-        const Operation* source = graph.producer(operand);
+        const RewriterNode* source = graph.producer(operand);
         if (decodesFloat16(source) && seen.insert(source->id).second) nodes.push_back(source);
       }
     }
@@ -59,16 +59,16 @@ Outcome fold(Match& m) {
   const Rewriter& graph = m.graph();
   if (!isPure(graph.graph(), m.root()) || m.root().inputs.empty())
     return decline("it has state, or no kernel");
-  const auto growsTooMuch = [&](const Operation* node) {
+  const auto growsTooMuch = [&](const RewriterNode* node) {
     return growthOf(graph, *node) > allowedGrowth(m.settings());
   };
   if (growsTooMuch(&m.root()))
     return decline("the result would be too much larger than the operands");
-  const std::vector<const Operation*> nodes = foldedTogether(graph, m.root());
+  const std::vector<const RewriterNode*> nodes = foldedTogether(graph, m.root());
   if (std::any_of(nodes.begin() + 1, nodes.end(), growsTooMuch))
     return decline("the layer's other float16 operand would have to go too, and grow too much");
 
-  for (const Operation* node : nodes) {
+  for (const RewriterNode* node : nodes) {
     std::vector<Value> operands;
     for (const TensorId id : node->inputs)
       operands.push_back(id == kNoTensor ? Value() : graph.value(id));
@@ -81,7 +81,7 @@ Outcome fold(Match& m) {
 
 Outcome foldDequantize(Match& m) {
   if (!m.has("gather")) return fold(m);
-  const Operation& gather = m.node("gather");
+  const RewriterNode& gather = m.node("gather");
   const Value table = m.value("table");
   if (storedSize(DType::Float32, table.count()) - table.bytes().size() >
       allowedGrowth(m.settings()))

@@ -12,7 +12,7 @@ Ints toNhwc() { return permutationBetween(AxisLayout::NCHW, AxisLayout::NHWC); }
 Ints toNchw() { return permutationBetween(AxisLayout::NHWC, AxisLayout::NCHW); }
 
 /// A TRANSPOSE with this permutation, or the RESHAPE that exporters write where it moves nothing.
-bool permutesBy(const Rewriter& graph, const Operation& node, const Ints& permutation) {
+bool permutesBy(const Rewriter& graph, const RewriterNode& node, const Ints& permutation) {
   if (node.code != Op::Reshape || !graph.problem(node.id).empty())
     return permutationOf(graph, &node) == permutation;
   const Shape from = graph.shape(node.input(0));
@@ -28,7 +28,7 @@ std::vector<bool> findChannelsLast(const Rewriter& graph) {
   std::vector<bool> followsEncode(graph.nodeCount());
   std::vector<bool> precedesDecode(graph.nodeCount());
   for (const NodeId id : order) {
-    const Operation& node = *graph.node(id);
+    const RewriterNode& node = *graph.node(id);
     const bool inherits = std::ranges::any_of(node.inputs, [&](TensorId input) {
       return graph.producer(input) && followsEncode[graph.producer(input)->id];
     });
@@ -37,11 +37,11 @@ std::vector<bool> findChannelsLast(const Rewriter& graph) {
   }
   std::ranges::reverse(order);
   for (const NodeId id : order) {
-    const Operation& node = *graph.node(id);
+    const RewriterNode& node = *graph.node(id);
     followsEncode[id] = followsEncode[id] && precedesDecode[id];
     if (!precedesDecode[id] || permutesBy(graph, node, encode)) continue;
     for (const TensorId input : node.inputs) {
-      if (const Operation* source = graph.producer(input)) precedesDecode[source->id] = true;
+      if (const RewriterNode* source = graph.producer(input)) precedesDecode[source->id] = true;
     }
   }
   return followsEncode;
@@ -77,7 +77,7 @@ void relayPort(Rewriter& rewriter, TensorId port, bool isInput) {
   const bool isFixed = rewriter.hasFixedShape(port);
   rewriter.declareComputed(nchw, rewriter.type(port), inner.signature, isFixed);
   rewriter.redirectReaders(port, nchw);
-  const Operation* neighbour = rewriter.producer(port);
+  const RewriterNode* neighbour = rewriter.producer(port);
   if (!isInput) rewriter.redirectProducer(port, nchw);
 
   const Shape shape = relaidShape(outer.type.shape, AxisLayout::NCHW, AxisLayout::NHWC);
@@ -86,7 +86,7 @@ void relayPort(Rewriter& rewriter, TensorId port, bool isInput) {
   rewriter.declareComputed(port, rewriter.type(port).withShape(shape), signature, isFixed);
   const TensorId perm = rewriter.addTensor(
       makeConstant(inner.name + "/perm", int32List(isInput ? toNchw() : toNhwc())));
-  Operation bridge = make(Op::Transpose, {isInput ? port : nchw, perm});
+  RewriterNode bridge = make(Op::Transpose, {isInput ? port : nchw, perm});
   bridge.outputs = {isInput ? nchw : port};
   const NodeId id = rewriter.insert(bridge, kNoNode);
   if (isInput && !rewriter.readers(nchw).empty()) neighbour = rewriter.readers(nchw)[0];

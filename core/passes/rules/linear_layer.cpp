@@ -16,7 +16,7 @@ Value alongAxis(const Value& constant, int64_t rank, int64_t axis, int64_t size)
   return Value::of({size}, std::vector<float>(size, reals.as<float>()[0]));
 }
 
-LinearLayer::LinearLayer(Edit& edit, const Operation& node)
+LinearLayer::LinearLayer(Edit& edit, const RewriterNode& node)
     : edit_(edit), node_(node), biasIndex_(node.code == Op::TransposeConv ? 3 : 2) {
   const int64_t rank = edit.type(node.output()).rank();
   const TensorType& weights = edit.type(node.input(1));
@@ -92,8 +92,8 @@ void LinearLayer::cutOutputs(int64_t first, int64_t count) {
   bias_ = cut(bias(), 0);
 }
 
-Operation LinearLayer::build() const {
-  Operation node = node_;
+RewriterNode LinearLayer::build() const {
+  RewriterNode node = node_;
   if (weights_) {
     require(isFinite(weights_), "the weights would not be finite");
     node.inputs[1] = edit_.constant(weights_, "weights");

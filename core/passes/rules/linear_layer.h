@@ -9,7 +9,7 @@ namespace cs::passes {
 /// Each step throws if this operator's constants cannot take it.
 class LinearLayer {
  public:
-  LinearLayer(Edit& edit, const Operation& node);
+  LinearLayer(Edit& edit, const RewriterNode& node);
 
   /// The constant as one float for each output channel. Throws if it varies along another axis.
   Value perOutputChannel(TensorId constant) const;
@@ -30,13 +30,13 @@ class LinearLayer {
   Value bias() const;
 
   /// The node's successor, with the new constants.
-  Operation build() const;
+  RewriterNode build() const;
   /// Replaces the root with it, under the root's activation.
   void replaceRoot() const;
 
  private:
   Edit& edit_;
-  const Operation& node_;
+  const RewriterNode& node_;
   size_t biasIndex_;
   /// Of the weights, and of the result.
   int64_t weightsAxis_;

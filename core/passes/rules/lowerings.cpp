@@ -57,7 +57,7 @@ Outcome becomeBatchMatMul(Match& m) {
   if (isFlattened) rows = m.add(reshape(m, rows, {-1, matrix[1]}));
   const BatchMatMulOptions adjoints{.adjX = skipMatrixTranspose(m.graph(), rows),
                                     .adjY = !skipMatrixTranspose(m.graph(), weights)};
-  Operation product = make(Op::BatchMatmul, {rows, weights}, Options::of(adjoints));
+  RewriterNode product = make(Op::BatchMatmul, {rows, weights}, Options::of(adjoints));
   const TensorId bias = m.root().input(2);
   if (bias != kNoTensor && !isZeros(m.graph(), bias))
     product = make(Op::Add, {m.add(product), bias});
@@ -75,7 +75,7 @@ Outcome becomeEvenSplit(Match& m) {
   return m.become(make(Op::Split, {m["axis"], m["x"]}, Options::of(options)));
 }
 
-bool onlyMovesData(const Rewriter& graph, const Operation* node) {
+bool onlyMovesData(const Rewriter& graph, const RewriterNode* node) {
   return node && (node->code == Op::Transpose || node->code == Op::Reshape) &&
          graph.problem(node->id).empty() &&
          sameEncoding(graph.type(node->input(0)), graph.type(node->output()));
@@ -83,7 +83,7 @@ bool onlyMovesData(const Rewriter& graph, const Operation* node) {
 
 bool isNonNegative(const Rewriter& graph, TensorId id) {
   while (onlyMovesData(graph, graph.producer(id))) id = graph.producer(id)->input(0);
-  const Operation* source = graph.producer(id);
+  const RewriterNode* source = graph.producer(id);
   if (!source || !isPure(graph.graph(), *source) || source->code == Op::Concatenation) return false;
   return source->code == Op::Relu || source->code == Op::Relu6 ||
          activationOf(*source) == Activation::Relu || activationOf(*source) == Activation::Relu6;
@@ -93,7 +93,7 @@ bool isNonNegative(const Rewriter& graph, TensorId id) {
 using Margins = std::vector<std::pair<int64_t, int64_t>>;
 
 /// The margins of the node's result. A RESHAPE must only add or drop axes of size 1.
-Margins marginsAfter(const Rewriter& graph, const Operation& node, const Margins& margins) {
+Margins marginsAfter(const Rewriter& graph, const RewriterNode& node, const Margins& margins) {
   Margins moved;
   if (const std::optional<Ints> order = permutationOf(graph, &node)) {
     for (const int64_t axis : *order) moved.push_back(margins[axis]);
@@ -133,7 +133,7 @@ Outcome padWithZeros(Match& m) {
   for (size_t i = 0; i < paddings.size(); i += 2)
     margins.emplace_back(paddings[i], paddings[i + 1]);
   for (TensorId id = m.result(); graph.uses(id) == 1 && !graph.isPinned(id);) {
-    const Operation& reader = *graph.readers(id)[0];
+    const RewriterNode& reader = *graph.readers(id)[0];
     if (!graph.hasFixedShape(reader.output())) break;
     if (reader.code == Op::MaxPool2D) {
       if (!everyWindowSeesData(graph, reader, margins))

@@ -60,14 +60,14 @@ Value alongLastAxis(const Match& m, const char* name) {
 
 /// The CONV_2Ds that read the tensor, directly or through a spatial MEAN. Throws if anything else
 /// does.
-std::vector<const Operation*> convolutionsAfter(const Rewriter& graph, TensorId start) {
-  std::vector<const Operation*> convolutions;
+std::vector<const RewriterNode*> convolutionsAfter(const Rewriter& graph, TensorId start) {
+  std::vector<const RewriterNode*> convolutions;
   for (std::vector<TensorId> pending{start}; !pending.empty();) {
     const TensorId id = pending.back();
     pending.pop_back();
-    const std::vector<const Operation*> readers = graph.readers(id);
+    const std::vector<const RewriterNode*> readers = graph.readers(id);
     require(graph.uses(id) == std::ssize(readers), "the result is an output, or read twice");
-    for (const Operation* reader : readers) {
+    for (const RewriterNode* reader : readers) {
       const bool isUsable = graph.problem(reader->id).empty() && reader->input(0) == id;
       if (isUsable && reader->code == Op::Conv2D) {
         convolutions.push_back(reader);
@@ -98,7 +98,7 @@ Outcome fusePreactivation(Match& m) {
   const Value shift = compute(Op::Div, {beta, gamma});
   if (std::ranges::min(gamma.as<float>()) <= 0 || !isFinite(shift))
     return decline("a gamma is not positive");
-  for (const Operation* convolution : convolutionsAfter(m.graph(), m.result())) {
+  for (const RewriterNode* convolution : convolutionsAfter(m.graph(), m.result())) {
     LinearLayer layer(m, *convolution);
     layer.scaleInputs(gamma);
     m.replace(*convolution, layer.build());

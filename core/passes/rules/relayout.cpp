@@ -70,8 +70,8 @@ struct Relaid {
 using Encodes = std::unordered_map<TensorId, TensorId>;
 
 /// Adds the node's successor in the layout that `encode` leads to.
-Relaid relay(Edit& edit, const Operation& node, const Ints& encode, Encodes& encodes) {
-  Operation moved = node;
+Relaid relay(Edit& edit, const RewriterNode& node, const Ints& encode, Encodes& encodes) {
+  RewriterNode moved = node;
   Ints decode = inverseOf(encode);
   for (const size_t index : dataOperandsOf(node)) {
     const TensorId id = node.inputs[index];
@@ -117,34 +117,34 @@ TensorId decoded(Edit& edit, TensorId id, const Ints& decode) {
 /// The operators that are connected through tensors in the layout after a TRANSPOSE.
 class Region {
  public:
-  Region(const Rewriter& graph, const Operation& entry)
+  Region(const Rewriter& graph, const RewriterNode& entry)
       : graph_(graph), decode_(*permutationOf(graph, &entry)) {
     for (reach(entry.output()); !pending_.empty();) {
       const TensorId id = pending_.back();
       pending_.pop_back();
-      const Operation* source = graph.producer(id);
+      const RewriterNode* source = graph.producer(id);
       if (permutationOf(graph, source) == decode_) {
         entries.push_back(source->id);
       } else if (!source || !join(*source)) {
         continue;
       }
-      for (const Operation* reader : graph.readers(id)) join(*reader);
+      for (const RewriterNode* reader : graph.readers(id)) join(*reader);
     }
   }
 
-  bool contains(const Operation* node) const { return node && members_.contains(node->id); }
+  bool contains(const RewriterNode* node) const { return node && members_.contains(node->id); }
 
   /// Whether more than the region and TRANSPOSEs, which can be merged, need this result of it.
   bool escapes(TensorId id) const {
     return graph_.isPinned(id) ||
-           std::ranges::any_of(graph_.readers(id), [&](const Operation* reader) {
+           std::ranges::any_of(graph_.readers(id), [&](const RewriterNode* reader) {
              return !contains(reader) && !permutationOf(graph_, reader);
            });
   }
 
   /// Whether a TRANSPOSE of this result leads back into the region.
   bool reenters(TensorId id) const {
-    return std::ranges::any_of(graph_.readers(id), [&](const Operation* reader) {
+    return std::ranges::any_of(graph_.readers(id), [&](const RewriterNode* reader) {
       return reader->code == Op::Transpose && reached_.contains(reader->output());
     });
   }
@@ -154,12 +154,12 @@ class Region {
   int64_t mostSaved() const {
     int64_t saved = 0;
     for (const TensorId id : reached_) {
-      const Operation* source = graph_.producer(id);
+      const RewriterNode* source = graph_.producer(id);
       if (!contains(source)) {
         saved += permutationOf(graph_, source) ? 1 : -1;
         continue;
       }
-      for (const Operation* reader : graph_.readers(id)) saved += reader->code == Op::Transpose;
+      for (const RewriterNode* reader : graph_.readers(id)) saved += reader->code == Op::Transpose;
       saved -= escapes(id) &&
                !keepsElementOrder(permuted(graph_.shape(id), inverseOf(decode_)), decode_);
     }
@@ -167,17 +167,17 @@ class Region {
   }
 
   /// With producers before their readers.
-  std::vector<const Operation*> sorted() const {
+  std::vector<const RewriterNode*> sorted() const {
     std::unordered_map<NodeId, int64_t> waiting;
-    std::vector<const Operation*> ready;
-    for (const Operation* node : nodes_) {
+    std::vector<const RewriterNode*> ready;
+    for (const RewriterNode* node : nodes_) {
       waiting[node->id] = std::ranges::count_if(
           node->inputs, [&](TensorId id) { return contains(graph_.producer(id)); });
       if (waiting[node->id] == 0) ready.push_back(node);
     }
     for (size_t next = 0; next < ready.size(); ++next) {
       for (const TensorId output : ready[next]->outputs) {
-        for (const Operation* reader : graph_.readers(output)) {
+        for (const RewriterNode* reader : graph_.readers(output)) {
           if (!contains(reader)) continue;
           waiting[reader->id] -= std::ranges::count(reader->inputs, output);
           if (waiting[reader->id] == 0) ready.push_back(reader);
@@ -196,7 +196,7 @@ class Region {
       pending_.push_back(id);
   }
 
-  bool join(const Operation& node) {
+  bool join(const RewriterNode& node) {
     if (contains(&node)) return true;
     if (!canChangeLayout(graph_, node, std::ssize(decode_))) return false;
     members_.insert(node.id);
@@ -208,7 +208,7 @@ class Region {
 
   const Rewriter& graph_;
   Ints decode_;
-  std::vector<const Operation*> nodes_;
+  std::vector<const RewriterNode*> nodes_;
   std::unordered_set<NodeId> members_;
   std::unordered_set<TensorId> reached_;
   std::vector<TensorId> pending_;
@@ -216,7 +216,7 @@ class Region {
 
 }  // namespace
 
-bool canChangeLayout(const Rewriter& graph, const Operation& node, int64_t rank) {
+bool canChangeLayout(const Rewriter& graph, const RewriterNode& node, int64_t rank) {
   if (axisUseOf(node) == AxisUse::None || !graph.problem(node.id).empty() ||
       !isPure(graph.graph(), node))
     return false;
@@ -251,12 +251,12 @@ bool relayRegion(Edit& edit, std::unordered_set<NodeId>& entries) {
   if (region.mostSaved() <= 0) return false;
   const Ints encode = inverseOf(*permutationOf(graph, &edit.root()));
   Encodes encodes;
-  for (const Operation* node : region.sorted()) {
+  for (const RewriterNode* node : region.sorted()) {
     const Relaid relaid = relay(edit, *node, encode, encodes);
     for (size_t i = 0; i < relaid.outputs.size(); ++i) {
       const TensorId old = node->outputs[i];
       if (relaid.decode.size() == encode.size()) encodes[old] = relaid.outputs[i];
-      for (const Operation* reader : graph.readers(old)) {
+      for (const RewriterNode* reader : graph.readers(old)) {
         const std::optional<Ints> next = permutationOf(graph, reader);
         if (!next) continue;
         edit.cancel(*reader);

@@ -8,7 +8,7 @@
 namespace cs::passes {
 
 /// Whether the operator can work on tensors of that rank with their axes in any order.
-bool canChangeLayout(const Rewriter& graph, const Operation& node, int64_t rank);
+bool canChangeLayout(const Rewriter& graph, const RewriterNode& node, int64_t rank);
 
 /// Replaces the root with its successor in that layout, between encodes and decodes.
 void relayRoot(Edit& edit, const Ints& encode);

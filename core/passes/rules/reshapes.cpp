@@ -30,11 +30,11 @@ bool fitsBoth(const Rewriter& graph, TensorId constant, const Shape& a, const Sh
 }
 
 /// The elementwise operator on the tensors from before its RESHAPEs, which all have x's shape.
-Operation beforeReshapes(Match& m, Operation node) {
+RewriterNode beforeReshapes(Match& m, RewriterNode node) {
   const Rewriter& graph = m.graph();
   const Shape inner = graph.shape(node.output());
   for (TensorId& operand : node.inputs) {
-    const Operation* source = graph.producer(operand);
+    const RewriterNode* source = graph.producer(operand);
     if (source && source->code == Op::Reshape && graph.problem(source->id).empty() &&
         isPure(graph.graph(), *source) && graph.hasFixedShape(operand) &&
         graph.shape(source->input(0)) == m.shape("x") && graph.shape(operand) == inner &&
@@ -59,7 +59,7 @@ Outcome skipNeedlessReshapes(Match& m) {
 
 Outcome forwardReshape(Match& m) {
   if (!m.graph().hasFixedShape(m["moved"])) return decline("the shape is not fixed");
-  Operation node = m.root();
+  RewriterNode node = m.root();
   if (node.code == Op::Mean) {
     const Shape from = m.shape("x");
     const Shape to = m.shape("moved");
@@ -76,7 +76,7 @@ Outcome forwardReshape(Match& m) {
       std::ranges::replace(node.inputs, m["c"], m.constant(m.value("c").reshaped({})));
     std::ranges::replace(node.inputs, m["moved"], m["x"]);
   }
-  Operation after = reshape(m, m.add(node, m.result()), m.graph().shape(m.result()));
+  RewriterNode after = reshape(m, m.add(node, m.result()), m.graph().shape(m.result()));
   after.id = m.node("moved").id;
   return m.become(after);
 }

@@ -39,7 +39,9 @@ Outcome shareConstants(Match& m) {
       return areStoredAlike(graph.graph().tensors[other], tensor);
     });
     // An operator with state may write to a constant that it reads.
-    const auto isHarmless = [&](const Operation* reader) { return isPure(graph.graph(), *reader); };
+    const auto isHarmless = [&](const RewriterNode* reader) {
+      return isPure(graph.graph(), *reader);
+    };
     if (!std::ranges::all_of(graph.readers(id), isHarmless)) continue;
     if (twin == alike.end()) {
       alike.push_back(id);
@@ -63,7 +65,7 @@ Outcome shuffleWeights(Match& m) {
   if (shape.size() != 2 || shape[0] % kRows != 0) return decline("the rows are no multiple of 16");
   const Value blocks = m.value("weights").reshaped({shape[0] / kRows, kRows, shape[1]});
   const Value shuffled = compute(Op::Transpose, {blocks, int32List({0, 2, 1})}).reshaped(shape);
-  Operation layer = withInput(m.root(), 1, m.constant(shuffled, "shuffled"));
+  RewriterNode layer = withInput(m.root(), 1, m.constant(shuffled, "shuffled"));
   options.weightsFormat = WeightsFormat::Shuffled16X1Float32;
   layer.options = Options::of(options);
   return m.become(layer);

@@ -84,7 +84,7 @@ class Cell {
 
 Outcome unrollLstm(Match& m) {
   constexpr int64_t kMostSteps = 10'000;
-  const Operation& lstm = m.root();
+  const RewriterNode& lstm = m.root();
   const auto options = lstm.options.as<UnidirectionalSequenceLSTMOptions>();
   const int32_t timeAxis = options.timeMajor ? 0 : 1;
   const Shape shape = m.shape("x");

@@ -42,7 +42,7 @@ Outcome sumLayers(Match& m) {
 /// A TRANSPOSE_CONV crops its full result by what its padding mode and output shape imply.
 Outcome absorbSlice(Match& m) {
   if (!m.graph().hasFixedShape(m.result())) return decline("the result's shape is not fixed");
-  const Operation& conv = m.node("layer");
+  const RewriterNode& conv = m.node("layer");
   const Ints begin = integersOf(m.value("begin"));
   const Shape full = m.shape("layer");
   const Shape cut = m.type(m.result()).shape;
@@ -61,7 +61,7 @@ Outcome absorbSlice(Match& m) {
       continue;
     LinearLayer layer(m, conv);
     if (cut[3] != full[3]) layer.cutOutputs(begin[3], cut[3]);
-    Operation fused = withInput(layer.build(), 0, integerList(m, cut, "output_shape"));
+    RewriterNode fused = withInput(layer.build(), 0, integerList(m, cut, "output_shape"));
     options.padding = padding;
     fused.options = Options::of(options);
     return m.become(fused);

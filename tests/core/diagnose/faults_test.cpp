@@ -226,7 +226,7 @@ TEST(Compare, TheUserSetsAndRemovesMatches) {
   EXPECT_THAT(removed.unmatchedReference, ElementsAre("a1"));
   const Comparison set = compare(model, dumpOf(model, true), {.corrections = {{result(1), 3}}});
   EXPECT_EQ(set.culprit, 1);
-  EXPECT_EQ(set.tensors[1].match.how, MatchedBy::User);
+  EXPECT_EQ(set.tensors[1].match.how, PairedBy::User);
   EXPECT_THAT(set.unmatched, ElementsAre(result(3)));
 }
 

@@ -35,9 +35,9 @@ TEST(Operators, GiveWhatTheirDefinitionsSay) {
 }
 
 TEST(Operators, AllHaveACase) {
-  std::set<const Operator*> covered;
+  std::set<const OpEntry*> covered;
   for (const OperatorCase& example : allCases()) covered.insert(&operatorOf(example.setting.node));
-  for (const Operator& entry : allOperators()) {
+  for (const OpEntry& entry : allOperators()) {
     // Control flow and resources take several operators, so the interpreter's tests have them.
     if (!entry.canRun() || entry.category == Category::ControlFlow) continue;
     EXPECT_TRUE(covered.contains(&entry)) << operatorName(entry.code, entry.customCode);
@@ -151,7 +151,7 @@ std::string operatorTables() {
   std::string text;
   for (int category = 0; category < kCategoryCount; ++category) {
     std::set<std::string> rows;
-    for (const Operator& entry : allOperators()) {
+    for (const OpEntry& entry : allOperators()) {
       if (entry.category != static_cast<Category>(category)) continue;
       const bool isVariant = entry.code != Op::Custom && !entry.customCode.empty();
       const std::string_view note = !entry.canRun()                        ? "no kernel"

@@ -35,7 +35,7 @@ class Workbench : public testing::Test {
 };
 
 TEST_F(Workbench, FindsMatchesAndAppliesToTheChosenOne) {
-  const std::vector<PassMatch> matches = findMatches(*model, Passes{&fuse})[0];
+  const std::vector<MatchSite> matches = findMatches(*model, Passes{&fuse})[0];
   ASSERT_EQ(matches.size(), 2);
   EXPECT_THAT(matches[1].nodes, ElementsAre(2, 3));
   const PassResult result = applyPasses(*model, Passes{&fuse}, {}, {.only = {{matches[1].root}}});

@@ -42,7 +42,7 @@ class Debugging : public testing::Test {
     return value ? numbersOf(value) : Numbers();
   }
   void edit(const std::string& name, const Value& value) {
-    session.edit(tensor(name), value);
+    session.replaceValue(tensor(name), value);
     session.advance();
   }
 
@@ -190,7 +190,7 @@ TEST_F(Debugging, AnEditIsFollowedByRecomputingAndCanBeUndone) {
       seek(INT64_MAX);
       EXPECT_THAT(valueOf("y"), ElementsAre(y)) << name;
       EXPECT_THAT(session.state().run.edited, ElementsAre(tensor(name)));
-      session.undoEdit();
+      session.undoReplacement();
       seek(INT64_MAX);
       EXPECT_THAT(valueOf("y"), ElementsAre(-12)) << name;
     }

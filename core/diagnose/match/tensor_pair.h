@@ -4,18 +4,18 @@
 
 namespace cs {
 
-enum class MatchedBy : uint8_t { Origin, Name, Structure, Values, Shape, User };
+enum class PairedBy : uint8_t { Origin, Name, Structure, Values, Shape, User };
 
-inline std::string_view nameOf(MatchedBy how) {
+inline std::string_view nameOf(PairedBy how) {
   constexpr std::string_view kNames[] = {"origin", "name", "structure", "values", "shape", "user"};
   return kNames[static_cast<size_t>(how)];
 }
 
-struct TensorMatch {
+struct TensorPair {
   TensorId tensor;
   /// An index into Reference::tensors.
   int32_t reference;
-  MatchedBy how;
+  PairedBy how;
   /// As Alignment has them.
   Ints axes{};
   /// The SQNR when the pair was made, if the values were alike; else 0.

@@ -1,4 +1,4 @@
-#include "core/run/value_edits.h"
+#include "core/run/replacement_values.h"
 
 #include <algorithm>
 
