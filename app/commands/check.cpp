@@ -10,25 +10,26 @@
 namespace cs {
 namespace {
 
-std::string_view severityOf(const Problem& problem) {
-  return problem.isFault ? "fault" : "warning";
-}
-
-void printAsJson(const CheckResult& result) {
+void printAsJson(const Model& model, const CheckResult& result) {
   Json findings = Json::array();
-  for (const Problem& problem : result.problems) {
-    findings.push_back({{"kind", nameOf(problem.kind)},
-                        {"severity", severityOf(problem)},
-                        {"subgraph", problem.node ? Json(problem.node->graph) : Json()},
-                        {"operator", problem.node ? Json(problem.node->node) : Json()},
-                        {"message", problem.message}});
+  for (const Finding& finding : result.findings) {
+    Json figures = Json::object();
+    for (const auto& [name, value] : finding.figures) figures[std::string(name)] = value;
+    findings.push_back({{"kind", nameOf(finding.kind)},
+                        {"severity", nameOf(finding.severity)},
+                        {"subgraph", finding.node ? Json(finding.node->graph) : Json()},
+                        {"operator", finding.node ? Json(finding.node->node) : Json()},
+                        {"tensor", finding.tensor == kNoTensor ? Json() : Json(finding.tensor)},
+                        {"figures", figures},
+                        {"message", finding.message(model)}});
   }
   printJson({{"findings", findings}});
 }
 
-void print(const CheckResult& result) {
-  for (const Problem& problem : result.problems)
-    fmt::print("{} [{}] {}\n", severityOf(problem), nameOf(problem.kind), problem.message);
+void print(const Model& model, const CheckResult& result) {
+  for (const Finding& finding : result.findings)
+    fmt::print("{} [{}] {}\n", nameOf(finding.severity), nameOf(finding.kind),
+               finding.message(model));
   if (!result.hasFault()) fmt::print("No fault found.\n");
 }
 
@@ -55,7 +56,7 @@ class Check : public Command {
     const CheckResult result = checkModel(facts, request_);
     progress.finish();
     printNotices(result.notices);
-    isJson_ ? printAsJson(result) : print(result);
+    isJson_ ? printAsJson(facts.model(), result) : print(facts.model(), result);
     return result.hasFault() ? kFoundFault : 0;
   }
 

@@ -36,12 +36,12 @@ Json toJson(const std::vector<Property>& properties) {
   return object;
 }
 
-Json toJson(const std::vector<Finding>& findings) {
+Json toJson(const Model& model, const std::vector<Finding>& findings) {
   Json list = Json::array();
   for (const Finding& finding : findings) {
     list.push_back({{"subgraph", finding.node ? Json(finding.node->graph) : Json()},
                     {"operator", finding.node ? Json(finding.node->node) : Json()},
-                    {"message", finding.message}});
+                    {"message", finding.message(model)}});
   }
   return list;
 }
@@ -116,8 +116,8 @@ Json modelAsJson(const ModelFacts& facts) {
             {"operators_by_quantization", scheme.operators},
             {"parameters", summary.cost.parameters},
             {"macs", summary.cost.macs},
-            {"problems", toJson(facts.problems())},
-            {"warnings", toJson(facts.warnings())}};
+            {"problems", toJson(model, facts.problems())},
+            {"warnings", toJson(model, facts.warnings())}};
   for (const Signature& signature : model.signatures) {
     json["signatures"].push_back(signature.key);
     json["signature_defs"].push_back(toJson(model, signature));

@@ -104,12 +104,16 @@ void checkStoredPlan(const ModelFacts& facts, MemoryPlan& plan) {
       if (block.end() <= other->offset || other->end() <= block.offset ||
           plan.overlaps.size() == kMostOverlaps)
         continue;
-      const NodeRef node{0, plan.order[block.first]};
+      const int64_t offset = std::max(block.offset, other->offset);
       plan.overlaps.push_back(
-          {node, fmt::format("{}: in the stored plan, its output overwrites '{}' at offset {}, "
-                             "which is still live",
-                             nodeLabel(facts.model(), node), tensorLabel(graph, other->tensor),
-                             std::max(block.offset, other->offset))});
+          {Finding::Kind::PlanOverlap,
+           Finding::Severity::Fault,
+           NodeRef{0, plan.order[block.first]},
+           fmt::format(
+               "in the stored plan, its output overwrites '{}' at offset {}, which is still live",
+               tensorLabel(graph, other->tensor), offset),
+           other->tensor,
+           {{"offset", static_cast<double>(offset)}}});
     }
     earlier.add(block);
   }

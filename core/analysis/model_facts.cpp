@@ -19,22 +19,16 @@ Cost& Cost::operator+=(const Cost& other) {
   return *this;
 }
 
-bool steers(const TensorType& type) {
-  return (type.dtype == DType::Int32 || type.dtype == DType::Int64) && !type.isQuantized();
-}
-
 std::string_view nameOfOrigin(const Model& model, uint32_t origin) {
   const auto source = model.sources.find(origin);
   return source == model.sources.end() ? std::string_view() : source->second;
 }
 
 ModelFacts::ModelFacts(ModelPtr model, const std::stop_token& stop) : model_(std::move(model)) {
-  for (const std::string& warning : model_->readWarnings) warnings_.push_back({{}, warning});
+  for (const std::string& warning : model_->readWarnings) warn(warning);
   if (!model_->unknownFields.empty()) {
-    warnings_.push_back(
-        {{},
-         "the file is newer than this version of Circlescope, and a save would drop " +
-             join(model_->unknownFields)});
+    warn("the file is newer than this version of Circlescope, and a save would drop " +
+         join(model_->unknownFields));
   }
   for (const Graph& graph : model_->graphs) {
     throwIfCancelled(stop);
@@ -45,29 +39,41 @@ ModelFacts::ModelFacts(ModelPtr model, const std::stop_token& stop) : model_(std
   checkRecursion();
   for (const Metadata& entry : model_->metadata) {
     if (entry.data && !entry.data->problem().empty()) {
-      warnings_.push_back(
-          {{}, fmt::format("metadata '{}': {}", printable(entry.name), entry.data->problem())});
+      warn(fmt::format("metadata '{}': {}", printable(entry.name), entry.data->problem()));
     }
   }
   try {
     readExecutionPlan(*model_);
   } catch (const Error& error) {
-    warnings_.push_back({{}, fmt::format("the execution plan is ignored: {}", error.what())});
+    warn(fmt::format("the execution plan is ignored: {}", error.what()));
   }
+}
+
+void ModelFacts::noteInvalid(std::string reason, std::optional<NodeRef> node) {
+  problems_.push_back({Finding::Kind::Invalid, Finding::Severity::Fault, node, std::move(reason)});
+}
+
+void ModelFacts::warn(std::string reason, std::optional<NodeRef> node, Finding::Kind kind) {
+  warnings_.push_back({kind, Finding::Severity::Warning, node, std::move(reason)});
 }
 
 void ModelFacts::checkGraph(int32_t index) {
   const Graph& checked = graph(index);
+  std::vector<bool>& holdsNumbers = holdsNumbers_.emplace_back(checked.tensors.size());
   for (NodeId id = 0; id < std::ssize(checked.nodes); ++id) {
-    const auto finding = [&](std::string_view text) {
-      return Finding{NodeRef{index, id},
-                     fmt::format("{}: {}", nodeLabel(*model_, {index, id}), text)};
-    };
+    const NodeRef ref{index, id};
+    const Node& node = checked.nodes[id];
+    const OpEntry& entry = operatorOf(node);
     const StaticTypes::NodeFacts& facts = types_[index].facts(id);
-    if (!facts.problem.empty()) problems_.push_back(finding(facts.problem));
-    for (const std::string& warning : facts.warnings) warnings_.push_back(finding(warning));
-    if (facts.problem.empty() && !operatorOf(checked.nodes[id]).canRun()) {
-      warnings_.push_back(finding("there is no kernel for this operator, so a run stops here"));
+    if (!facts.problem.empty()) noteInvalid(facts.problem, ref);
+    for (const std::string& warning : facts.warnings)
+      warn(warning, ref, facts.isMisdeclared ? Finding::Kind::Shape : Finding::Kind::Oddity);
+    if (facts.problem.empty() && !entry.canRun())
+      warn("there is no kernel for this operator, so a run stops here", ref,
+           Finding::Kind::NoKernel);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (checked.hasTensor(node.inputs[i]) && entry.kindOf(i) != OperandKind::Index)
+        holdsNumbers[node.inputs[i]] = true;
     }
   }
   for (const std::vector<TensorId>* ends : {&checked.inputs, &checked.outputs}) {
@@ -80,10 +86,9 @@ void ModelFacts::checkGraph(int32_t index) {
                     checked.tensors[id].type.count() == 0,
                 "no operator computes it");
       } catch (const Error& error) {
-        problems_.push_back(
-            {{},
-             fmt::format("{} '{}' of {}: {}", ends == &checked.inputs ? "input" : "output",
-                         tensorLabel(checked, id), graphLabel(*model_, index), error.what())});
+        noteInvalid(fmt::format("{} '{}' of {}: {}", ends == &checked.inputs ? "input" : "output",
+                                tensorLabel(checked, id), graphLabel(*model_, index),
+                                error.what()));
       }
     }
   }
@@ -96,10 +101,8 @@ void ModelFacts::checkSignatures() {
     };
     if (!model_->hasGraph(signature.graph) || !std::ranges::all_of(signature.inputs, exists) ||
         !std::ranges::all_of(signature.outputs, exists)) {
-      problems_.push_back(
-          {{},
-           fmt::format("signature '{}' names a subgraph or tensor that does not exist",
-                       printable(signature.key))});
+      noteInvalid(fmt::format("signature '{}' names a subgraph or tensor that does not exist",
+                              printable(signature.key)));
     }
   }
 }
@@ -112,7 +115,7 @@ void ModelFacts::checkRecursion() {
   std::vector<size_t> struck;
   for (size_t index = 0; index < count; ++index) {
     for (const Node& caller : model_->graphs[index].nodes) {
-      if (operatorOf(caller).trait != Trait::CallsSubgraphs) continue;
+      if (!operatorOf(caller).has(Trait::CallsSubgraphs)) continue;
       for (const SubgraphCall& call : subgraphsOf(caller)) {
         if (!model_->hasGraph(call.graph)) continue;
         callers[call.graph].push_back(index);
@@ -126,8 +129,7 @@ void ModelFacts::checkRecursion() {
       if (--openCalls[caller] == 0) struck.push_back(caller);
     }
   }
-  if (struck.size() < count)
-    problems_.push_back({{}, "a subgraph calls itself, directly or through others"});
+  if (struck.size() < count) noteInvalid("a subgraph calls itself, directly or through others");
 }
 
 TensorType ModelFacts::shownType(TensorRef tensor) const {
@@ -144,12 +146,19 @@ bool ModelFacts::isConstant(TensorRef tensor) const {
          !links.isInput(tensor.tensor) && !graph(tensor.graph).tensors[tensor.tensor].isVariable;
 }
 
+bool ModelFacts::steers(TensorRef tensor) const {
+  const TensorType& type = graph(tensor.graph).tensors[tensor.tensor].type;
+  const bool isPlainInteger =
+      (type.dtype == DType::Int32 || type.dtype == DType::Int64) && !type.isQuantized();
+  return isPlainInteger || (isInteger(type.dtype) && !holdsNumbers_[tensor.graph][tensor.tensor]);
+}
+
 Cost ModelFacts::constantCost(TensorRef tensor) const {
   if (!isConstant(tensor)) return {};
   const Tensor& constant = graph(tensor.graph).tensors[tensor.tensor];
   if (!constant.data || !isSaneShape(constant.type.shape)) return {};
   const int64_t tableBytes = constant.lookupTable ? constant.lookupTable->values->size() : 0;
-  return {.parameters = steers(constant.type) ? 0 : constant.type.count(),
+  return {.parameters = steers(tensor) ? 0 : constant.type.count(),
           .bytes = constant.data->size() + tableBytes};
 }
 

@@ -3,16 +3,10 @@
 #include <optional>
 #include <stop_token>
 
+#include "core/analysis/finding.h"
 #include "core/ops/static_types.h"
 
 namespace cs {
-
-struct Finding {
-  /// Absent if it is about the model or a graph as a whole.
-  std::optional<NodeRef> node;
-  /// Names the operator too.
-  std::string message;
-};
 
 struct Cost {
   /// Elements of constant operands, but for integers that steer, such as axes and shapes.
@@ -23,9 +17,6 @@ struct Cost {
 
   Cost& operator+=(const Cost& other);
 };
-
-/// Whether a constant of this type is axes, a shape or the like, and so no parameter.
-bool steers(const TensorType& type);
 
 /// The name of an operator of the original file; empty if it has none.
 std::string_view nameOfOrigin(const Model& model, uint32_t origin);
@@ -47,6 +38,10 @@ class ModelFacts {
   /// Neither an input, a variable nor computed.
   bool isConstant(TensorRef tensor) const;
 
+  /// Whether it is no parameter: an index to all that read it, or a plain wide integer, as in the
+  /// arithmetic on shapes.
+  bool steers(TensorRef tensor) const;
+
   /// What makes the model invalid, and oddities that a run gets past.
   const std::vector<Finding>& problems() const { return problems_; }
   const std::vector<Finding>& warnings() const { return warnings_; }
@@ -58,6 +53,9 @@ class ModelFacts {
   std::map<std::string, int64_t> operatorCounts() const;
 
  private:
+  void noteInvalid(std::string reason, std::optional<NodeRef> node = {});
+  void warn(std::string reason, std::optional<NodeRef> node = {},
+            Finding::Kind kind = Finding::Kind::Oddity);
   void checkGraph(int32_t index);
   void checkSignatures();
   void checkRecursion();
@@ -67,6 +65,8 @@ class ModelFacts {
   ModelPtr model_;
   std::vector<Topology> topologies_;
   std::vector<StaticTypes> types_;
+  /// By graph and tensor.
+  std::vector<std::vector<bool>> holdsNumbers_;
   std::vector<Finding> problems_;
   std::vector<Finding> warnings_;
 };

@@ -80,9 +80,10 @@ std::string section(std::string_view title, const std::vector<OperandSummary>& o
   return section(title, lines);
 }
 
-std::string section(std::string_view title, const std::vector<Finding>& findings) {
+std::string section(std::string_view title, const Model& model,
+                    const std::vector<Finding>& findings) {
   std::string text = findings.empty() ? "" : fmt::format("\n{}\n", title);
-  for (const Finding& finding : findings) text += fmt::format("  {}\n", finding.message);
+  for (const Finding& finding : findings) text += fmt::format("  {}\n", finding.message(model));
   return text;
 }
 
@@ -139,8 +140,9 @@ std::string formatModelSummary(const ModelFacts& facts) {
   return section("Model", summary.general).substr(1) + section("Inputs", summary.inputs) +
          section("Outputs", summary.outputs) + section("Signatures", summary.signatures) +
          section("Metadata", summary.metadata) + section("Packed files", summary.packedFiles) +
-         section("Operators", summary.operators) + section("Problems", facts.problems()) +
-         section("Warnings", facts.warnings());
+         section("Operators", summary.operators) +
+         section("Problems", facts.model(), facts.problems()) +
+         section("Warnings", facts.model(), facts.warnings());
 }
 
 }  // namespace cs

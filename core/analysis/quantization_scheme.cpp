@@ -88,9 +88,9 @@ Counts countOperators(const ModelFacts& facts) {
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
       if (!facts.types(index).facts(id).problem.empty()) continue;
       const Scheme scheme = schemeOf({graph.nodes[id], around});
-      const bool computes = operatorOf(graph.nodes[id]).category <= Category::Reduction;
-      const bool isLookup = scheme == Scheme::DynamicRange &&
-                            operatorOf(graph.nodes[id]).category == Category::Indexing;
+      const OpEntry& entry = operatorOf(graph.nodes[id]);
+      const bool computes = entry.category <= Category::Reduction;
+      const bool isLookup = scheme == Scheme::DynamicRange && entry.category == Category::Indexing;
       if (scheme != Scheme::None) ++(computes || isLookup ? computing : others)[scheme];
     }
   }

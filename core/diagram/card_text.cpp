@@ -32,11 +32,12 @@ std::string shortName(std::string_view name) {
 std::string describeConstant(const ModelFacts& facts, TensorRef ref) {
   const Tensor& tensor = facts.graph(ref.graph).tensors[ref.tensor];
   const TensorType& type = tensor.type;
+  const bool steers = facts.steers(ref);
   if (tensor.data && type.rank() <= 1 && isSaneShape(type.shape) && type.count() > 0 &&
-      type.count() <= (steers(type) ? 6 : 1) && (isInteger(type.dtype) || isFloat(type.dtype))) {
+      type.count() <= (steers ? 6 : 1) && (isInteger(type.dtype) || isFloat(type.dtype))) {
     try {
       const Value value = decodeConstant(facts.graph(ref.graph), ref.tensor);
-      if (!steers(type)) return fmt::format("= {:.4g}", realAt(value, 0));
+      if (!steers) return fmt::format("= {:.4g}", realAt(value, 0));
       return "= " + (type.rank() == 0 ? formatElement(value, 0) : formatShape(integersOf(value)));
     } catch (const Error&) {
       return "unreadable";

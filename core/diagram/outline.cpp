@@ -73,7 +73,7 @@ void Outline::findInlinedOperators(const std::vector<NodeId>& order) {
   isInlined_.resize(facts_->graph(graph_).nodes.size());
   for (const NodeId id : order) {
     const Node& node = facts_->node({graph_, id});
-    const bool decodesWeight = (node.code == Op::Dequantize || node.code == Op::Densify) &&
+    const bool decodesWeight = operatorOf(node).has(Trait::DecodesWeights) &&
                                (facts_->isConstant({graph_, node.input(0)}) ||
                                 isInlined(topology.producer(node.input(0))));
     const bool namesVariable = node.code == Op::VarHandle && node.inputs.empty();

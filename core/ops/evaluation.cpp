@@ -45,10 +45,9 @@ void applyDeclaration(TensorType& inferred, const TensorType& declared) {
 }
 
 bool mustRescale(const OpView& op) {
-  if (op.definition().trait != Trait::MovesData || !changesEncoding(op)) return false;
+  if (!op.definition().has(Trait::MovesData) || !changesEncoding(op)) return false;
   for (int i = 0; i < op.inputCount(); ++i) {
-    const bool isData =
-        op.has(i) && op.input(i).isQuantized() && elementSize(op.input(i).dtype) <= 2;
+    const bool isData = op.holdsNumbers(i) && op.input(i).isQuantized();
     if (isData && (op.input(i).dtype != op.output().dtype || op.input(i).isPerChannel()))
       return true;
   }
@@ -91,8 +90,7 @@ Types inferOutputs(const OpView& op) {
 
 bool changesEncoding(const OpView& op) {
   for (int i = 0; i < op.inputCount(); ++i) {
-    // Indices sometimes carry scales too.
-    if (!op.has(i) || !op.input(i).isQuantized() || elementSize(op.input(i).dtype) > 2) continue;
+    if (!op.holdsNumbers(i) || !op.input(i).isQuantized()) continue;
     for (int k = 0; k < op.outputCount(); ++k) {
       if (!sameEncoding(op.input(i), op.output(k))) return true;
     }
@@ -101,8 +99,7 @@ bool changesEncoding(const OpView& op) {
 }
 
 bool movesBetweenScales(const OpView& op) {
-  return op.definition().trait == Trait::MovesData && changesEncoding(op) &&
-         op.output().isQuantized();
+  return op.definition().has(Trait::MovesData) && changesEncoding(op) && op.output().isQuantized();
 }
 
 PreparedNode prepareNode(OpView op) {
@@ -113,7 +110,7 @@ PreparedNode prepareNode(OpView op) {
   for (const TensorType& type : types)
     prepared.outputTypes.push_back(std::make_shared<TensorType>(type));
   const bool hasWork =
-      op.definition().trait == Trait::HasState ||
+      op.definition().has(Trait::HasState) ||
       std::ranges::any_of(types, [](const TensorType& t) { return t.count() > 0; });
   if (hasWork) prepared.kernel = kernelFor(op);
   return prepared;

@@ -28,20 +28,40 @@ enum class Category : uint8_t {
 constexpr int kCategoryCount = static_cast<int>(Category::Other) + 1;
 std::string_view nameOf(Category category);
 
-enum class Trait : uint8_t {
-  None,
+/// Flags. Code outside the table asks for these, and keeps no list of opcodes.
+enum class Trait : uint16_t {
+  None = 0,
   /// Results are elements of the data operands. Where their quantization differs, TFLite copies
   /// the stored values, while ONE rescales them.
-  MovesData,
+  MovesData = 1 << 0,
   /// Reads or changes state that outlives the operator, so it runs even if nothing uses its
   /// results, in the file's order, and is never folded.
-  HasState,
+  HasState = 1 << 1,
   /// Has no state, but passes neither fold nor merge it: a file could not hold its result, or holds
   /// it compressed on purpose.
-  StaysAsWritten,
+  StaysAsWritten = 1 << 2,
   /// The interpreter runs its subgraphs; it has no kernel of its own.
-  CallsSubgraphs,
+  CallsSubgraphs = 1 << 3,
+  /// Each result element depends only on the operands' elements at its position.
+  Elementwise = 1 << 4,
+  /// Its two operands can change places.
+  Commutes = 1 << 5,
+  /// Only changes how its first operand is stored, laid out or bordered. Converters add and remove
+  /// these.
+  Adapts = 1 << 6,
+  /// Gives the same real numbers in another element type or scale.
+  Reencodes = 1 << 7,
+  /// Of a constant, it gives the weights that the constant stands for.
+  DecodesWeights = 1 << 8,
+  /// The result lies in a range that is the same for any input.
+  HasFixedRange = 1 << 9,
+  /// Each result element is a sum of products of the data and the weights, plus the bias.
+  IsLinearLayer = 1 << 10,
 };
+
+constexpr Trait operator|(Trait a, Trait b) {
+  return static_cast<Trait>(static_cast<uint16_t>(a) | static_cast<uint16_t>(b));
+}
 
 /// The loop of one node, for the operand types it was prepared with.
 struct Kernel {
@@ -61,10 +81,12 @@ struct OpDef {
   Op code;
   std::string_view customCode{};
   Category category = Category::Other;
-  /// The operands' roles, separated by spaces. "bias?" may be absent, and "inputs..." repeats.
+  /// The operands' roles, separated by spaces. "value?" may be absent, and "input..." repeats. A
+  /// sign gives any kind but data: "*filter" is weights, "+bias" a bias, "#axis" an index and
+  /// "@state" a state.
   std::string_view inputs = "input";
   std::string_view outputs = "output";
-  Trait trait = Trait::None;
+  Trait traits = Trait::None;
   /// Checks the operands and gives the outputs' types. Validation, passes and the interpreter
   /// share it, and `prepare` and `macs` are only called once it has passed.
   Types (*infer)(const OpView&) = nullptr;
@@ -73,5 +95,10 @@ struct OpDef {
   /// Multiply-accumulates. Null for operators that do none.
   int64_t (*macs)(const OpView&) = nullptr;
 };
+
+constexpr OpDef withTraits(OpDef def, Trait more) {
+  def.traits = def.traits | more;
+  return def;
+}
 
 }  // namespace cs

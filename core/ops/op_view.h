@@ -39,6 +39,10 @@ class OpView {
   int inputCount() const { return static_cast<int>(inputs_.size()); }
   int outputCount() const { return static_cast<int>(outputs_.size()); }
   bool has(int index) const { return index < inputCount() && inputs_[index] != nullptr; }
+  /// Present, and no index: a scale on it counts.
+  bool holdsNumbers(int index) const {
+    return has(index) && definition_->kindOf(index) != OperandKind::Index;
+  }
   const TensorType& input(int index = 0) const;
   /// As declared while `infer` runs, and as inferred afterwards.
   const TensorType& output(int index = 0) const;

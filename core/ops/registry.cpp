@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/ir/options.gen.h"
@@ -10,12 +11,19 @@
 namespace cs {
 namespace {
 
+/// In the order of OperandKind.
+constexpr std::string_view kKindSigns = " *+#@";
+
 std::vector<Role> parseRoles(std::string_view text) {
   std::vector<Role> roles;
   while (!text.empty()) {
-    const std::string_view word = text.substr(0, text.find(' '));
+    std::string_view word = text.substr(0, text.find(' '));
     text.remove_prefix(std::min(text.size(), word.size() + 1));
+    const size_t sign = kKindSigns.find(word[0]);
+    const bool isData = sign == std::string_view::npos;
+    word.remove_prefix(isData ? 0 : 1);
     roles.push_back({word.substr(0, word.find_first_of("?.")),
+                     isData ? OperandKind::Data : static_cast<OperandKind>(sign),
                      word.find('?') != std::string_view::npos, word.ends_with("...")});
   }
   return roles;
@@ -50,9 +58,21 @@ OpEntry::OpEntry(const OpDef& def)
 std::string OpEntry::inputRole(size_t index) const { return roleAt(inputRoles, index, "input"); }
 std::string OpEntry::outputRole(size_t index) const { return roleAt(outputRoles, index, "output"); }
 
+OperandKind OpEntry::kindOf(size_t input) const {
+  if (input < inputRoles.size()) return inputRoles[input].kind;
+  return !inputRoles.empty() && inputRoles.back().repeats ? inputRoles.back().kind
+                                                          : OperandKind::Data;
+}
+
+size_t OpEntry::find(OperandKind kind) const {
+  const auto found = std::ranges::find(inputRoles, kind, &Role::kind);
+  return found == inputRoles.end() ? SIZE_MAX : found - inputRoles.begin();
+}
+
 bool OpEntry::mayLackData(size_t input) const {
-  const bool isScratch = input < inputRoles.size() && inputRoles[input].name.ends_with("scratch");
-  return isScratch || trait == Trait::HasState;
+  // A recurrent layer's state must be declared a variable.
+  return has(Trait::HasState) ||
+         (kindOf(input) == OperandKind::State && category != Category::Recurrent);
 }
 
 const std::vector<OpEntry>& allOperators() {

@@ -5,8 +5,20 @@
 
 namespace cs {
 
+enum class OperandKind : uint8_t {
+  Data,
+  Weights,
+  /// Its scale, if it has one, is the data's times the weights'.
+  Bias,
+  /// Steers the operator: axes, a shape, indices. A scale on it means nothing.
+  Index,
+  /// Memory that the operator writes, or a handle to some.
+  State,
+};
+
 struct Role {
   std::string_view name;
+  OperandKind kind;
   bool isOptional;
   bool repeats;
 };
@@ -18,12 +30,16 @@ struct OpEntry : OpDef {
   /// "filter", or "input 2" for a role that repeats or an operand beyond the known ones.
   std::string inputRole(size_t index) const;
   std::string outputRole(size_t index) const;
-  /// Whether the operand may be bare memory, with neither data nor a producer: a state, or a role
-  /// whose name ends in "scratch".
+  OperandKind kindOf(size_t input) const;
+  /// The first operand of that kind; past any operand if there is none.
+  size_t find(OperandKind kind) const;
+
+  bool has(Trait trait) const { return (traits | trait) == traits; }
+  /// Whether the operand may be bare memory, with neither data nor a producer.
   bool mayLackData(size_t input) const;
-  bool canRun() const { return prepare != nullptr || trait == Trait::CallsSubgraphs; }
+  bool canRun() const { return prepare != nullptr || has(Trait::CallsSubgraphs); }
   /// Whether it may do more than compute its results.
-  bool hasEffects() const { return trait == Trait::HasState || trait == Trait::CallsSubgraphs; }
+  bool hasEffects() const { return has(Trait::HasState) || has(Trait::CallsSubgraphs); }
 
   std::vector<Role> inputRoles;
   std::vector<Role> outputRoles;

@@ -102,7 +102,7 @@ void StaticTypes::infer(const Node& node, const Topology& topology, NodeFacts& f
     return;
   } catch (const Error&) {
     // A rule may well fail on a shape that only stands in for the real one.
-    if (isCertain || entry.trait == Trait::CallsSubgraphs || !entry.canRun()) throw;
+    if (isCertain || entry.has(Trait::CallsSubgraphs) || !entry.canRun()) throw;
     return;
   }
   if (model_.format == Format::Tflite && movesBetweenScales(op)) {
@@ -114,6 +114,7 @@ void StaticTypes::infer(const Node& node, const Topology& topology, NodeFacts& f
     if (id == kNoTensor) continue;
     const Tensor& declared = graph_.tensors[id];
     if (disagrees(declared, outputs[i])) {
+      facts.isMisdeclared = true;
       facts.warnings.push_back(fmt::format("{} is declared {}, but comes out as {}",
                                            entry.outputRole(i), formatType(declared.type),
                                            formatType(outputs[i])));

@@ -12,6 +12,8 @@ class StaticTypes {
     /// Why the node cannot be valid; empty if nothing speaks against it.
     std::string problem;
     std::vector<std::string> warnings;
+    /// Whether one of them is that a result comes out otherwise than it is declared.
+    bool isMisdeclared = false;
     int64_t macs = 0;
   };
 

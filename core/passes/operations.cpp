@@ -75,18 +75,7 @@ void replaceRootThenActivate(Edit& edit, RewriterNode node, Activation activatio
   edit.replace(edit.root(), std::move(node));
 }
 
-bool isElementwise(const Node& node) {
-  static constexpr Op kCodes[] = {
-      Op::Abs,        Op::Add,       Op::Cast,      Op::Ceil,  Op::Cos,
-      Op::Dequantize, Op::Div,       Op::Elu,       Op::Equal, Op::Exp,
-      Op::Floor,      Op::FloorDiv,  Op::FloorMod,  Op::Gelu,  Op::Greater,
-      Op::Less,       Op::HardSwish, Op::LeakyRelu, Op::Log,   Op::Logistic,
-      Op::Maximum,    Op::Minimum,   Op::Mul,       Op::Neg,   Op::Pow,
-      Op::Prelu,      Op::Quantize,  Op::Relu,      Op::Relu6, Op::ReluN1To1,
-      Op::Round,      Op::Rsqrt,     Op::SelectV2,  Op::Sign,  Op::Sin,
-      Op::Sqrt,       Op::Square,    Op::Sub,       Op::Tanh,  Op::SquaredDifference};
-  return std::ranges::count(kCodes, node.code) > 0 || node.isCustom("Erf");
-}
+bool isElementwise(const Node& node) { return operatorOf(node).has(Trait::Elementwise); }
 
 Value int32List(const Ints& integers) {
   return fromIntegers({DType::Int32, {std::ssize(integers)}}, integers);

@@ -14,11 +14,6 @@ namespace {
 /// Exporters round constants such as 1/√2 to four or five digits.
 constexpr double kNumberTolerance = 2e-5;
 
-bool isCommutative(Op code) {
-  return code == Op::Add || code == Op::Mul || code == Op::Maximum || code == Op::Minimum ||
-         code == Op::SquaredDifference;
-}
-
 bool isNumber(const Rewriter& graph, TensorId tensor, double number) {
   return graph.isConstant(tensor) && graph.type(tensor).count() == 1 &&
          (isFloat(graph.type(tensor).dtype) || isInteger(graph.type(tensor).dtype)) &&
@@ -26,14 +21,15 @@ bool isNumber(const Rewriter& graph, TensorId tensor, double number) {
 }
 
 bool requantizes(const Rewriter& graph, const Node& node) {
-  return std::ranges::any_of(node.inputs, [&](TensorId id) {
-    if (id == kNoTensor) return false;
-    // Indices sometimes carry scales too.
-    const TensorType& type = graph.type(id);
-    if (!type.isQuantized() || elementSize(type.dtype) > 2) return false;
-    return operatorOf(node).trait == Trait::MovesData &&
-           (type.isPerChannel() || !sameEncoding(type, graph.type(node.output())));
-  });
+  const OpEntry& entry = operatorOf(node);
+  for (size_t i = 0; i < node.inputs.size() && entry.has(Trait::MovesData); ++i) {
+    if (node.inputs[i] == kNoTensor || entry.kindOf(i) == OperandKind::Index) continue;
+    const TensorType& type = graph.type(node.inputs[i]);
+    if (type.isQuantized() &&
+        (type.isPerChannel() || !sameEncoding(type, graph.type(node.output()))))
+      return true;
+  }
+  return false;
 }
 
 std::string describe(const Term& term) {
@@ -93,7 +89,7 @@ bool Matcher::matchOperator(const Term& term, TensorId tensor, const RewriterNod
     return reject(Fault::Shared, term, tensor, node);
 
   ++progress_;
-  const bool maySwap = isCommutative(node->code) && node->input(0) != node->input(1);
+  const bool maySwap = operatorOf(*node).has(Trait::Commutes) && node->input(0) != node->input(1);
   const bool matches =
       matchOperands(term, *node, 0, false, next) ||
       (maySwap && !term.parts.empty() && matchOperands(term, *node, 0, true, next));

@@ -75,7 +75,7 @@ std::vector<std::optional<Shape>> Resizings::infer(const Shapes& shapes, const N
     inputs[i] = &(operands[i] = rewriter_.type(node.inputs[i]).withShape(std::move(*shape)));
   }
   // A subgraph takes what it is given, whatever it declares.
-  if (operatorOf(node).trait == Trait::CallsSubgraphs) return results;
+  if (operatorOf(node).has(Trait::CallsSubgraphs)) return results;
   try {
     for (size_t i = 0; TensorType& type : rewriter_.infer(node, std::move(inputs)))
       results[i++] = std::move(type.shape);

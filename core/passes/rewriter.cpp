@@ -49,7 +49,7 @@ void requireSingleWriters(const Model& model, int32_t index) {
 
 bool isPure(const Graph& graph, const Node& node) {
   const OpEntry& entry = operatorOf(node);
-  return entry.canRun() && !entry.hasEffects() && entry.trait != Trait::StaysAsWritten &&
+  return entry.canRun() && !entry.hasEffects() && !entry.has(Trait::StaysAsWritten) &&
          std::ranges::none_of(node.inputs, [&](TensorId id) {
            return id != kNoTensor && graph.tensors[id].isVariable;
          });

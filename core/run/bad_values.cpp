@@ -121,9 +121,7 @@ int64_t findStart(BadValue kind, const OperatorEvent& event, const Value& result
 
 std::string describeElement(const OperatorEvent& event, const Value& result, int64_t position) {
   const OpEntry& entry = operatorOf(event.model.graphs[event.node.graph].nodes[event.node.node]);
-  const bool isElementwise = entry.category == Category::Arithmetic ||
-                             (entry.category == Category::Activation && entry.code != Op::Softmax &&
-                              entry.code != Op::LogSoftmax);
+  const bool isElementwise = entry.has(Trait::Elementwise);
   const Ints index = unravel(position, result.shape());
   std::vector<std::string> parts;
   for (size_t i = 0; i < event.inputs.size(); ++i) {

@@ -106,7 +106,7 @@ void Interpreter::execute(NodeRef node) {
             "whatever stands in for its kernel must give {}",
             plural(std::ssize(outputs), "output"));
     complete(notifyAfter(node, inputs, std::move(supplied)));
-  } else if (entry.trait == Trait::CallsSubgraphs) {
+  } else if (entry.has(Trait::CallsSubgraphs)) {
     enterSubgraph(node, inputs);
   } else {
     runKernel(node, inputs);

@@ -20,7 +20,7 @@ Interpreter started(Interpreter interpreter, int32_t graph, const std::vector<Va
 
 bool isReadByStatefulOperator(const Graph& graph, TensorId tensor) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return std::ranges::count(node.inputs, tensor) > 0 && operatorOf(node).trait == Trait::HasState;
+    return std::ranges::count(node.inputs, tensor) > 0 && operatorOf(node).has(Trait::HasState);
   });
 }
 
@@ -244,7 +244,7 @@ void Replay::beforeOperator(const OperatorEvent& event) {
   if (std::vector<Value> known = knownOutputs(event.node); !known.empty())
     event.intervention.outputs = std::move(known);
   if (!isFirstTaking() || !event.intervention.outputs.empty() ||
-      program_.checkedOperator(event.node).trait == Trait::CallsSubgraphs)
+      program_.checkedOperator(event.node).has(Trait::CallsSubgraphs))
     return;
   // Before the clock starts, since packing weights is no part of running.
   program_.prepared(event.node, {event.inputs.begin(), event.inputs.end()});

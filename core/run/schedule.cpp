@@ -20,7 +20,7 @@ class Dependencies {
     std::vector<bool> mayChange(graph.tensors.size());
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
       if (operatorOf(graph.nodes[id]).hasEffects()) isOrdered[id] = true;
-      if (operatorOf(graph.nodes[id]).trait != Trait::HasState) continue;
+      if (!operatorOf(graph.nodes[id]).has(Trait::HasState)) continue;
       for (const TensorId operand : graph.nodes[id].inputs) {
         if (!graph.hasTensor(operand) || mayChange[operand]) continue;
         mayChange[operand] = true;

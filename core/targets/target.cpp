@@ -15,9 +15,7 @@ namespace {
 using namespace kernels;
 
 Obstacle obstacle(Objection objection, std::optional<NodeRef> node, const std::string& subject) {
-  std::string message = fmt::format(
-      "{} cannot run {}{}: {}", describeKernels(objection.kernels), subject,
-      objection.kernels == kXnnpack ? " with XNNPACK, its default" : "", objection.reason);
+  std::string message = verdictOn(subject, objection);
   return {std::move(objection), node, std::move(message)};
 }
 
@@ -77,6 +75,12 @@ std::string_view describeKernels(KernelSets sets) {
   if (sets & kXnnpack) return "TFLite";
   if (sets & kOptimized) return "TFLite without XNNPACK";
   return sets & kReference ? "TFLite's reference kernels" : "TFLite without the Flex delegate";
+}
+
+std::string verdictOn(std::string_view subject, const Objection& objection) {
+  return fmt::format("{} cannot run {}{}: {}", describeKernels(objection.kernels), subject,
+                     objection.kernels == kXnnpack ? " with XNNPACK, its default" : "",
+                     objection.reason);
 }
 
 std::vector<Obstacle> obstaclesTo(Target target, const Model& model, const std::stop_token& stop) {

@@ -22,6 +22,9 @@ std::vector<std::string> namesOf(KernelSets sets);
 /// The subject of a sentence on what they do not run: "TFLite", "TFLite's reference kernels".
 std::string_view describeKernels(KernelSets sets);
 
+/// "TFLite cannot run ", the subject, and the reason.
+std::string verdictOn(std::string_view subject, const Objection& objection);
+
 /// Something in a model that keeps a runtime from running it rightly.
 struct Obstacle : Objection {
   /// Absent if it is about a tensor that no operator uses.

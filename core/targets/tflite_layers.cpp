@@ -114,14 +114,14 @@ void checkTransposedSizes(const OperatorUse& use, Objections& objections) {
 }  // namespace
 
 DType usualBiasType(const OperatorUse& use) {
-  const size_t input = LayerOperands(use.node.code).input;
+  const size_t input = LayerOperands(operatorOf(use.node)).input;
   return use.inputIs(input, kF32)   ? DType::Float32
          : use.inputIs(input, kQ16) ? DType::Int64
                                     : DType::Int32;
 }
 
 bool mixesFloat16(const OperatorUse& use) {
-  const LayerOperands at(use.node.code);
+  const LayerOperands at(operatorOf(use.node));
   if (!use.has(at.bias)) return false;
   const TensorId weights = use.node.inputs[at.weights];
   const TensorId bias = use.node.inputs[at.bias];
@@ -138,7 +138,7 @@ bool mixesFloat16(const OperatorUse& use) {
 }
 
 void demandsOfLayer(const OperatorUse& use, Objections& objections) {
-  const LayerOperands at(use.node.code);
+  const LayerOperands at(operatorOf(use.node));
   checkWeights(use, at, objections);
   checkBias(use, at, objections);
   checkResult(use, at, objections);

@@ -90,7 +90,7 @@ bool addZeroBias(Patient& op) {
 
 bool storeBiasAsRead(Patient& op) {
   const OperatorUse& use = op.use;
-  const size_t bias = LayerOperands(op.node.code).bias;
+  const size_t bias = LayerOperands(operatorOf(op.node)).bias;
   if (!isLayer(op.node) || !op.isStored(bias)) return false;
   const TensorType& stored = use.input(bias);
   const DType read = usualBiasType(use);

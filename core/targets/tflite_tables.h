@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ops/registry.h"
 #include "core/targets/kernel_row.h"
 
 // What the files that describe TFLite share.
@@ -19,10 +20,12 @@ VersionRange registeredVersions(Op code);
 
 /// The operands of a convolution or FULLY_CONNECTED.
 struct LayerOperands {
-  explicit LayerOperands(Op code)
-      : input(code == Op::TransposeConv ? 2 : 0), bias(code == Op::TransposeConv ? 3 : 2) {}
+  explicit LayerOperands(const OpEntry& entry)
+      : input(entry.find(OperandKind::Data)),
+        weights(entry.find(OperandKind::Weights)),
+        bias(entry.find(OperandKind::Bias)) {}
   size_t input;
-  size_t weights = 1;
+  size_t weights;
   size_t bias;
 };
 

@@ -62,8 +62,9 @@ def test_check_warns_and_with_a_target_finds_a_fault(cli, tmp_path):
     text = (
         "TFLite cannot run operator 0 (POW): it broadcasts at rank 5, where the kernel stops at 4"
     )
-    assert target_findings(cli, model) == [("warning", 0, text)]
-    assert target_findings(cli, model, "--target", "tflite", status=3) == [("fault", 0, text)]
+    found = "operator 0 (POW): " + text.replace("operator 0 (POW)", "it")
+    assert target_findings(cli, model) == [("warning", 0, found)]
+    assert target_findings(cli, model, "--target", "tflite", status=3) == [("fault", 0, found)]
     assert text in cli("info", model, "--target", "tflite").stdout
     (obstacle,) = cli.json("info", model, "--target", "tflite")["obstacles"]
     assert obstacle["kernels"] == ["reference", "optimized", "xnnpack"]

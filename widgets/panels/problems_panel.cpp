@@ -48,14 +48,14 @@ ProblemsPanel::ProblemsPanel(Document& document)
   // The full check reads every weight, so it waits until the panel is looked at.
   connect(&document, &Document::modelChanged, this, [this] {
     job_.cancel();
-    problems_.clear();
+    findings_.clear();
     list_->clear();
     showCount(document_.facts()->problems().size() + document_.facts()->warnings().size());
     invalidate();
   });
   connect(list_, &QListWidget::currentRowChanged, this, [this](int row) {
-    if (row >= 0 && row < std::ssize(problems_) && problems_[row].node)
-      document_.reveal(Selection::of(*problems_[row].node));
+    if (row >= 0 && row < std::ssize(findings_) && findings_[row].node)
+      document_.reveal(Selection::of(*findings_[row].node));
   });
 }
 
@@ -74,29 +74,29 @@ void ProblemsPanel::check(bool runs) {
   job_.start(
       [facts = document_.facts(), inputs = state.inputs.request, signature = state.signature,
        options = state.options, runs, target](const std::stop_token& stop) {
-        return runs ? checkModel(*facts, {inputs, signature, {}, options, stop, target}).problems
+        return runs ? checkModel(*facts, {inputs, signature, {}, options, stop, target}).findings
                     : checkFile(*facts, stop, target);
       },
-      [this, runs](std::vector<Problem> problems) { list(std::move(problems), runs); },
+      [this, runs](std::vector<Finding> findings) { list(std::move(findings), runs); },
       [this](const QString& message) { status_->setText(message); });
 }
 
-void ProblemsPanel::list(std::vector<Problem> problems, bool hasRun) {
+void ProblemsPanel::list(std::vector<Finding> findings, bool hasRun) {
   constexpr size_t kMostListed = 1000;
-  const int64_t faults = std::ranges::count(problems, true, &Problem::isFault);
+  const int64_t faults = std::ranges::count(findings, true, &Finding::isFault);
   status_->setText(toQt(
       fmt::format("{} and {} in the file{}.{}", plural(faults, "fault"),
-                  plural(std::ssize(problems) - faults, "warning"), hasRun ? " and its run" : "",
-                  problems.size() > kMostListed ? " Only the first are listed." : "")));
-  showCount(problems.size());
-  problems_.clear();
+                  plural(std::ssize(findings) - faults, "warning"), hasRun ? " and its run" : "",
+                  findings.size() > kMostListed ? " Only the first are listed." : "")));
+  showCount(findings.size());
+  findings_.clear();
   list_->clear();
-  std::ranges::stable_sort(problems, std::greater(), &Problem::isFault);
-  problems_.assign(problems.begin(), problems.begin() + std::min(problems.size(), kMostListed));
+  std::ranges::stable_sort(findings, std::greater(), &Finding::isFault);
+  findings_.assign(findings.begin(), findings.begin() + std::min(findings.size(), kMostListed));
   const Theme& theme = Theme::of(palette());
-  for (const Problem& problem : problems_)
-    (new QListWidgetItem(toSentence(problem.message), list_))
-        ->setData(Qt::DecorationRole, problem.isFault ? theme.error : theme.current);
+  for (const Finding& finding : findings_)
+    (new QListWidgetItem(toSentence(finding.message(document_.facts()->model())), list_))
+        ->setData(Qt::DecorationRole, finding.isFault() ? theme.error : theme.current);
   if (hasRun && faults > 0) list_->setCurrentRow(0);
 }
 

@@ -12,7 +12,7 @@ namespace cs {
 
 class Document;
 
-/// What `check` finds in the file and, on request, in a run. Each problem links to its operator.
+/// What `check` finds in the file and, on request, in a run. Each finding links to its operator.
 class ProblemsPanel : public Panel {
   Q_OBJECT
 
@@ -22,14 +22,14 @@ class ProblemsPanel : public Panel {
  private:
   void refresh() override;
   void check(bool runs);
-  void list(std::vector<Problem> problems, bool hasRun);
+  void list(std::vector<Finding> findings, bool hasRun);
   void showCount(size_t count);
 
   Document& document_;
   QLabel* status_;
   QComboBox* target_;
   QListWidget* list_;
-  std::vector<Problem> problems_;
+  std::vector<Finding> findings_;
   LatestJob job_;
 };
 

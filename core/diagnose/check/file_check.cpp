@@ -23,12 +23,12 @@ double widthOf(const TensorType& type) {
 /// Checks the valid operators of one graph.
 class GraphCheck {
  public:
-  GraphCheck(const ModelFacts& facts, int32_t index, std::vector<Problem>& problems)
+  GraphCheck(const ModelFacts& facts, int32_t index, std::vector<Finding>& findings)
       : facts_(facts),
         index_(index),
         graph_(facts.graph(index)),
         topology_(facts.topology(index)),
-        problems_(problems),
+        findings_(findings),
         isChecked_(graph_.tensors.size()) {}
 
   void run(const std::stop_token& stop) {
@@ -40,22 +40,23 @@ class GraphCheck {
       const Node& node = graph_.nodes[id];
       // An invalid operator may have lost its link to the ones before it.
       if (!isLive[id] && facts_.problems().empty())
-        report(ProblemKind::Dead, false, "no output depends on it");
+        report(Finding::Kind::Dead, false, "no output depends on it");
       try {
         for (const TensorId tensor : node.inputs) checkTensor(tensor);
         for (const TensorId tensor : node.outputs) checkTensor(tensor);
         checkBias(node);
         if (node.code == Op::Concatenation) checkRanges(node);
       } catch (const Error& error) {
-        report(ProblemKind::Oddity, false, fmt::format("it was not checked: {}", error.what()));
+        report(Finding::Kind::Oddity, false, fmt::format("it was not checked: {}", error.what()));
       }
     }
   }
 
  private:
-  void report(ProblemKind kind, bool isFault, const std::string& text) {
-    problems_.push_back(
-        {kind, isFault, current_, nodeLabel(facts_.model(), current_) + ": " + text});
+  void report(Finding::Kind kind, bool isFault, std::string reason, TensorId tensor = kNoTensor,
+              std::vector<Finding::Figure> figures = {}) {
+    findings_.push_back(
+        {kind, faultIf(isFault), current_, std::move(reason), tensor, std::move(figures)});
   }
 
   const TensorType& typeOf(TensorId id) const { return graph_.tensors[id].type; }
@@ -83,10 +84,11 @@ class GraphCheck {
     const Value value = decodeConstant(graph_, id);
     const TensorStatistics statistics = statisticsOf(value);
     if (statistics.whole.nans == 0) return;
-    report(ProblemKind::Nan, true,
+    report(Finding::Kind::Nan, true,
            fmt::format("the constant '{}' holds {} NaN, the first at {}", tensorLabel(graph_, id),
                        statistics.whole.nans,
-                       formatShape(unravel(statistics.nanPositions[0], value.shape()))));
+                       formatShape(unravel(statistics.nanPositions[0], value.shape()))),
+           id, {{"count", static_cast<double>(statistics.whole.nans)}});
   }
 
   void checkScales(TensorId id) {
@@ -99,9 +101,10 @@ class GraphCheck {
     const bool isFault = isAbsurd(*bad) || (elementSize(typeOf(id).dtype) <= 2 &&
                                             (!graph_.tensors[id].data || erasesWeights(id)));
     report(
-        ProblemKind::Scale, isFault,
+        Finding::Kind::Scale, isFault,
         fmt::format("'{}' has the scale {}{}", tensorLabel(graph_, id), *bad,
-                    scales.size() > 1 ? fmt::format(" in channel {}", bad - scales.begin()) : ""));
+                    scales.size() > 1 ? fmt::format(" in channel {}", bad - scales.begin()) : ""),
+        id, {{"scale", *bad}, {"channel", static_cast<double>(bad - scales.begin())}});
   }
 
   bool erasesWeights(TensorId id) const {
@@ -119,18 +122,16 @@ class GraphCheck {
   }
 
   void checkBias(const Node& node) {
-    const bool isTransposed = node.code == Op::TransposeConv;
-    if (!isTransposed && node.code != Op::Conv2D && node.code != Op::DepthwiseConv2D &&
-        node.code != Op::FullyConnected) {
-      return;
-    }
-    const TensorId input = node.input(isTransposed ? 2 : 0);
-    const TensorId bias = node.input(isTransposed ? 3 : 2);
-    for (const TensorId id : {input, node.input(1), bias, node.output()}) {
+    const OpEntry& entry = operatorOf(node);
+    if (!entry.has(Trait::IsLinearLayer)) return;
+    const TensorId input = node.input(entry.find(OperandKind::Data));
+    const TensorId filter = node.input(entry.find(OperandKind::Weights));
+    const TensorId bias = node.input(entry.find(OperandKind::Bias));
+    for (const TensorId id : {input, filter, bias, node.output()}) {
       if (id == kNoTensor || !typeOf(id).isQuantized()) return;
     }
     if (!graph_.tensors[bias].data) return;
-    const TensorType& weights = typeOf(node.input(1));
+    const TensorType& weights = typeOf(filter);
     const Value biases = decodeConstant(graph_, bias);
     if (weights.isPerChannel() && std::ssize(weights.quantization->scales) != biases.count())
       return;
@@ -150,7 +151,8 @@ class GraphCheck {
           "moves the result by {:.1f} steps",
           channel, stated, wanted, steps);
     }
-    if (!worst.empty()) report(ProblemKind::BiasScale, worstSteps > 1, worst);
+    if (!worst.empty())
+      report(Finding::Kind::BiasScale, worstSteps > 1, worst, bias, {{"steps", worstSteps}});
   }
 
   void checkRanges(const Node& node) {
@@ -163,11 +165,12 @@ class GraphCheck {
         id = graph_.nodes[producer].input(0);
       if (!graph_.hasTensor(id) || !typeOf(id).isQuantized()) continue;
       if (!(widthOf(result) > kUnequalRanges * widthOf(typeOf(id)))) continue;
-      report(ProblemKind::ConcatRange, false,
+      report(Finding::Kind::ConcatRange, false,
              fmt::format("'{}' spans {:.4g} and the result {:.4g}, which leaves it {:.0f} of the "
                          "result's levels",
                          tensorLabel(graph_, id), widthOf(typeOf(id)), widthOf(result),
-                         std::ceil(widthOf(typeOf(id)) / result.scale())));
+                         std::ceil(widthOf(typeOf(id)) / result.scale())),
+             id, {{"span", widthOf(typeOf(id))}, {"result_span", widthOf(result)}});
       return;
     }
   }
@@ -176,50 +179,30 @@ class GraphCheck {
   int32_t index_;
   const Graph& graph_;
   const Topology& topology_;
-  std::vector<Problem>& problems_;
+  std::vector<Finding>& findings_;
   std::vector<bool> isChecked_;
   NodeRef current_;
 };
 
-bool hasMisdeclaredResult(const ModelFacts& facts, NodeRef node) {
-  const StaticTypes& inferred = facts.types(node.graph);
-  return std::ranges::any_of(facts.node(node).outputs, [&](TensorId id) {
-    if (!facts.graph(node.graph).hasTensor(id) || !inferred.isCertain(id)) return false;
-    const TensorType declared = facts.shownType({node.graph, id});
-    return declared.dtype != inferred.type(id).dtype ||
-           !fitsShape(inferred.type(id).shape, declared.shape);
-  });
-}
-
-ProblemKind kindOfWarning(const ModelFacts& facts, const Finding& warning) {
-  if (!warning.node) return ProblemKind::Oddity;
-  if (!operatorOf(facts.node(*warning.node)).canRun()) return ProblemKind::NoKernel;
-  return hasMisdeclaredResult(facts, *warning.node) ? ProblemKind::Shape : ProblemKind::Oddity;
-}
-
 }  // namespace
 
-std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop,
+std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& stop,
                                std::optional<Target> target) {
-  std::vector<Problem> problems;
-  for (const Finding& each : facts.problems())
-    problems.push_back({ProblemKind::Invalid, true, each.node, each.message});
-  for (const Finding& each : facts.warnings())
-    problems.push_back({kindOfWarning(facts, each), false, each.node, each.message});
+  std::vector<Finding> findings = facts.problems();
+  std::ranges::copy(facts.warnings(), std::back_inserter(findings));
   for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph)
-    GraphCheck(facts, graph, problems).run(stop);
-  for (const Finding& each : overlapsInStoredPlan(facts, stop))
-    problems.push_back({ProblemKind::PlanOverlap, true, each.node, each.message});
+    GraphCheck(facts, graph, findings).run(stop);
+  std::ranges::move(overlapsInStoredPlan(facts, stop), std::back_inserter(findings));
   if (target || facts.model().format == Format::Tflite) {
     for (const Obstacle& each : obstaclesTo(target.value_or(Target::Tflite), facts.model(), stop)) {
       // Few apps choose the reference kernels.
       if (target || each.kernels != kernels::kReference)
-        problems.push_back(
-            {ProblemKind::Target, target && each.isFault(), each.node, each.message});
+        findings.push_back({Finding::Kind::Target, faultIf(target && each.isFault()), each.node,
+                            each.node ? verdictOn("it", each) : each.message});
     }
   }
-  std::ranges::stable_sort(problems, {}, &Problem::node);
-  return problems;
+  std::ranges::stable_sort(findings, {}, &Finding::node);
+  return findings;
 }
 
 }  // namespace cs

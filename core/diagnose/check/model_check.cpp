@@ -10,16 +10,7 @@
 
 namespace cs {
 
-std::string_view nameOf(ProblemKind kind) {
-  constexpr std::string_view kNames[] = {
-      "invalid",    "shape",        "no_kernel", "oddity", "scale", "bias_scale", "concat_range",
-      "dead",       "plan_overlap", "nan",       "inf",    "fp16",  "saturation", "constant_output",
-      "run_failed", "target"};
-  static_assert(std::size(kNames) == static_cast<size_t>(ProblemKind::Target) + 1);
-  return kNames[static_cast<size_t>(kind)];
-}
-
-bool CheckResult::hasFault() const { return std::ranges::any_of(problems, &Problem::isFault); }
+bool CheckResult::hasFault() const { return std::ranges::any_of(findings, &Finding::isFault); }
 
 CheckResult checkModel(const ModelFacts& facts, const CheckRequest& request) {
   CheckResult result{checkFile(facts, request.stop, request.target), {}};
@@ -33,7 +24,7 @@ CheckResult checkModel(const ModelFacts& facts, const CheckRequest& request) {
       entry.inputs.empty() || std::ranges::any_of(request.inputs.sources, [](const auto& text) {
         return InputSource::parse(text).kind != InputSource::Kind::Random;
       });
-  RunCheck check(facts, entry.graph, hasRealInputs, result.problems);
+  RunCheck check(facts, entry.graph, hasRealInputs, result.findings);
   Program program(facts.sharedModel(), request.options);
   Interpreter interpreter(program);
   std::set<std::string> notices;
@@ -62,8 +53,8 @@ CheckResult checkModel(const ModelFacts& facts, const CheckRequest& request) {
     if (request.progress) request.progress(index + 1, count);
   }
   check.finish(inputsVaried);
-  std::ranges::stable_sort(result.problems, {}, [&](const Problem& problem) {
-    return problem.node ? check.positionOf(*problem.node) : -1;
+  std::ranges::stable_sort(result.findings, {}, [&](const Finding& finding) {
+    return finding.node ? check.positionOf(*finding.node) : -1;
   });
   return result;
 }

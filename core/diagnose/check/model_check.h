@@ -9,40 +9,9 @@
 
 namespace cs {
 
-enum class ProblemKind : uint8_t {
-  Invalid,
-  Shape,
-  NoKernel,
-  Oddity,
-  Scale,
-  BiasScale,
-  ConcatRange,
-  Dead,
-  PlanOverlap,
-  Nan,
-  Infinity,
-  Float16,
-  Saturation,
-  ConstantOutput,
-  RunFailed,
-  Target,
-};
-/// As the JSON has it: "bias_scale", "fp16".
-std::string_view nameOf(ProblemKind kind);
-
-struct Problem {
-  ProblemKind kind;
-  /// Otherwise a warning, which healthy models have too.
-  bool isFault;
-  /// Absent if it is about the model as a whole.
-  std::optional<NodeRef> node;
-  /// Names the operator too.
-  std::string message;
-};
-
 struct CheckResult {
   /// In execution order.
-  std::vector<Problem> problems;
+  std::vector<Finding> findings;
   /// What was done to the inputs, each line once.
   std::vector<std::string> notices;
 
@@ -51,7 +20,7 @@ struct CheckResult {
 
 /// From the file alone, in the file's order. What the target cannot run is a fault. Without one,
 /// what TFLite cannot run in a .tflite file is a warning.
-std::vector<Problem> checkFile(const ModelFacts& facts, const std::stop_token& stop = {},
+std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& stop = {},
                                std::optional<Target> target = {});
 
 struct CheckRequest {

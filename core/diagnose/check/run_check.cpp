@@ -19,9 +19,9 @@ constexpr int64_t kFewestForShare = 16;
 }  // namespace
 
 RunCheck::RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
-                   std::vector<Problem>& problems)
-    : facts_(facts), entry_(entry), hasRealInputs_(hasRealInputs), problems_(problems) {
-  for (const Problem& known : problems) {
+                   std::vector<Finding>& findings)
+    : facts_(facts), entry_(entry), hasRealInputs_(hasRealInputs), findings_(findings) {
+  for (const Finding& known : findings) {
     if (known.node) reported_.emplace(known.kind, *known.node);
   }
 }
@@ -29,7 +29,7 @@ RunCheck::RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
 void RunCheck::afterOperator(const OperatorEvent& event) {
   positions_.emplace(event.node, std::ssize(positions_));
   // What comes out of a subgraph started at an operator inside it.
-  if (operatorOf(facts_.node(event.node)).trait == Trait::CallsSubgraphs) return;
+  if (operatorOf(facts_.node(event.node)).has(Trait::CallsSubgraphs)) return;
   for (const Value& result : event.outputs) {
     if (!result) continue;
     if (result.type().isQuantized()) checkSaturation(event, result);
@@ -40,13 +40,13 @@ void RunCheck::afterOperator(const OperatorEvent& event) {
 void RunCheck::checkFloats(const OperatorEvent& event, const Value& result) {
   struct Search {
     BadValue value;
-    ProblemKind kind;
+    Finding::Kind kind;
     std::string_view what;
   };
   constexpr Search kSearches[] = {
-      {BadValue::Nan, ProblemKind::Nan, "NaN"},
-      {BadValue::Infinity, ProblemKind::Infinity, "infinity"},
-      {BadValue::BeyondFloat16, ProblemKind::Float16, "a value beyond float16's 65504"}};
+      {BadValue::Nan, Finding::Kind::Nan, "NaN"},
+      {BadValue::Infinity, Finding::Kind::Infinity, "infinity"},
+      {BadValue::BeyondFloat16, Finding::Kind::Float16, "a value beyond float16's 65504"}};
   const auto isComputed = [&, graph = event.node.graph](TensorId id) {
     return !facts_.isConstant({graph, id}) &&
            !(graph == entry_ && facts_.topology(graph).isInput(id));
@@ -65,14 +65,14 @@ void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) 
   const OpEntry& entry = operatorOf(node);
   // Activations saturate by design, and the rest pass on what they are given.
   if (result.count() < kFewestForShare || entry.category == Category::Activation ||
-      entry.category == Category::Pooling || entry.trait == Trait::MovesData) {
+      entry.category == Category::Pooling || entry.has(Trait::MovesData)) {
     return;
   }
   const double share = saturatedShare(result);
   if (share < kHeavySaturation) return;
   const bool endsAtSix = std::abs(statisticsOf(result).whole.max - 6) <= result.type().scale();
   if (endsAtSix) return;
-  report(ProblemKind::Saturation, false, event.node,
+  report(Finding::Kind::Saturation, false, event.node,
          fmt::format("{:.0f}% of its result lies at an end of the {} range", 100 * share,
                      nameOf(result.dtype())));
 }
@@ -87,9 +87,11 @@ void RunCheck::runFinished(const Model& /*model*/, int32_t /*graph*/,
 
 void RunCheck::runFailed(NodeRef node, const std::string& message) {
   const bool isOurLimit = node.node != kNoNode && !operatorOf(facts_.node(node)).canRun();
-  problems_.push_back({ProblemKind::RunFailed, hasRealInputs_ && !isOurLimit,
+  const std::string label = node.node == kNoNode ? "" : nodeLabel(facts_.model(), node) + ": ";
+  const std::string reason = message.substr(message.starts_with(label) ? label.size() : 0);
+  findings_.push_back({Finding::Kind::RunFailed, faultIf(hasRealInputs_ && !isOurLimit),
                        node.node == kNoNode ? std::nullopt : std::optional(node),
-                       message + "; the run ends here, so later values are not checked"});
+                       reason + "; the run ends here, so later values are not checked"});
 }
 
 void RunCheck::finish(bool inputsVaried) {
@@ -110,7 +112,7 @@ void RunCheck::reportOutput(size_t index, std::string_view text) {
   const TensorId id = facts_.graph(entry_).outputs[index];
   const NodeId producer = facts_.topology(entry_).producer(id);
   if (producer == kNoNode) return;
-  report(ProblemKind::ConstantOutput, false, {entry_, producer},
+  report(Finding::Kind::ConstantOutput, false, {entry_, producer},
          fmt::format("the output '{}' {}", tensorLabel(facts_.graph(entry_), id), text));
 }
 
@@ -119,14 +121,13 @@ int64_t RunCheck::positionOf(NodeRef node) const {
   return found == positions_.end() ? std::ssize(positions_) : found->second;
 }
 
-void RunCheck::report(ProblemKind kind, bool isFault, NodeRef node, const std::string& text) {
+void RunCheck::report(Finding::Kind kind, bool isFault, NodeRef node, const std::string& text) {
   if (!reported_.emplace(kind, node).second) return;
   kindsSeen_.insert(kind);
   const std::string where = !hasRealInputs_   ? " (on random inputs)"
                             : record_.empty() ? ""
                                               : " (" + printable(record_) + ")";
-  problems_.push_back({kind, isFault && hasRealInputs_, node,
-                       fmt::format("{}: {}{}", nodeLabel(facts_.model(), node), text, where)});
+  findings_.push_back({kind, faultIf(isFault && hasRealInputs_), node, text + where});
 }
 
 }  // namespace cs

@@ -7,12 +7,12 @@
 
 namespace cs {
 
-/// Finds the problems that only a run shows. Each kind is reported once for an operator.
+/// Finds the findings that only a run shows. Each kind is reported once for an operator.
 class RunCheck : public Observer {
  public:
   /// Runs start in subgraph `entry`. On made-up inputs, nothing that a run shows is a fault.
   RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
-           std::vector<Problem>& problems);
+           std::vector<Finding>& findings);
 
   /// Names the record in what is reported from now on.
   void setRecord(std::string name) { record_ = std::move(name); }
@@ -29,16 +29,16 @@ class RunCheck : public Observer {
  private:
   void checkFloats(const OperatorEvent& event, const Value& result);
   void checkSaturation(const OperatorEvent& event, const Value& result);
-  void report(ProblemKind kind, bool isFault, NodeRef node, const std::string& text);
+  void report(Finding::Kind kind, bool isFault, NodeRef node, const std::string& text);
   void reportOutput(size_t index, std::string_view text);
 
   const ModelFacts& facts_;
   int32_t entry_;
   bool hasRealInputs_;
-  std::vector<Problem>& problems_;
+  std::vector<Finding>& findings_;
   std::string record_;
-  std::set<std::pair<ProblemKind, NodeRef>> reported_;
-  std::set<ProblemKind> kindsSeen_;
+  std::set<std::pair<Finding::Kind, NodeRef>> reported_;
+  std::set<Finding::Kind> kindsSeen_;
   std::map<NodeRef, int64_t> positions_;
   /// The first run's outputs. One is emptied once another run gives something else.
   std::vector<Value> unchanged_;

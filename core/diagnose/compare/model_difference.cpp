@@ -23,7 +23,9 @@ class OperatorPairing {
     if (was == kNoNode || is == kNoNode || nodeMap_[was] != kNoNode || isPaired_[is]) return;
     const Node& a = theirs_.nodes[was];
     const Node& b = ours_.nodes[is];
-    if (a.code != b.code && (needsSameType || isAdapter(a) || isAdapter(b))) return;
+    if (a.code != b.code &&
+        (needsSameType || operatorOf(a).has(Trait::Adapts) || operatorOf(b).has(Trait::Adapts)))
+      return;
     nodeMap_[was] = is;
     isPaired_[is] = true;
   }

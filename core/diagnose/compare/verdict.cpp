@@ -141,7 +141,7 @@ class Judge {
                                                   : compared.referenceStep;
     const ErrorSums& error = compared.local.whole();
     if (error.count < kFewestForSqnr && error.largest <= kGrossSteps * step) return true;
-    if (!hasFixedRange(node) && step != inputStep) return false;
+    if (!operatorOf(node).has(Trait::HasFixedRange) && step != inputStep) return false;
     // Over a data set some outlier of an operand is clipped, and spoils the largest error.
     const bool readsOutlier = !inputs.empty() && isClipped_[inputs[0]];
     return error.largest <= kKernelSteps * step ||

@@ -64,7 +64,7 @@ Values runOutputs(const ModelPtr& model, const VerificationInputs& entry, Values
 bool hasState(const Model& model) {
   return std::ranges::any_of(model.graphs, [](const Graph& graph) {
     return std::ranges::any_of(
-        graph.nodes, [](const Node& node) { return operatorOf(node).trait == Trait::HasState; });
+        graph.nodes, [](const Node& node) { return operatorOf(node).has(Trait::HasState); });
   });
 }
 

@@ -29,8 +29,7 @@ std::vector<Value> computeInFloat(const OperatorEvent& event, std::vector<Value>
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!operands[i]) continue;
     const TensorType& type = operands[i].type();
-    // Axes and shapes sometimes carry scales.
-    const bool isReal = elementSize(type.dtype) <= 2 || operatorOf(node).inputRole(i) == "bias";
+    const bool isReal = operatorOf(node).kindOf(i) != OperandKind::Index;
     inputs.push_back(type.isQuantized() && isReal ? dequantize(operands[i]) : operands[i]);
     graph.inputs.push_back(node.inputs[i] = declare(inputs.back().type()));
   }
@@ -103,7 +102,7 @@ class Substitution : public Observer {
     const auto isUnrounded = [&](TensorId id) { return unrounded_.contains(id); };
     if (std::ranges::none_of(node.inputs, isUnrounded) || operatorOf(node).hasEffects())
       return results;
-    if (onlyChangesEncoding(node)) return {unrounded_.at(node.input(0))};
+    if (operatorOf(node).has(Trait::Reencodes)) return {unrounded_.at(node.input(0))};
     std::vector<Value> operands(event.inputs.begin(), event.inputs.end());
     for (size_t i = 0; i < operands.size(); ++i) {
       if (isUnrounded(node.inputs[i])) operands[i] = unrounded_.at(node.inputs[i]);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/ops/registry.h"
-
 namespace cs {
 
 Precision precisionOf(const TensorType& type) {
@@ -19,12 +17,6 @@ double noiseLimitDb(Precision precision) {
   return kLimits[static_cast<size_t>(precision)];
 }
 
-bool isAdapter(const Node& node) {
-  constexpr Op kAdapters[] = {Op::Quantize, Op::Dequantize, Op::Transpose, Op::Reshape,
-                              Op::Squeeze,  Op::ExpandDims, Op::Pad,       Op::Padv2};
-  return std::ranges::count(kAdapters, node.code) > 0;
-}
-
 DataFlow::DataFlow(const Model& model, int32_t index)
     : model_(model), index_(index), topology_(graph()), varies_(graph().tensors.size()) {
   for (TensorId id = 0; id < std::ssize(graph().tensors); ++id) {
@@ -34,7 +26,7 @@ DataFlow::DataFlow(const Model& model, int32_t index)
   }
   for (const NodeId id : topology_.order()) {
     const Node& node = graph().nodes[id];
-    const bool nodeVaries = !dataInputs(node).empty() || operatorOf(node).trait == Trait::HasState;
+    const bool nodeVaries = !dataInputs(node).empty() || operatorOf(node).has(Trait::HasState);
     Precision coarsest = Precision::Float32;
     for (const TensorId input : node.inputs) {
       if (graph().hasTensor(input)) coarsest = std::max(coarsest, precisions_[input]);
@@ -50,7 +42,8 @@ DataFlow::DataFlow(const Model& model, int32_t index)
       if (!nodeVaries) continue;
       varies_[output] = true;
       computed_.push_back(output);
-      if (isAdapter(node) && varies(node.input(0))) sources_[output] = sources_[node.input(0)];
+      if (operatorOf(node).has(Trait::Adapts) && varies(node.input(0)))
+        sources_[output] = sources_[node.input(0)];
     }
   }
 }

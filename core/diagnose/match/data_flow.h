@@ -2,6 +2,7 @@
 
 #include "core/ir/model.h"
 #include "core/ir/topology.h"
+#include "core/ops/registry.h"
 
 namespace cs {
 
@@ -10,17 +11,6 @@ enum class Precision : uint8_t { Float32, Float16, Quantized };
 Precision precisionOf(const TensorType& type);
 /// The SQNR below which a difference is no longer rounding noise.
 double noiseLimitDb(Precision precision);
-
-/// Whether the operator only changes how its first operand is stored, laid out or bordered.
-/// Converters add and remove these.
-bool isAdapter(const Node& node);
-inline bool onlyChangesEncoding(const Node& node) {
-  return node.code == Op::Quantize || node.code == Op::Dequantize;
-}
-/// Whether the result lies in a range that is the same for any input.
-inline bool hasFixedRange(const Node& node) {
-  return node.code == Op::Softmax || node.code == Op::Logistic || node.code == Op::Tanh;
-}
 
 /// What comparing needs to know about one subgraph of a model, which must outlive it.
 class DataFlow {

@@ -109,7 +109,8 @@ std::vector<Hints::Hint> Hints::of(TensorId tensor,
   const Node& node = *ours.producer(tensor);
   std::vector<Hint> hints;
   if (byOrigin_[tensor] >= 0)
-    hints.push_back({byOrigin_[tensor], PairedBy::Origin, isAdapter(node) ? 0 : 2});
+    hints.push_back(
+        {byOrigin_[tensor], PairedBy::Origin, operatorOf(node).has(Trait::Adapts) ? 0 : 2});
   if (const int32_t named = byName_[tensor]; named >= 0) {
     const Node* other = theirs ? theirs->producer(named) : &node;
     hints.push_back({named, PairedBy::Name, other && other->code == node.code ? kVouched + 1 : 1});
@@ -122,7 +123,8 @@ std::vector<Hints::Hint> Hints::of(TensorId tensor,
     hints.push_back({theirs->graph().outputs[indexOf(outputs, tensor)], PairedBy::Structure,
                      outputs.size() == 1 ? kVouched : 0});
   }
-  if (onlyChangesEncoding(node) && ours.varies(node.input(0)) && counterparts[node.input(0)] >= 0) {
+  if (operatorOf(node).has(Trait::Reencodes) && ours.varies(node.input(0)) &&
+      counterparts[node.input(0)] >= 0) {
     // A CONCATENATION answers for the scale that it makes its operands take.
     const std::span<const NodeId> readers = ours.topology().readers(tensor);
     if (readers.size() == 1 && ours.graph().nodes[readers[0]].code == Op::Concatenation) return {};
@@ -156,9 +158,10 @@ void Hints::addStructural(TensorId tensor, const std::vector<int32_t>& counterpa
     const bool isSameShape =
         request_.reference.tensors[result].value.shape() == request_.plain[tensor].shape();
     if (other->code != node.code) {
-      if (isSameShape && !isAdapter(node) && !isAdapter(*other))
+      if (isSameShape && !operatorOf(node).has(Trait::Adapts) &&
+          !operatorOf(*other).has(Trait::Adapts))
         hints.push_back({result, PairedBy::Structure, 1});
-    } else if (isAdapter(node)) {
+    } else if (operatorOf(node).has(Trait::Adapts)) {
       hints.push_back({result, PairedBy::Structure, isSameShape ? 2 : 0});
     } else {
       const bool isTwin = constantShapes(ours, node) == constantShapes(theirs, *other);

@@ -275,7 +275,8 @@ class Pairer {
     std::vector<TensorId> flattened;
     return std::ranges::any_of(following(id), [&](TensorId later) {
       const Node& node = *flow_.producer(later);
-      if (hasFixedRange(node) || std::ranges::count(flattened, node.input(0)) > 0) {
+      if (operatorOf(node).has(Trait::HasFixedRange) ||
+          std::ranges::count(flattened, node.input(0)) > 0) {
         flattened.push_back(later);
         return false;
       }

@@ -69,8 +69,12 @@ Kernel prepareHardSwish(const OpView& op) {
   return realFunction(op, Unary::HardSwish, [](float x) { return x * Clamp{0, 6}(x + 3) / 6; });
 }
 
-constexpr OpDef activation(Op code, Kernel (*prepare)(const OpView&)) {
-  return {.code = code, .category = Category::Activation, .infer = sameAsInput, .prepare = prepare};
+constexpr OpDef activation(Op code, Kernel (*prepare)(const OpView&), Trait more = Trait::None) {
+  return {.code = code,
+          .category = Category::Activation,
+          .traits = Trait::Elementwise | more,
+          .infer = sameAsInput,
+          .prepare = prepare};
 }
 
 constexpr OpDef kOperators[] = {
@@ -79,8 +83,8 @@ constexpr OpDef kOperators[] = {
     activation(Op::ReluN1To1, prepareRelu<Activation::ReluN1To1>),
     activation(Op::Relu0To1, prepareRelu0To1),
     activation(Op::LeakyRelu, prepareLeakyRelu),
-    activation(Op::Logistic, prepareLogistic),
-    activation(Op::Tanh, prepareTanh),
+    activation(Op::Logistic, prepareLogistic, Trait::HasFixedRange),
+    activation(Op::Tanh, prepareTanh, Trait::HasFixedRange),
     activation(Op::Elu, prepareElu),
     activation(Op::Gelu, prepareGelu),
     activation(Op::HardSwish, prepareHardSwish),

@@ -42,7 +42,7 @@ constexpr OpDef caller(Op code, std::string_view inputs, std::string_view output
           .category = Category::ControlFlow,
           .inputs = inputs,
           .outputs = outputs,
-          .trait = Trait::CallsSubgraphs,
+          .traits = Trait::CallsSubgraphs,
           .infer = inferCalls};
 }
 

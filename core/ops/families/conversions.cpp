@@ -135,19 +135,26 @@ Kernel prepareFakeQuant(const OpView& op) {
   });
 }
 
-constexpr OpDef conversion(Op code, Types (*infer)(const OpView&),
-                           Kernel (*prepare)(const OpView&)) {
-  return {.code = code, .category = Category::Conversion, .infer = infer, .prepare = prepare};
+constexpr OpDef conversion(Op code, Types (*infer)(const OpView&), Kernel (*prepare)(const OpView&),
+                           Trait traits = Trait::None) {
+  return {.code = code,
+          .category = Category::Conversion,
+          .traits = traits,
+          .infer = infer,
+          .prepare = prepare};
 }
 
+constexpr Trait kReencoding = Trait::Elementwise | Trait::Adapts | Trait::Reencodes;
+
 constexpr OpDef kOperators[] = {
-    conversion(Op::Cast, inferDeclaredType, prepareCast),
+    conversion(Op::Cast, inferDeclaredType, prepareCast, Trait::Elementwise),
     conversion(Op::Bitcast, inferBitcast, shareInput),
-    conversion(Op::Quantize, inferDeclaredType, prepareQuantize),
-    conversion(Op::Dequantize, inferDequantize, prepareDequantize),
+    conversion(Op::Quantize, inferDeclaredType, prepareQuantize, kReencoding),
+    conversion(Op::Dequantize, inferDequantize, prepareDequantize,
+               kReencoding | Trait::DecodesWeights),
     conversion(Op::FakeQuant, sameAsInput, inFloat<prepareFakeQuant>),
     // Every sparse constant is dense once decoded.
-    conversion(Op::Densify, sameAsInput, shareInput),
+    conversion(Op::Densify, sameAsInput, shareInput, Trait::DecodesWeights),
 };
 
 }  // namespace

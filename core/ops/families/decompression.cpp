@@ -71,7 +71,7 @@ constexpr OpDef kOperators[] = {
      .category = Category::Conversion,
      .inputs = "encoded ancillary further_pairs?...",
      .outputs = "output...",
-     .trait = Trait::StaysAsWritten,
+     .traits = Trait::StaysAsWritten,
      .infer = inferDecode,
      .prepare = prepareDecode},
 };

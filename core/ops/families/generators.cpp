@@ -70,13 +70,13 @@ constexpr OpDef kOperators[] = {
      .prepare = [](const OpView& op) { return constantIntegers({op.input().rank()}); }},
     {.code = Op::BroadcastArgs,
      .category = Category::Shape,
-     .inputs = "shape0 shape1",
+     .inputs = "#shape0 #shape1",
      .infer = inferBroadcastArgs,
      .prepare = [](const OpView& op) { return constantIntegers(broadcastArguments(op)); }},
     {.code = Op::Fill,
      .category = Category::Shape,
-     .inputs = "shape value",
-     .trait = Trait::MovesData,
+     .inputs = "#shape value",
+     .traits = Trait::MovesData,
      .infer = inferFill,
      .prepare = [](const OpView&) -> Kernel {
        return [](Call& call) { fillWith(call.output(), call.input(1)); };

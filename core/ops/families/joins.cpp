@@ -159,7 +159,7 @@ constexpr OpDef cutting(Op code, std::string_view inputs, std::string_view custo
           .category = Category::Shape,
           .inputs = inputs,
           .outputs = "output...",
-          .trait = Trait::MovesData,
+          .traits = Trait::MovesData,
           .infer = [](const OpView& op) { return inferCut(op, Describe(op)); },
           .prepare = [](const OpView& op) { return cutKernel(op, Describe(op)); }};
 }
@@ -173,12 +173,12 @@ constexpr OpDef kOperators[] = {
     {.code = Op::Pack,
      .category = Category::Shape,
      .inputs = "input...",
-     .trait = Trait::MovesData,
+     .traits = Trait::MovesData,
      .infer = inferPack,
      .prepare = preparePack},
-    cutting<split>(Op::Split, "axis input"),
-    cutting<splitV>(Op::SplitV, "input sizes axis"),
-    cutting<splitV>(Op::Custom, "input sizes axis", "SplitV"),
+    cutting<split>(Op::Split, "#axis input"),
+    cutting<splitV>(Op::SplitV, "input #sizes #axis"),
+    cutting<splitV>(Op::Custom, "input #sizes #axis", "SplitV"),
     cutting<unpack>(Op::Unpack, "input"),
 };
 

@@ -92,15 +92,16 @@ constexpr OpDef comparison(Op code, Kernel (*prepare)(const OpView&)) {
   return {.code = code,
           .category = Category::Logic,
           .inputs = "x y",
+          .traits = Trait::Elementwise,
           .infer = inferComparison,
           .prepare = prepare};
 }
 
-constexpr OpDef selection(Op code) {
+constexpr OpDef selection(Op code, Trait more = Trait::None) {
   return {.code = code,
           .category = Category::Logic,
           .inputs = "condition x y",
-          .trait = Trait::MovesData,
+          .traits = Trait::MovesData | more,
           .infer = inferSelect,
           .prepare = prepareSelect};
 }
@@ -115,16 +116,22 @@ constexpr OpDef kOperators[] = {
     {.code = Op::LogicalAnd,
      .category = Category::Logic,
      .inputs = "x y",
+     .traits = Trait::Elementwise,
      .infer = inferConnective,
      .prepare = prepareConnective<std::logical_and<>>},
     {.code = Op::LogicalOr,
      .category = Category::Logic,
      .inputs = "x y",
+     .traits = Trait::Elementwise,
      .infer = inferConnective,
      .prepare = prepareConnective<std::logical_or<>>},
-    {.code = Op::LogicalNot, .category = Category::Logic, .infer = inferNot, .prepare = prepareNot},
+    {.code = Op::LogicalNot,
+     .category = Category::Logic,
+     .traits = Trait::Elementwise,
+     .infer = inferNot,
+     .prepare = prepareNot},
     selection(Op::Select),
-    selection(Op::SelectV2),
+    selection(Op::SelectV2, Trait::Elementwise),
 };
 
 }  // namespace

@@ -76,6 +76,7 @@ constexpr OpDef function(Op code, Kernel (*prepare)(const OpView&),
   return {.code = code,
           .customCode = customCode,
           .category = Category::Arithmetic,
+          .traits = Trait::Elementwise,
           .infer = sameAsInput,
           .prepare = prepare};
 }

@@ -206,19 +206,20 @@ constexpr OpDef padding(Op code, std::string_view inputs, Types (*infer)(const O
   return {.code = code,
           .category = Category::Shape,
           .inputs = inputs,
-          .trait = Trait::MovesData,
+          .traits = Trait::MovesData,
           .infer = infer,
           .prepare = prepare};
 }
 
 constexpr OpDef kOperators[] = {
-    padding(Op::Pad, "input paddings value?", inferPad, preparePad),
-    padding(Op::Padv2, "input paddings value?", inferPad, preparePad),
-    padding(Op::MirrorPad, "input paddings", inferMirrorPad, prepareMirrorPad),
-    padding(Op::Dilate, "input dilations value", inferDilate, prepareDilate),
-    padding(Op::SpaceToBatchNd, "input block_shape paddings", inferSpaceToBatch,
+    withTraits(padding(Op::Pad, "input #paddings value?", inferPad, preparePad), Trait::Adapts),
+    withTraits(padding(Op::Padv2, "input #paddings value?", inferPad, preparePad), Trait::Adapts),
+    padding(Op::MirrorPad, "input #paddings", inferMirrorPad, prepareMirrorPad),
+    padding(Op::Dilate, "input #dilations value", inferDilate, prepareDilate),
+    padding(Op::SpaceToBatchNd, "input #block_shape #paddings", inferSpaceToBatch,
             prepareSpaceToBatch),
-    padding(Op::BatchToSpaceNd, "input block_shape crops", inferBatchToSpace, prepareBatchToSpace),
+    padding(Op::BatchToSpaceNd, "input #block_shape #crops", inferBatchToSpace,
+            prepareBatchToSpace),
 };
 
 }  // namespace

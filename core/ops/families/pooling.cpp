@@ -222,12 +222,12 @@ Kernel prepareReduceWindow(const OpView& op) {
 constexpr OpDef kOperators[] = {
     {.code = Op::AveragePool2D,
      .category = Category::Pooling,
-     .trait = Trait::MovesData,
+     .traits = Trait::MovesData,
      .infer = inferPool,
      .prepare = prepareAveragePool},
     {.code = Op::MaxPool2D,
      .category = Category::Pooling,
-     .trait = Trait::MovesData,
+     .traits = Trait::MovesData,
      .infer = inferPool,
      .prepare = prepareMaxPool},
     {.code = Op::L2Pool2D,
@@ -242,7 +242,7 @@ constexpr OpDef kOperators[] = {
      .prepare = prepareArgmaxPool},
     {.code = Op::ReduceWindow,
      .category = Category::Pooling,
-     .inputs = "input init_value window_shape window_strides window_dilations",
+     .inputs = "input init_value #window_shape #window_strides #window_dilations",
      .infer = inferReduceWindow,
      .prepare = prepareReduceWindow},
 };

@@ -124,14 +124,17 @@ Kernel prepareMultinomial(const OpView& op) {
 
 constexpr OpDef drawing(Op code, std::string_view inputs, Types (*infer)(const OpView&),
                         Kernel (*prepare)(const OpView&)) {
-  return {
-      .code = code, .inputs = inputs, .trait = Trait::HasState, .infer = infer, .prepare = prepare};
+  return {.code = code,
+          .inputs = inputs,
+          .traits = Trait::HasState,
+          .infer = infer,
+          .prepare = prepare};
 }
 
 constexpr OpDef kOperators[] = {
-    drawing(Op::RandomUniform, "shape", inferRandom, prepareRandom<uniformAt>),
-    drawing(Op::RandomStandardNormal, "shape", inferRandom, prepareRandom<normalAt>),
-    drawing(Op::Multinomial, "logits num_samples", inferMultinomial, prepareMultinomial),
+    drawing(Op::RandomUniform, "#shape", inferRandom, prepareRandom<uniformAt>),
+    drawing(Op::RandomStandardNormal, "#shape", inferRandom, prepareRandom<normalAt>),
+    drawing(Op::Multinomial, "logits #num_samples", inferMultinomial, prepareMultinomial),
 };
 
 }  // namespace

@@ -105,17 +105,17 @@ Kernel prepareReverseSequence(const OpView& op) {
 }
 
 constexpr OpDef kOperators[] = {
-    rearranging<transpose>(Op::Transpose, "input perm"),
-    rearranging<reverse>(Op::ReverseV2, "input axes"),
-    rearranging<tile>(Op::Tile, "input multiples"),
-    rearranging<broadcastTo>(Op::BroadcastTo, "input shape"),
-    rearranging<broadcastTo>(Op::Custom, "input shape", "BroadcastTo"),
+    withTraits(rearranging<transpose>(Op::Transpose, "input #perm"), Trait::Adapts),
+    rearranging<reverse>(Op::ReverseV2, "input #axes"),
+    rearranging<tile>(Op::Tile, "input #multiples"),
+    rearranging<broadcastTo>(Op::BroadcastTo, "input #shape"),
+    rearranging<broadcastTo>(Op::Custom, "input #shape", "BroadcastTo"),
     rearranging<spaceToDepth>(Op::SpaceToDepth, "input"),
     rearranging<depthToSpace>(Op::DepthToSpace, "input"),
     {.code = Op::ReverseSequence,
      .category = Category::Shape,
-     .inputs = "input seq_lengths",
-     .trait = Trait::MovesData,
+     .inputs = "input #seq_lengths",
+     .traits = Trait::MovesData,
      .infer = inferReverseSequence,
      .prepare = prepareReverseSequence},
 };

@@ -193,8 +193,8 @@ Kernel prepareCumsum(const OpView& op) {
 constexpr OpDef reduction(Op code, Kernel (*prepare)(const OpView&), Trait trait = Trait::None) {
   return {.code = code,
           .category = Category::Reduction,
-          .inputs = "input axes",
-          .trait = trait,
+          .inputs = "input #axes",
+          .traits = trait,
           .infer = inferReduction,
           .prepare = prepare};
 }
@@ -204,7 +204,7 @@ constexpr OpDef logicalReduction(Op code, Kernel (*prepare)(const OpView&),
   return {.code = code,
           .customCode = customCode,
           .category = Category::Reduction,
-          .inputs = "input axes",
+          .inputs = "input #axes",
           .infer = inferLogicalReduction,
           .prepare = prepare};
 }
@@ -220,7 +220,7 @@ constexpr OpDef kOperators[] = {
     logicalReduction(Op::Custom, prepareExtreme<false>, "All"),
     {.code = Op::Cumsum,
      .category = Category::Reduction,
-     .inputs = "input axis",
+     .inputs = "input #axis",
      .infer = inferCumsum,
      .prepare = prepareCumsum},
 };

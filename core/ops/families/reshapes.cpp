@@ -58,15 +58,15 @@ constexpr OpDef reshaping(Op code, std::string_view inputs, Types (*infer)(const
   return {.code = code,
           .category = Category::Shape,
           .inputs = inputs,
-          .trait = Trait::MovesData,
+          .traits = Trait::MovesData | Trait::Adapts,
           .infer = infer,
           .prepare = shareInput};
 }
 
 constexpr OpDef kOperators[] = {
-    reshaping(Op::Reshape, "input shape?", inferReshape),
+    reshaping(Op::Reshape, "input #shape?", inferReshape),
     reshaping(Op::Squeeze, "input", inferSqueeze),
-    reshaping(Op::ExpandDims, "input axis", inferExpandDims),
+    reshaping(Op::ExpandDims, "input #axis", inferExpandDims),
 };
 
 }  // namespace

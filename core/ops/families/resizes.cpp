@@ -108,8 +108,8 @@ Kernel prepareBilinear(const OpView& op) {
 constexpr OpDef resize(Op code, Kernel (*prepare)(const OpView&)) {
   return {.code = code,
           .category = Category::Pooling,
-          .inputs = "input size",
-          .trait = Trait::MovesData,
+          .inputs = "input #size",
+          .traits = Trait::MovesData,
           .infer = inferResize,
           .prepare = prepare};
 }

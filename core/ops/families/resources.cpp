@@ -115,19 +115,19 @@ constexpr OpDef stateful(Op code, std::string_view inputs, std::string_view outp
           .category = Category::ControlFlow,
           .inputs = inputs,
           .outputs = outputs,
-          .trait = Trait::HasState,
+          .traits = Trait::HasState,
           .infer = infer,
           .prepare = prepare};
 }
 
 constexpr OpDef kOperators[] = {
     stateful(Op::VarHandle, "", "handle", inferHandle, prepareVarHandle),
-    stateful(Op::AssignVariable, "handle value", "", inferNoResult, prepareAssign),
-    stateful(Op::ReadVariable, "handle", "value", inferRead, prepareRead),
+    stateful(Op::AssignVariable, "@handle value", "", inferNoResult, prepareAssign),
+    stateful(Op::ReadVariable, "@handle", "value", inferRead, prepareRead),
     stateful(Op::Hashtable, "", "handle", inferHandle, prepareTable),
-    stateful(Op::HashtableImport, "handle keys values", "", inferImport, prepareImport),
-    stateful(Op::HashtableFind, "handle keys default_value", "values", inferFind, prepareFind),
-    stateful(Op::HashtableSize, "handle", "size", inferSize, prepareSize),
+    stateful(Op::HashtableImport, "@handle keys values", "", inferImport, prepareImport),
+    stateful(Op::HashtableFind, "@handle keys default_value", "values", inferFind, prepareFind),
+    stateful(Op::HashtableSize, "@handle", "size", inferSize, prepareSize),
 };
 
 }  // namespace

@@ -139,21 +139,21 @@ constexpr OpDef scatter(Op code, std::string_view inputs, Types (*infer)(const O
           .customCode = customCode,
           .category = Category::Indexing,
           .inputs = inputs,
-          .trait = Trait::MovesData,
+          .traits = Trait::MovesData,
           .infer = infer,
           .prepare = prepare};
 }
 
 constexpr OpDef kOperators[] = {
-    scatter(Op::SparseToDense, "indices output_shape values default_value", inferSparseToDense,
+    scatter(Op::SparseToDense, "#indices #output_shape values default_value", inferSparseToDense,
             prepareSparseToDense),
-    scatter(Op::DynamicUpdateSlice, "operand update start_indices", inferUpdateSlice,
+    scatter(Op::DynamicUpdateSlice, "operand update #start_indices", inferUpdateSlice,
             prepareUpdateSlice),
-    scatter(Op::OneHot, "indices depth on_value off_value", inferOneHot, prepareOneHot),
+    scatter(Op::OneHot, "#indices #depth on_value off_value", inferOneHot, prepareOneHot),
     scatter(Op::MatrixDiag, "diagonal", inferDiag, prepareDiag),
     scatter(Op::MatrixSetDiag, "input diagonal", inferSetDiag, prepareSetDiag),
     scatter(
-        Op::Custom, "input num_lower num_upper",
+        Op::Custom, "input #num_lower #num_upper",
         [](const OpView& op) { return Types{op.withRankAtLeast(0, 2)}; }, prepareBandPart,
         "MatrixBandPart"),
 };

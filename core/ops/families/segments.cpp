@@ -110,7 +110,7 @@ template <class Fold>
 constexpr OpDef unsorted(Op code) {
   return {.code = code,
           .category = Category::Reduction,
-          .inputs = "data segment_ids num_segments",
+          .inputs = "data #segment_ids #num_segments",
           .infer = inferUnsorted,
           .prepare = prepareSegments<Fold>};
 }
@@ -118,7 +118,7 @@ constexpr OpDef unsorted(Op code) {
 constexpr OpDef kOperators[] = {
     {.code = Op::SegmentSum,
      .category = Category::Reduction,
-     .inputs = "data segment_ids",
+     .inputs = "data #segment_ids",
      .infer = inferSorted,
      .prepare = prepareSegments<Sum>},
     unsorted<Sum>(Op::UnsortedSegmentSum),
@@ -127,7 +127,7 @@ constexpr OpDef kOperators[] = {
     unsorted<Minimum>(Op::UnsortedSegmentMin),
     {.code = Op::ScatterNd,
      .category = Category::Indexing,
-     .inputs = "indices updates shape",
+     .inputs = "#indices updates #shape",
      .infer = inferScatterNd,
      .prepare = prepareScatterNd},
 };

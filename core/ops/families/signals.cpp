@@ -95,7 +95,7 @@ constexpr OpDef complexPart(Op code) {
 constexpr OpDef kOperators[] = {
     {.code = Op::Rfft2D,
      .category = Category::Arithmetic,
-     .inputs = "input fft_length",
+     .inputs = "input #fft_length",
      .infer = inferRfft,
      .prepare = prepareRfft},
     complexPart<[](Complex z) { return z.real; }>(Op::Real),

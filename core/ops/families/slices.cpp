@@ -99,8 +99,8 @@ Rearrangement stridedSlice(const OpView& op) {
 }
 
 constexpr OpDef kOperators[] = {
-    rearranging<slice>(Op::Slice, "input begin size"),
-    rearranging<stridedSlice>(Op::StridedSlice, "input begin end strides"),
+    rearranging<slice>(Op::Slice, "input #begin #size"),
+    rearranging<stridedSlice>(Op::StridedSlice, "input #begin #end #strides"),
 };
 
 }  // namespace

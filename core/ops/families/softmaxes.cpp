@@ -60,6 +60,7 @@ Kernel prepareLogSoftmax(const OpView& op) {
 constexpr OpDef kOperators[] = {
     {.code = Op::Softmax,
      .category = Category::Activation,
+     .traits = Trait::HasFixedRange,
      .infer = inferRows,
      .prepare = prepareSoftmax},
     {.code = Op::LogSoftmax,

@@ -200,7 +200,7 @@ Types inferByRoles(const OpView& op) {
     const std::string_view role = op.definition().inputRoles[i].name;
     if (role == "list") op.withType(i, DType::Variant);
     const bool isNumber = role == "index" || role.ends_with("size");
-    if (isNumber || role == "indices" || role == "element_shape") op.withIntegers(i);
+    if (op.definition().kindOf(i) == OperandKind::Index) op.withIntegers(i);
     if (isNumber) op.checkCount(i, 1);
   }
   Types results;
@@ -223,26 +223,27 @@ constexpr OpDef flex(std::string_view name, std::string_view inputs, std::string
           .category = Category::ControlFlow,
           .inputs = inputs,
           .outputs = outputs,
-          .trait = Trait::StaysAsWritten,
+          .traits = Trait::StaysAsWritten,
           .infer = inferByRoles,
           .prepare = prepare};
 }
 
 constexpr OpDef kOperators[] = {
-    flex("FlexEmptyTensorList", "element_shape max_size", "list", just<makeEmpty>),
-    flex("FlexTensorListReserve", "element_shape size", "list", just<reserve>),
-    flex("FlexTensorListFromTensor", "tensor element_shape", "list", just<fromTensor>),
-    flex("FlexTensorListScatter", "tensor indices element_shape", "list", just<scatter>),
-    flex("FlexTensorListScatterV2", "tensor indices element_shape size", "list", just<scatter>),
-    flex("FlexTensorListScatterIntoExistingList", "list tensor indices", "list", just<scatterInto>),
-    flex("FlexTensorListSetItem", "list index item", "list", prepareSetItem),
+    flex("FlexEmptyTensorList", "#element_shape #max_size", "list", just<makeEmpty>),
+    flex("FlexTensorListReserve", "#element_shape #size", "list", just<reserve>),
+    flex("FlexTensorListFromTensor", "tensor #element_shape", "list", just<fromTensor>),
+    flex("FlexTensorListScatter", "tensor #indices #element_shape", "list", just<scatter>),
+    flex("FlexTensorListScatterV2", "tensor #indices #element_shape #size", "list", just<scatter>),
+    flex("FlexTensorListScatterIntoExistingList", "list tensor #indices", "list",
+         just<scatterInto>),
+    flex("FlexTensorListSetItem", "list #index item", "list", prepareSetItem),
     flex("FlexTensorListPushBack", "list item", "list", just<pushBack>),
-    flex("FlexTensorListPopBack", "list element_shape", "list item", just<popBack>),
-    flex("FlexTensorListResize", "list size", "list", just<resize>),
-    flex("FlexTensorListGetItem", "list index element_shape", "item", just<getItem>),
-    flex("FlexTensorListStack", "list element_shape", "tensor", prepareStack),
-    flex("FlexTensorListGather", "list indices element_shape", "tensor", just<gather>),
-    flex("FlexTensorListConcatV2", "list element_shape leading_dims", "tensor lengths",
+    flex("FlexTensorListPopBack", "list #element_shape", "list item", just<popBack>),
+    flex("FlexTensorListResize", "list #size", "list", just<resize>),
+    flex("FlexTensorListGetItem", "list #index #element_shape", "item", just<getItem>),
+    flex("FlexTensorListStack", "list #element_shape", "tensor", prepareStack),
+    flex("FlexTensorListGather", "list #indices #element_shape", "tensor", just<gather>),
+    flex("FlexTensorListConcatV2", "list #element_shape #leading_dims", "tensor lengths",
          just<concatenate>),
     flex("FlexTensorListLength", "list", "size", just<length>),
     flex("FlexTensorListElementShape", "list", "element_shape", just<itemShape>),

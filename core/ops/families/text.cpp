@@ -89,7 +89,7 @@ constexpr OpDef kOperators[] = {
      .infer = [](const OpView& op) { return Types{{DType::String, {std::ssize(skipGrams(op))}}}; },
      .prepare = prepareSkipGram},
     {.code = Op::LshProjection,
-     .inputs = "hash input weights?",
+     .inputs = "hash input *weights?",
      .infer = inferProjection,
      .prepare = prepareProjection},
 };

@@ -13,10 +13,10 @@ constexpr OpDef kOperators[] = {
     // The order of the packed bits is not published.
     {.code = Op::BcqFullyConnected,
      .category = Category::Matrix,
-     .inputs = "input scales binary bias? clusters"},
+     .inputs = "input *scales *binary +bias? #clusters"},
     {.code = Op::BcqGather,
      .category = Category::Indexing,
-     .inputs = "scales binary indices clusters"},
+     .inputs = "*scales *binary #indices #clusters"},
     {.code = Op::RunModel,
      .category = Category::ControlFlow,
      .inputs = "input?...",
@@ -24,7 +24,7 @@ constexpr OpDef kOperators[] = {
     // What Arm's Vela compiles for its NPUs.
     {.code = Op::Custom,
      .customCode = "ethos-u",
-     .inputs = "command_stream weights scratch fast_scratch input?...",
+     .inputs = "command_stream *weights @scratch @fast_scratch input?...",
      .outputs = "output..."},
     {.code = Op::Custom,
      .customCode = "CircleReferencingConst",
@@ -63,7 +63,7 @@ constexpr OpDef kOperators[] = {
     {.code = Op::StablehloConvert, .category = Category::Conversion},
     {.code = Op::StablehloGather,
      .category = Category::Indexing,
-     .inputs = "operand start_indices"},
+     .inputs = "operand #start_indices"},
     {.code = Op::StablehloPad, .category = Category::Shape, .inputs = "operand padding_value"},
     {.code = Op::StablehloReshape, .category = Category::Shape},
     {.code = Op::StablehloSlice, .category = Category::Shape},
@@ -76,7 +76,7 @@ constexpr OpDef kOperators[] = {
      .outputs = "output..."},
     {.code = Op::StablehloCase,
      .category = Category::ControlFlow,
-     .inputs = "index input?...",
+     .inputs = "#index input?...",
      .outputs = "output?..."},
 };
 

@@ -11,13 +11,8 @@ bool standsForFloats(const TensorType& type) {
   return type.isQuantized() || (isFloat(type.dtype) && type.dtype != DType::Float32);
 }
 
-/// Operands that steer an operator, such as axes and indices, sometimes carry scales.
 bool becomesFloat(const OpView& op, int index) {
-  if (!op.has(index) || !standsForFloats(op.input(index))) return false;
-  const bool isWideInteger =
-      isInteger(op.input(index).dtype) && elementSize(op.input(index).dtype) > 2;
-  return !isWideInteger || op.input(index).dtype == op.input(0).dtype ||
-         op.definition().inputRole(index).find("bias") != std::string::npos;
+  return op.holdsNumbers(index) && standsForFloats(op.input(index));
 }
 
 TensorType asFloat(const TensorType& type) { return {DType::Float32, type.shape}; }

@@ -44,7 +44,7 @@ constexpr OpDef rearranging(Op code, std::string_view inputs, std::string_view c
           .customCode = customCode,
           .category = Category::Shape,
           .inputs = inputs,
-          .trait = Trait::MovesData,
+          .traits = Trait::MovesData,
           .infer = [](const OpView& op) { return Types{op.input().withShape(Plan(op).result)}; },
           .prepare = [](const OpView& op) { return rearrange(Plan(op)); }};
 }

@@ -195,8 +195,9 @@ constexpr OpDef matMul(Op code, std::string_view inputs, std::string_view custom
 constexpr OpDef kOperators[] = {
     {.code = Op::FullyConnected,
      .category = Category::Matrix,
-     .inputs = "input weights bias?",
+     .inputs = "input *weights +bias?",
      .outputs = "output workspace?",
+     .traits = Trait::IsLinearLayer,
      .infer = inferFullyConnected,
      .prepare = prepareFullyConnected,
      .macs = [](const OpView& op) { return op.output().count() * op.input(1).dim(1); }},

@@ -154,6 +154,7 @@ constexpr OpDef transposed(Op code, std::string_view inputs, std::string_view cu
           .customCode = customCode,
           .category = Category::Convolution,
           .inputs = inputs,
+          .traits = Trait::IsLinearLayer,
           .infer = inferTransposed<Describe>,
           .prepare = [](const OpView& op) { return transposedKernel(op, Describe(op)); },
           .macs =
@@ -165,9 +166,9 @@ constexpr OpDef transposed(Op code, std::string_view inputs, std::string_view cu
 }
 
 constexpr OpDef kOperators[] = {
-    transposed<builtin2D>(Op::TransposeConv, "output_shape filter input bias?"),
-    transposed<builtin3D>(Op::Conv3DTranspose, "output_shape filter input bias?"),
-    transposed<mediaPipe>(Op::Custom, "input filter bias?", "Convolution2DTransposeBias"),
+    transposed<builtin2D>(Op::TransposeConv, "#output_shape *filter input +bias?"),
+    transposed<builtin3D>(Op::Conv3DTranspose, "#output_shape *filter input +bias?"),
+    transposed<mediaPipe>(Op::Custom, "input *filter +bias?", "Convolution2DTransposeBias"),
 };
 
 }  // namespace

@@ -71,23 +71,24 @@ Kernel prepareBidirectional(const OpView& op) {
 
 // clang-format off
 #define CS_LSTM_ROLES(side) \
-  " " side "input_to_input_weights? "     side "input_to_forget_weights " \
-      side "input_to_cell_weights "       side "input_to_output_weights " \
-      side "recurrent_to_input_weights? " side "recurrent_to_forget_weights " \
-      side "recurrent_to_cell_weights "   side "recurrent_to_output_weights " \
-      side "input_peephole? "  side "forget_peephole? " side "output_peephole? " \
-      side "input_gate_bias? " side "forget_gate_bias " side "cell_gate_bias " side "output_gate_bias " \
-      side "projection_weights? " side "projection_bias?"
+  " *" side "input_to_input_weights?"     " *" side "input_to_forget_weights" \
+  " *" side "input_to_cell_weights"       " *" side "input_to_output_weights" \
+  " *" side "recurrent_to_input_weights?" " *" side "recurrent_to_forget_weights" \
+  " *" side "recurrent_to_cell_weights"   " *" side "recurrent_to_output_weights" \
+  " *" side "input_peephole?"  " *" side "forget_peephole?" " *" side "output_peephole?" \
+  " +" side "input_gate_bias?" " +" side "forget_gate_bias" \
+  " +" side "cell_gate_bias"   " +" side "output_gate_bias" \
+  " *" side "projection_weights?" " +" side "projection_bias?"
 
 constexpr std::string_view kSingleRoles =
-    "input" CS_LSTM_ROLES("") " output_state cell_state "
-    "input_norm? forget_norm? cell_norm? output_norm?";
+    "input" CS_LSTM_ROLES("") " @output_state @cell_state "
+    "*input_norm? *forget_norm? *cell_norm? *output_norm?";
 
 constexpr std::string_view kBidirectionalRoles =
     "input" CS_LSTM_ROLES("fw_") CS_LSTM_ROLES("bw_")
-    " fw_output_state fw_cell_state bw_output_state bw_cell_state aux_input? "
-    "fw_aux_to_input_weights? fw_aux_to_forget_weights? fw_aux_to_cell_weights? fw_aux_to_output_weights? "
-    "bw_aux_to_input_weights? bw_aux_to_forget_weights? bw_aux_to_cell_weights? bw_aux_to_output_weights?";
+    " @fw_output_state @fw_cell_state @bw_output_state @bw_cell_state aux_input? "
+    "*fw_aux_to_input_weights? *fw_aux_to_forget_weights? *fw_aux_to_cell_weights? *fw_aux_to_output_weights? "
+    "*bw_aux_to_input_weights? *bw_aux_to_forget_weights? *bw_aux_to_cell_weights? *bw_aux_to_output_weights?";
 // clang-format on
 
 template <class Options>
@@ -95,7 +96,7 @@ constexpr OpDef singleLstm(Op code) {
   return {.code = code,
           .category = Category::Recurrent,
           .inputs = kSingleRoles,
-          .trait = Trait::HasState,
+          .traits = Trait::HasState,
           .infer = inferLstm,
           .prepare = prepareLstm<Options>,
           .macs = recurrentMacs};
@@ -108,7 +109,7 @@ constexpr OpDef kOperators[] = {
      .category = Category::Recurrent,
      .inputs = kBidirectionalRoles,
      .outputs = "fw_output bw_output?",
-     .trait = Trait::HasState,
+     .traits = Trait::HasState,
      .infer = inferBidirectional,
      .prepare = prepareBidirectional,
      .macs = recurrentMacs},

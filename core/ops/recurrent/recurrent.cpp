@@ -121,8 +121,8 @@ Kernel prepareGru(const OpView& op) {
 constexpr OpDef rnn(Op code) {
   return {.code = code,
           .category = Category::Recurrent,
-          .inputs = "input weights recurrent_weights bias state",
-          .trait = Trait::HasState,
+          .inputs = "input *weights *recurrent_weights +bias @state",
+          .traits = Trait::HasState,
           .infer = inferRnn,
           .prepare = prepareRnn,
           .macs = recurrentMacs};
@@ -133,18 +133,18 @@ constexpr OpDef kOperators[] = {
     rnn(Op::UnidirectionalSequenceRnn),
     {.code = Op::BidirectionalSequenceRnn,
      .category = Category::Recurrent,
-     .inputs = "input fw_weights fw_recurrent_weights fw_bias fw_state bw_weights "
-               "bw_recurrent_weights bw_bias "
-               "bw_state aux_input? fw_aux_weights? bw_aux_weights?",
+     .inputs = "input *fw_weights *fw_recurrent_weights +fw_bias @fw_state *bw_weights "
+               "*bw_recurrent_weights +bw_bias "
+               "@bw_state aux_input? *fw_aux_weights? *bw_aux_weights?",
      .outputs = "fw_output bw_output?",
-     .trait = Trait::HasState,
+     .traits = Trait::HasState,
      .infer = inferBidirectionalRnn,
      .prepare = prepareBidirectionalRnn,
      .macs = recurrentMacs},
     {.code = Op::Gru,
      .category = Category::Recurrent,
-     .inputs = "input recurrent_weights recurrent_bias? input_weights input_bias? state",
-     .trait = Trait::HasState,
+     .inputs = "input *recurrent_weights +recurrent_bias? *input_weights +input_bias? @state",
+     .traits = Trait::HasState,
      .infer = inferGru,
      .prepare = inFloat<prepareGru>,
      .macs = recurrentMacs},

@@ -56,7 +56,7 @@ Types bidirectionalResults(const OpView& op, int64_t forwardUnits, int64_t backw
 int64_t recurrentMacs(const OpView& op) {
   int64_t weights = 0;
   for (int i = 1; i < op.inputCount(); ++i) {
-    if (op.has(i) && op.definition().inputRole(i).ends_with("weights"))
+    if (op.has(i) && op.definition().kindOf(i) == OperandKind::Weights && op.input(i).rank() > 1)
       weights += op.input(i).count();
   }
   return kSaturatingProduct(weights, elementCount(op.input().shape, 0, op.input().rank() - 1));

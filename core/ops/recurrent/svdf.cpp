@@ -119,8 +119,8 @@ Kernel prepareSvdf(const OpView& op) {
 constexpr OpDef kOperators[] = {
     {.code = Op::Svdf,
      .category = Category::Recurrent,
-     .inputs = "input feature_weights time_weights bias? state",
-     .trait = Trait::HasState,
+     .inputs = "input *feature_weights *time_weights +bias? @state",
+     .traits = Trait::HasState,
      .infer = inferSvdf,
      .prepare = prepareSvdf,
      .macs = recurrentMacs},

@@ -45,7 +45,7 @@ std::vector<const RewriterNode*> foldedTogether(const Rewriter& graph, const Rew
   std::unordered_set<NodeId> seen{root.id};
   for (size_t i = 0; i < nodes.size() && decodesFloat16(&root); ++i) {
     for (const RewriterNode* reader : graph.readers(nodes[i]->output())) {
-      if (!operatorOf(*reader).macs) continue;
+      if (!operatorOf(*reader).has(Trait::IsLinearLayer)) continue;
       for (const TensorId operand : reader->inputs) {
         const RewriterNode* source = graph.producer(operand);
         if (decodesFloat16(source) && seen.insert(source->id).second) nodes.push_back(source);

@@ -74,9 +74,9 @@ TEST(MemoryPlans, CountLiveBytesPackThemAndFindOverlaps) {
   EXPECT_TRUE(plan.overlaps.empty());
   const std::vector<Finding> overlaps = planFor(100).overlaps;
   ASSERT_EQ(overlaps.size(), 1);
-  EXPECT_THAT(
-      overlaps[0].message,
-      HasSubstr("operator 2 (NEG): in the stored plan, its output overwrites 'a' at offset 100"));
+  EXPECT_EQ(overlaps[0].node, (NodeRef{0, 2}));
+  EXPECT_THAT(overlaps[0].reason,
+              HasSubstr("in the stored plan, its output overwrites 'a' at offset 100"));
 }
 
 }  // namespace

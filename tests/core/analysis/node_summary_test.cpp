@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 auto isOnly(const std::string& text) {
-  return ElementsAre(Field(&Finding::message, HasSubstr(text)));
+  return ElementsAre(Field(&Finding::reason, HasSubstr(text)));
 }
 
 TEST(NodeSummary, ShowsOperandsOptionsAndCost) {
@@ -73,7 +73,7 @@ TEST(ModelFacts, OnlyVelasScratchOperandsMayLackData) {
 TEST(ModelFacts, AnUnknownRankIsNotAScalar) {
   ModelBuilder b;
   b.output(b.op(Op::Gather, {b.input(f32({})), b.constant(whole(1))}, {}, f32({})));
-  EXPECT_THAT(ModelFacts(b.build()).problems(), isOnly("GATHER"));
+  EXPECT_THAT(ModelFacts(b.build()).problems(), ElementsAre(Field(&Finding::node, NodeRef{0, 0})));
   Tensor& input = b.graph().tensors[0];
   input.hasRank = false;
   EXPECT_THAT(ModelFacts(b.build()).problems(), IsEmpty());

@@ -340,9 +340,9 @@ TEST(Compare, VectorSumsEqualPlainOnes) {
 /// Each finding as "kind@operator", with "!" after a fault.
 std::string findings(const ModelPtr& model, const std::string& input = "const:0.5") {
   std::string text;
-  for (const Problem& each : checkModel(ModelFacts(model), {.inputs = {{input}}}).problems) {
+  for (const Finding& each : checkModel(ModelFacts(model), {.inputs = {{input}}}).findings) {
     text += std::string(nameOf(each.kind)) + "@" +
-            std::to_string(each.node.value_or(NodeRef{}).node) + (each.isFault ? "! " : " ");
+            std::to_string(each.node.value_or(NodeRef{}).node) + (each.isFault() ? "! " : " ");
   }
   return text;
 }
@@ -368,7 +368,7 @@ TEST(Check, FindsWhereABadValueStarts) {
   EXPECT_EQ(findings(after({100, -INFINITY}, {Op::Exp})), "inf@1! ");
   const CheckResult result =
       checkModel(ModelFacts(after({1, -2}, {Op::Log})), {.inputs = {{"const:0.5"}}});
-  EXPECT_NE(result.problems.at(0).message.find("= -1.5"), std::string::npos);
+  EXPECT_NE(result.findings.at(0).reason.find("= -1.5"), std::string::npos);
 }
 
 TEST(Check, FindsFaultsInTheFile) {

@@ -90,7 +90,7 @@ TEST(Limits, ATensorPastThemIsAProblemAndStopsARun) {
     b.output(b.op(Op::Neg, {b.variable(f32(shape))}, {}, f32({})));
     const auto model = std::make_shared<Model>(read(bytesOf(b.model())));
     EXPECT_THAT(ModelFacts(model).problems(),
-                ElementsAre(Field(&Finding::message, HasSubstr(cause))));
+                ElementsAre(Field(&Finding::reason, HasSubstr(cause))));
     EXPECT_THAT(errorOf([&] { runModel(model, {}); }), HasSubstr(cause));
   }
 }
@@ -123,7 +123,7 @@ TEST(Limits, SubgraphsNestUpToThem) {
   EXPECT_THAT(errorOf([] { runModel(nested(65), {}); }), HasSubstr(tooDeep));
   for (const ModelPtr& endless : {nested(1, 1), nested(20'000, 1)}) {
     EXPECT_THAT(ModelFacts(endless).problems(),
-                ElementsAre(Field(&Finding::message, HasSubstr("a subgraph calls itself"))));
+                ElementsAre(Field(&Finding::reason, HasSubstr("a subgraph calls itself"))));
     EXPECT_THAT(errorOf([&] { runModel(endless, {}); }), HasSubstr(tooDeep));
   }
 }

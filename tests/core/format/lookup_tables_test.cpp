@@ -68,7 +68,7 @@ TEST(LookupTables, AreDecodedAndOutlastASaveThatRenumbersTheBuffers) {
 
 TEST(LookupTables, ThatAreDamagedAreReported) {
   const auto problemOf = [](const std::string& list) {
-    return ModelFacts(std::make_shared<Model>(compressed(list))).problems().at(0).message;
+    return ModelFacts(std::make_shared<Model>(compressed(list))).problems().at(0).reason;
   };
   EXPECT_THAT(problemOf(listOf(1, 2, 3)), HasSubstr("has 1 bytes where 2 are needed"));
   EXPECT_THAT(problemOf(listOf(1, 2, 0)), HasSubstr("have 0 bits"));

@@ -154,11 +154,11 @@ std::string operatorTables() {
     for (const OpEntry& entry : allOperators()) {
       if (entry.category != static_cast<Category>(category)) continue;
       const bool isVariant = entry.code != Op::Custom && !entry.customCode.empty();
-      const std::string_view note = !entry.canRun()                        ? "no kernel"
-                                    : entry.trait == Trait::MovesData      ? "moves data"
-                                    : entry.trait == Trait::HasState       ? "has state"
-                                    : entry.trait == Trait::StaysAsWritten ? "stays as written"
-                                                                           : "";
+      const std::string_view note = !entry.canRun()                    ? "no kernel"
+                                    : entry.has(Trait::MovesData)      ? "moves data"
+                                    : entry.has(Trait::HasState)       ? "has state"
+                                    : entry.has(Trait::StaysAsWritten) ? "stays as written"
+                                                                       : "";
       rows.insert(fmt::format("| `{}`{} | {} | {} | {} |\n",
                               operatorName(entry.code, entry.customCode),
                               isVariant ? fmt::format(" ({})", entry.customCode) : "",

@@ -89,7 +89,7 @@ testing::AssertionResult computeTheSame(const Model& before, const Model& after)
   for (const Model* model : {&before, &after}) {
     const ModelFacts facts(std::make_shared<Model>(*model));
     if (!facts.problems().empty())
-      return testing::AssertionFailure() << facts.problems()[0].message;
+      return testing::AssertionFailure() << facts.problems()[0].message(facts.model());
     outputs.push_back(runModel(facts.sharedModel(), seededInputs(before)));
   }
   for (size_t i = 0; i < outputs[0].size(); ++i) {
