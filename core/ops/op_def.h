@@ -28,7 +28,10 @@ enum class Category : uint8_t {
 constexpr int kCategoryCount = static_cast<int>(Category::Other) + 1;
 std::string_view nameOf(Category category);
 
-/// Flags. Code outside the table asks for these, and keeps no list of opcodes.
+// In `cs` itself, this operator| would hide those that Qt declares globally.
+namespace flags {
+
+/// Code outside the table asks for these, and keeps no list of opcodes.
 enum class Trait : uint16_t {
   None = 0,
   /// Results are elements of the data operands. Where their quantization differs, TFLite copies
@@ -62,6 +65,10 @@ enum class Trait : uint16_t {
 constexpr Trait operator|(Trait a, Trait b) {
   return static_cast<Trait>(static_cast<uint16_t>(a) | static_cast<uint16_t>(b));
 }
+
+}  // namespace flags
+
+using flags::Trait;
 
 /// The loop of one node, for the operand types it was prepared with.
 struct Kernel {
