@@ -25,9 +25,9 @@ QString nodeLink(const ModelFacts& facts, NodeRef node) {
 /// "main: WHILE #4 › body, iteration 2: ADD #0", with each operator a link.
 QString describeStack(const ModelFacts& facts, const std::vector<CallStackEntry>& stack) {
   QStringList entries;
-  for (const auto& [node, role, iteration, done] : stack) {
+  for (const auto& [node, role, isInLoop, iteration, done] : stack) {
     QString entry = toHtml(role);
-    if (role == "body" || role == "cond") entry += QString(", iteration %1").arg(iteration);
+    if (isInLoop) entry += QString(", iteration %1").arg(iteration);
     if (!role.empty()) entry += ": ";
     if (node.node != kNoNode) entry += nodeLink(facts, node);
     entries.append(entry);

@@ -1,10 +1,10 @@
 #include "app/commands/commands.h"
-#include "app/commands/progress.h"
+#include "app/commands/run_arguments.h"
 #include "core/base/error.h"
 #include "core/format/model_file.h"
 #include "core/inputs/inputs.h"
 #include "core/python/hooks.h"
-#include "core/run/interpreter.h"
+#include "core/run/trial.h"
 
 namespace cs {
 namespace {
@@ -25,38 +25,48 @@ class Analyze : public Command {
     arguments.optional("--input_data", "F.h5", data_,
                        "Records to run; without any, one of seeded random values");
     arguments.optional("--analysis_args", "TEXT", arguments_, "What StartAnalysis gets");
+    run_.declare(arguments);
   }
 
   int run() override {
     Progress progress("Analyzing", Progress::Style::Lines);
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
-    InputRequest request;
-    if (!data_.empty()) request.sources = {data_};
-    const InputSet inputs(model, withContext(path_, [&] { return entryPoint(*model); }), request);
-    const std::unique_ptr<Hooks> hooks = loadHooks(script_, arguments_);
+    TrialSetup setup = run_.setupFor(model, path_, progress);
+    if (!data_.empty()) setup.records = recordsWithData(model);
+    // As in dalgona. It also keeps the records on this thread, which has Python.
+    setup.keepsState = true;
+    const std::unique_ptr<Hooks> analysis = loadHooks(script_, arguments_);
 
-    Program program(model, {.order = Order::DepthFirstLive});
-    // One for all records, since in dalgona the state carries over.
-    Interpreter interpreter(program);
-    interpreter.setObservers({hooks.get()});
-    for (int64_t index = 0; index < inputs.size(); ++index) {
-      const InputRecord record = inputs.read(index);
-      if (index == 0) printNotices(record.notices);
-      if (!data_.empty()) say(fmt::format("Running {}'th data", index));
-      withContext(path_, [&] { interpreter.run(0, record.values); });
-      progress.advance(index + 1, inputs.size());
-    }
-    say(data_.empty() ? "Finished executing a random input"
-                      : fmt::format("Finished executing {}'th data", inputs.size()));
-    withContext(script_, [&] { hooks->endAnalysis(); });
+    Trial trial(model, setup);
+    Runner runner = trial.runner();
+    const bool isGiven = trial.records().provenance() != Records::Provenance::Default;
+    int64_t done = 0;
+    trial.run([&](size_t, const InputRecord& record) {
+      if (done == 0) printNotices(record.notices);
+      if (isGiven) say(fmt::format("Running {}'th data", setup.record.value_or(done)));
+      withContext(path_, [&] { runner.run(record.values, {analysis.get()}); });
+      ++done;
+      return nullptr;
+    });
+    say(isGiven ? fmt::format("Finished executing {}'th data", done)
+                : "Finished executing a random input");
+    run_.endHooks();
+    withContext(script_, [&] { analysis->endAnalysis(); });
     return 0;
   }
 
  private:
+  RecordsPtr recordsWithData(const ModelPtr& model) const {
+    InputRequest request = run_.inputs().request();
+    request.sources.push_back(parseInputSource(data_));
+    return openRecords(model, run_.entryOf(*model, path_), std::move(request));
+  }
+
   std::string path_;
   std::string script_;
   std::string data_;
   std::string arguments_;
+  RunArguments run_{Order::DepthFirstLive};
 };
 
 }  // namespace

@@ -1,8 +1,7 @@
 #include "app/commands/commands.h"
-#include "app/commands/input_options.h"
 #include "app/commands/json.h"
 #include "app/commands/progress.h"
-#include "app/commands/rounding_option.h"
+#include "app/commands/run_arguments.h"
 #include "app/commands/target_option.h"
 #include "core/diagnose/check/model_check.h"
 #include "core/format/model_file.h"
@@ -38,22 +37,20 @@ class Check : public Command {
   void declare(Arguments& arguments) override {
     arguments.example("check model.tflite --input cat.jpg");
     arguments.required("MODEL", path_, "The model");
-    declareInputOptions(arguments, request_.inputs, record_);
-    arguments.optional("--signature", "KEY", request_.signature,
-                       "Run this signature instead of subgraph 0");
-    rounding_.declare(arguments);
+    run_.declare(arguments);
     target_.declare(arguments, "Make what this runtime cannot run a fault");
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
   int run() override {
-    Progress progress("Checking");
+    Progress progress("Checking", run_.progressStyle());
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
-    if (record_ >= 0) request_.record = record_;
-    request_.options.rounding = rounding_.value();
-    request_.target = target_.value();
-    request_.progress = progress.reporter();
-    const CheckResult result = checkModel(facts, request_);
+    // Inputs cannot be fitted to an invalid model, which is not run anyway.
+    const TrialSetup setup = facts.problems().empty()
+                                 ? run_.setupFor(facts.sharedModel(), path_, progress, isJson_)
+                                 : TrialSetup();
+    const CheckResult result = checkModel(facts, setup, target_.value());
+    run_.endHooks();
     progress.finish();
     printNotices(result.notices);
     isJson_ ? printAsJson(facts.model(), result) : print(facts.model(), result);
@@ -62,10 +59,8 @@ class Check : public Command {
 
  private:
   std::string path_;
-  CheckRequest request_;
-  RoundingOption rounding_;
+  RunArguments run_;
   TargetOption target_;
-  int64_t record_ = -1;
   bool isJson_ = false;
 };
 

@@ -1,9 +1,8 @@
 #include <algorithm>
 
 #include "app/commands/commands.h"
-#include "app/commands/input_options.h"
 #include "app/commands/progress.h"
-#include "app/commands/rounding_option.h"
+#include "app/commands/run_arguments.h"
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -86,10 +85,7 @@ class Compare : public Command {
     arguments.required("MODEL", request_.label, "The model under suspicion");
     arguments.required("REFERENCE", reference_,
                        "A model, an .npz, a serial log, or a folder of .npy, raw or text files");
-    declareInputOptions(arguments, request_.inputs, record_);
-    arguments.optional("--signature", "KEY", request_.signature,
-                       "Compare this signature instead of subgraph 0");
-    rounding_.declare(arguments);
+    run_.declare(arguments);
     arguments.repeatable("--match", "OPERATOR=NAME", matches_,
                          "Hold the operator's result against this tensor of the reference");
     arguments.repeatable("--unmatch", "OPERATOR", unmatches_, "Leave its result unmatched");
@@ -104,10 +100,10 @@ class Compare : public Command {
   }
 
   FileUses files() const override {
-    FileUses uses{.model = request_.label,
-                  .reference = reference_,
-                  .inputs = request_.inputs.sources,
-                  .outputs = {{csv_, {".csv", ".txt"}}, {html_, {".html", ".htm"}}}};
+    FileUses uses =
+        run_.addedTo({.model = request_.label,
+                      .reference = reference_,
+                      .outputs = {{csv_, {".csv", ".txt"}}, {html_, {".html", ".htm"}}}});
     if (culprit_.empty()) return uses;
     withContext(culprit_, [&] { formatOfPath(culprit_); });
     for (const std::string& path : culpritFiles(culprit_)) uses.outputs.push_back({path});
@@ -115,14 +111,13 @@ class Compare : public Command {
   }
 
   int run() override {
-    Progress progress("Comparing");
+    Progress progress("Comparing", run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(request_.label));
-    Reference reference = openReference(reference_, request_.signature);
+    Reference reference = openReference(reference_, run_.signature());
     withContext(request_.label, [&] { findOperators(*model, reference); });
-    if (record_ >= 0) request_.record = record_;
-    request_.options.rounding = rounding_.value();
-    request_.progress = progress.reporter();
-    const Comparison comparison = compare(model, std::move(reference), request_);
+    const TrialSetup setup = run_.setupFor(model, request_.label, progress, isJson_);
+    const Comparison comparison = compare(model, std::move(reference), setup, request_);
+    run_.endHooks();
     progress.finish();
 
     printNotices(comparison.notices);
@@ -143,7 +138,7 @@ class Compare : public Command {
   }
 
   void findOperators(const Model& model, const Reference& reference) {
-    const Graph& graph = model.graphs[entryPoint(model, request_.signature).graph];
+    const Graph& graph = model.graphs[entryPoint(model, run_.signature()).graph];
     for (const std::string& text : unmatches_)
       request_.corrections.push_back({findResult(graph, text)});
     for (const std::string& text : matches_)
@@ -153,8 +148,7 @@ class Compare : public Command {
 
   CompareRequest request_{.label = {}};
   std::string reference_;
-  int64_t record_ = -1;
-  RoundingOption rounding_;
+  RunArguments run_;
   std::vector<std::string> matches_;
   std::vector<std::string> unmatches_;
   std::string whatIf_;

@@ -1,11 +1,11 @@
 #include "app/commands/commands.h"
-#include "app/commands/input_options.h"
 #include "app/commands/model_output.h"
+#include "app/commands/run_arguments.h"
 #include "core/base/text.h"
+#include "core/diagnose/match/corrections.h"
 #include "core/diagnose/report/culprit_export.h"
 #include "core/format/dispatch_options.h"
 #include "core/format/model_file.h"
-#include "core/inputs/inputs.h"
 #include "core/passes/extraction.h"
 
 namespace cs {
@@ -23,21 +23,20 @@ class Extract : public Command {
     arguments.required("-o,--output", "OUT", out_,
                        "Where to write the model; its input values go beside it");
     output_.declare(arguments);
-    declareInputOptions(arguments, inputs_, record_);
+    run_.declare(arguments);
   }
 
   FileUses files() const override {
-    return {.model = path_,
-            .inputs = inputs_.sources,
-            .outputs = {{out_, {".circle", ".tflite"}}, {cutFiles(out_).back()}}};
+    return run_.addedTo(
+        {.model = path_, .outputs = {{out_, {".circle", ".tflite"}}, {cutFiles(out_).back()}}});
   }
 
   int run() override {
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
     const Cut cut = withContext(path_, [&] {
       const ModelFacts facts(model);
-      const NodeRef last = findOperator(*model, to_);
-      return cutOut(facts, 0, operatorsBetween(facts, findOperator(*model, from_), last),
+      const NodeRef last = operatorIn(facts, to_);
+      return cutOut(facts, last.graph, operatorsBetween(facts, operatorIn(facts, from_), last),
                     facts.node(last).outputs);
     });
     const std::optional<std::vector<Value>> values = inputValues(model, cut);
@@ -52,17 +51,31 @@ class Extract : public Command {
  private:
   /// A model that does not run is a common reason to cut one, so only given inputs must get
   /// through.
-  std::optional<std::vector<Value>> inputValues(const ModelPtr& model, const Cut& cut) const {
+  std::optional<std::vector<Value>> inputValues(const ModelPtr& model, const Cut& cut) {
     if (cut.inputs.empty()) return std::nullopt;
+    Progress progress("Running", run_.progressStyle());
+    const TrialSetup setup = run_.setupFor(model, path_, progress);
+    std::optional<std::vector<Value>> values;
+    std::vector<std::string> notices;
     try {
-      const InputRecord record = InputSet(model, entryPoint(*model), inputs_).read(record_);
-      printNotices(record.notices);
-      return withContext(path_, [&] { return runUntilKnown(model, 0, record.values, cut.inputs); });
+      CapturedValues captured = runUntilKnown(model, cut.inputs, setup, path_);
+      values = std::move(captured.values);
+      notices = std::move(captured.notices);
     } catch (const Error& error) {
-      if (!inputs_.sources.empty()) throw;
-      printNotices({fmt::format("no input values are written: {}", error.what())});
-      return std::nullopt;
+      if (setup.records->provenance() != Records::Provenance::Default) throw;
+      notices = {fmt::format("no input values are written: {}", error.what())};
     }
+    run_.endHooks();
+    progress.finish();
+    printNotices(notices);
+    return values;
+  }
+
+  /// An index counts in the subgraph that is run.
+  NodeRef operatorIn(const ModelFacts& facts, const std::string& indexOrName) const {
+    if (run_.signature().empty()) return findOperator(facts.model(), indexOrName);
+    const int32_t graph = entryPoint(facts.model(), run_.signature()).graph;
+    return {graph, facts.topology(graph).producer(findResult(facts.graph(graph), indexOrName))};
   }
 
   std::string path_;
@@ -70,8 +83,7 @@ class Extract : public Command {
   std::string to_;
   std::string out_;
   ModelOutput output_;
-  InputRequest inputs_;
-  int64_t record_ = 0;
+  RunArguments run_;
 };
 
 }  // namespace

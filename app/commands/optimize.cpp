@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "app/commands/commands.h"
-#include "app/commands/input_options.h"
 #include "app/commands/model_output.h"
 #include "app/commands/progress.h"
+#include "app/commands/run_arguments.h"
 #include "app/commands/target_option.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -11,7 +11,6 @@
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
-#include "core/inputs/inputs.h"
 
 namespace cs {
 namespace {
@@ -43,27 +42,28 @@ class Optimize : public Command {
     arguments.flag("--mute_warnings", isMuted_, "Print no notes");
     arguments.flag("--disable_validation", isIgnored_,
                    "Has no effect: a rewrite that would fail validation is never made");
-    declareInputOptions(arguments, inputs_, record_);
+    run_.declare(arguments);
     for (const PassDef& pass : allPasses()) declare(arguments, pass);
   }
 
   FileUses files() const override {
-    return {.model = in_, .inputs = inputs_.sources, .outputs = {{out_}}, .mayReplaceModel = true};
+    return run_.addedTo({.model = in_, .outputs = {{out_}}, .mayReplaceModel = true});
   }
 
   int run() override {
     std::vector<std::string> notices = readOptions();
     request_.settings.target = withContext(out_, [&] { return formatOfPath(out_); });
     if (target_.value()) request_.settings.target = Format::Tflite;
-    Progress progress("Applying passes");
+    Progress progress("Applying passes", run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(in_));
     PassResult result = withContext(in_, [&] { return optimize(*model, request_); });
     std::vector<Verdict> verdicts;
     if (verifies_) {
       progress.begin("Verifying");
-      const std::vector<VerificationInputs> entries = verificationInputs(model);
+      const TrialSetup setup = run_.setupFor(model, in_, progress);
       verdicts =
-          withContext(in_, [&] { return requireValuesKept(model, request_, result, entries); });
+          withContext(in_, [&] { return requireValuesKept(model, request_, result, setup); });
+      run_.endHooks();
     }
     if (writesOrigins_) writeOrigins(result.model);
     std::ranges::copy(result.notices, std::back_inserter(notices));
@@ -122,27 +122,13 @@ class Optimize : public Command {
     return notices;
   }
 
-  /// Subgraph 0 on the given inputs, and the subgraphs of other signatures on seeded ones.
-  std::vector<VerificationInputs> verificationInputs(const ModelPtr& model) const {
-    std::vector<VerificationInputs> entries(1);
-    if (!inputs_.sources.empty())
-      entries[0].values = InputSet(model, entryPoint(*model), inputs_).read(record_).values;
-    for (const Signature& signature : model->signatures) {
-      if (model->hasGraph(signature.graph) &&
-          std::ranges::count(entries, signature.graph, &VerificationInputs::graph) == 0)
-        entries.push_back({.graph = signature.graph});
-    }
-    return entries;
-  }
-
   std::string in_;
   std::string out_;
   ModelOutput output_;
   OptimizeRequest request_;
   std::map<std::string_view, Given> given_;
   TargetOption target_;
-  InputRequest inputs_;
-  int64_t record_ = 0;
+  RunArguments run_;
   bool verifies_ = false;
   bool writesOrigins_ = false;
   bool isMuted_ = false;

@@ -1,16 +1,15 @@
 #include "app/commands/commands.h"
-#include "app/commands/input_options.h"
 #include "app/commands/json.h"
 #include "app/commands/progress.h"
-#include "app/commands/rounding_option.h"
+#include "app/commands/run_arguments.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/data/hdf5_records.h"
 #include "core/data/tensor_export.h"
 #include "core/format/model_file.h"
 #include "core/ir/convert.h"
-#include "core/python/hooks.h"
 #include "core/run/batch_run.h"
+#include "core/run/output_stack.h"
 
 namespace cs {
 namespace {
@@ -24,134 +23,135 @@ std::string firstElements(const Value& value) {
   return join(elements, " ");
 }
 
+double medianOf(const std::vector<double>& ascending) { return ascending[ascending.size() / 2]; }
+
+/// Keeps of each record only what will be printed or written.
+class Outputs {
+ public:
+  /// `path` is empty if nothing is written.
+  Outputs(const TrialSetup& setup, std::string path, bool isJson)
+      : path_(std::move(path)), isJson_(isJson) {
+    if (!setup.records->isCollection() || setup.record) return;
+    const bool writesStack = !path_.empty() && !isByRecord();
+    stack_.emplace(setup.records->size(),
+                   writesStack ? OutputStack::Keeps::Values : OutputStack::Keeps::Types);
+  }
+
+  void add(RecordResult record) {
+    if (!record.name.empty()) names_.push_back(record.name);
+    if (!isJson_) describe(record);
+    if (stack_) stack_->add(record.outputs);
+    if (!stack_ || isByRecord()) records_.push_back(std::move(record.outputs));
+  }
+
+  void write() {
+    if (path_.empty()) return;
+    isByRecord() ? writeHdf5Records(path_, records_)
+                 : exportValues(path_, stack_ ? stack_->values() : records_[0]);
+  }
+
+  const std::string& text() const { return text_; }
+  const std::vector<std::string>& recordNames() const { return names_; }
+
+  Json types() const {
+    Json types = Json::array();
+    const auto add = [&](const std::string& name, const TensorType& type) {
+      types.push_back({{"name", name}, {"type", nameOf(type.dtype)}, {"shape", type.shape}});
+    };
+    if (stack_) {
+      for (const OutputStack::Entry& entry : stack_->entries()) add(entry.name, entry.type);
+    } else {
+      for (const auto& [name, value] : records_[0]) add(name, value.type());
+    }
+    return types;
+  }
+
+ private:
+  /// HDF5 has a place for each record, so they need no stacking.
+  bool isByRecord() const { return formatByName(path_) == DataFormat::Hdf5; }
+
+  void describe(const RecordResult& record) {
+    const std::string prefix = record.name.empty() ? "" : printable(record.name) + ": ";
+    for (const auto& [name, value] : record.outputs) {
+      text_ += fmt::format("{}{} {}: {}\n", prefix, printable(name), formatType(value.type()),
+                           firstElements(value));
+    }
+  }
+
+  std::string path_;
+  bool isJson_;
+  std::optional<OutputStack> stack_;
+  std::vector<std::vector<NamedValue>> records_;
+  std::vector<std::string> names_;
+  std::string text_;
+};
+
 class Run : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.example("run model.tflite --input cat.jpg --output out.npz");
     arguments.example("run model.tflite --repeat 20 --threads 2");
     arguments.required("MODEL", path_, "The model");
-    arguments.optional("--signature", "KEY", signature_,
-                       "Run this signature instead of subgraph 0");
     arguments.optional("--output", "F.npz", output_,
                        "Write the outputs: as .npz or .h5, or a single one as .npy, .csv or .bin");
     arguments.optional("--dump", "F.npz", dump_,
                        "Write every computed tensor as .npz or .h5, also if the run stops early");
-    arguments.optional("--hooks", "F.py", hooks_, "Attach a Python script's hooks");
-    arguments.choice(
-        "--conventions", conventions_, {"tflite", "circle"},
-        "Where TFLite and ONE compute differently, follow this one instead of the model's format");
-    rounding_.declare(arguments);
-    arguments.choice("--order", order_, {"stored", "depth-first"},
-                     "The order of execution (default stored: ONE's plan, or else the file's)");
-    arguments.positive("--threads", threads_, 256,
-                       "Share the work of large operators among this many threads");
-    arguments.positive("--repeat", request_.repeats, 1'000'000,
-                       "Time this many runs after the first");
-    arguments.positive(
-        "--max-steps", request_.options.stepLimit, INT64_MAX,
-        fmt::format("Fail after this many operators (default {})", limits::kDefaultSteps));
+    arguments.positive("--repeat", repeats_, 1'000'000, "Time this many runs after the first");
     arguments.flag("--json", isJson_, "Print JSON");
-    declareInputOptions(arguments, inputs_, record_);
+    run_.declare(arguments);
   }
 
   FileUses files() const override {
-    return {.model = path_,
-            .inputs = inputs_.sources,
-            .script = hooks_,
-            .outputs = {{output_, tensorExtensions()}, {dump_, archiveExtensions()}}};
+    return run_.addedTo(
+        {.model = path_, .outputs = {{output_, tensorExtensions()}, {dump_, archiveExtensions()}}});
   }
 
   int run() override {
-    Progress progress("Running",
-                      hooks_.empty() ? Progress::Style::InPlace : Progress::Style::Lines);
+    Progress progress("Running", run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
-    request_.entry = withContext(path_, [&] { return entryPoint(*model, signature_); });
-    requireRoomFor(output_, std::ssize(request_.entry.outputs));
-    const InputSet inputs(model, request_.entry, inputs_);
-    const std::unique_ptr<Hooks> hooks =
-        hooks_.empty() ? nullptr : loadHooks(hooks_, {}, isJson_ ? printToStderr : OutputSink());
-    if (record_ >= 0) request_.record = record_;
-    request_.progress = progress.reporter();
-    request_.hooks = hooks.get();
-    request_.keepsEveryTensor = !dump_.empty();
-    request_.options.threads = static_cast<int>(threads_);
-    request_.options.rounding = rounding_.value();
-    if (order_ == "depth-first") request_.options.order = Order::DepthFirst;
-    if (!conventions_.empty())
-      request_.options.conventions = conventions_ == "circle" ? Format::Circle : Format::Tflite;
-
-    const BatchResult result = runBatch(model, inputs, request_);
+    requireRoomFor(output_, std::ssize(run_.entryOf(*model, path_).outputs));
+    const TrialSetup setup = run_.setupFor(model, path_, progress, isJson_);
+    Outputs outputs(setup, output_, isJson_);
+    const BatchRequest request{.take = [&](RecordResult record) { outputs.add(std::move(record)); },
+                               .tookAll = [&] { run_.endHooks(); },
+                               .keepsEveryTensor = !dump_.empty(),
+                               .repeats = repeats_};
+    const BatchResult result = runBatch(model, setup, request);
     progress.finish();
     printNotices(result.notices);
     if (!result.computed.empty()) exportValues(dump_, result.computed);
     require(result.failure.empty(), "{}: {}", path_, result.failure);
-    const bool isStacked = inputs.isCollection() && !request_.record;
-    const std::vector<NamedValue> outputs =
-        isStacked ? stackOutputs(result.records) : result.records[0].outputs;
-    if (!output_.empty()) writeOutputs(result, outputs);
-    isJson_ ? printAsJson(result, outputs) : print(result);
+    outputs.write();
+    isJson_ ? printAsJson(result, outputs) : print(result, outputs);
     return 0;
   }
 
  private:
-  static void printToStderr(const std::string& text) { fmt::print(stderr, "{}", text); }
-
-  /// HDF5 has a place for each record, so they need no stacking.
-  void writeOutputs(const BatchResult& result, const std::vector<NamedValue>& outputs) const {
-    if (formatByName(output_) != DataFormat::Hdf5) return exportValues(output_, outputs);
-    std::vector<std::vector<NamedValue>> records;
-    for (const RecordResult& record : result.records) records.push_back(record.outputs);
-    writeHdf5Records(output_, records);
-  }
-
-  static double medianOf(const std::vector<double>& ascending) {
-    return ascending[ascending.size() / 2];
-  }
-
-  static void printAsJson(const BatchResult& result, const std::vector<NamedValue>& outputs) {
-    Json json{{"outputs", Json::array()},
+  static void printAsJson(const BatchResult& result, const Outputs& outputs) {
+    Json json{{"outputs", outputs.types()},
               {"run_ms",
                {{"min", result.milliseconds.front()},
                 {"median", medianOf(result.milliseconds)},
                 {"first", result.firstMilliseconds}}},
               {"notices", result.notices}};
-    for (const auto& [name, value] : outputs) {
-      json["outputs"].push_back(
-          {{"name", name}, {"type", nameOf(value.dtype())}, {"shape", value.shape()}});
-    }
-    for (const RecordResult& record : result.records) {
-      if (!record.name.empty()) json["records"].push_back(record.name);
-    }
+    if (!outputs.recordNames().empty()) json["records"] = outputs.recordNames();
     printJson(json);
   }
 
-  void print(const BatchResult& result) const {
-    for (const RecordResult& record : result.records) {
-      const std::string prefix = record.name.empty() ? "" : printable(record.name) + ": ";
-      for (const auto& [name, value] : record.outputs) {
-        fmt::print("{}{} {}: {}\n", prefix, printable(name), formatType(value.type()),
-                   firstElements(value));
-      }
-    }
-    if (request_.repeats > 0) {
-      fmt::print("{}: min {:.3f} ms, median {:.3f} ms\n", plural(request_.repeats, "run"),
+  void print(const BatchResult& result, const Outputs& outputs) const {
+    fmt::print("{}", outputs.text());
+    if (repeats_ > 0) {
+      fmt::print("{}: min {:.3f} ms, median {:.3f} ms\n", plural(repeats_, "run"),
                  result.milliseconds.front(), medianOf(result.milliseconds));
     }
   }
 
   std::string path_;
-  InputRequest inputs_;
-  int64_t record_ = -1;
-  std::string signature_;
   std::string output_;
   std::string dump_;
-  std::string hooks_;
-  std::string conventions_;
-  RoundingOption rounding_;
-  std::string order_;
-  int64_t threads_ = 1;
+  int64_t repeats_ = 0;
   bool isJson_ = false;
-  BatchRequest request_;
+  RunArguments run_;
 };
 
 }  // namespace

@@ -9,8 +9,8 @@
 #include <csignal>
 
 #include "app/commands/commands.h"
-#include "app/commands/input_options.h"
 #include "app/commands/qt_arguments.h"
+#include "app/commands/run_arguments.h"
 #include "app/window/files.h"
 #include "app/window/main_window.h"
 #include "core/base/atomic_file.h"
@@ -59,12 +59,12 @@ class Window : public Command {
     arguments.flag("--unfold", unfolds_, "Open every group of the graph");
     arguments.optional("--screenshot", "F.png", screenshot_,
                        "Save a picture of the window, and exit");
-    declareInputOptions(arguments, inputs_, record_);
+    inputs_.declare(arguments);
   }
 
   FileUses files() const override {
     return {.model = path_,
-            .inputs = inputs_.sources,
+            .inputs = inputs_.sources(),
             .script = hooks_,
             .outputs = {{screenshot_, {".png", ".jpg", ".jpeg"}}}};
   }
@@ -127,8 +127,10 @@ class Window : public Command {
   }
 
   void prepareRun(Session& session) const {
-    if (inputs_ != InputRequest() || record_ != 0)
-      withContext(session.state().path, [&] { session.setInputs(inputs_, record_); });
+    const InputRequest request = inputs_.request();
+    const int64_t record = inputs_.record().value_or(0);
+    if (request != InputRequest() || record != 0)
+      withContext(session.state().path, [&] { session.setInputs(request, record); });
     if (!hooks_.empty()) session.attachHooks(hooks_);
     if (runTo_.empty()) return;
     session.resume({Goal::Kind::Operator, withContext(session.state().path, [&] {
@@ -137,8 +139,7 @@ class Window : public Command {
   }
 
   std::string path_;
-  InputRequest inputs_;
-  int64_t record_ = 0;
+  InputArguments inputs_;
   std::string hooks_;
   std::string runTo_;
   std::string screenshot_;

@@ -41,14 +41,16 @@ void Files::open(const QString& path, const Workspace::Command& prepare) {
 
 void Files::openExample(const QString& name, const Workspace::Command& prepare) {
   open(examples_ + name, [prepare, sample = examples_ + "samples/digit_3.npy"](Session& session) {
-    session.setInputs({.sources = {sample.toStdString()}});
+    session.setInputs({.sources = {InputSource::file(sample.toStdString())}});
     if (prepare) prepare(session);
   });
 }
 
 void Files::openInput(const QString& path) {
   document_.post(
-      [file = path.toStdString()](Session& session) { session.setInputs({.sources = {file}}); },
+      [file = path.toStdString()](Session& session) {
+        session.setInputs({.sources = {InputSource::file(file)}});
+      },
       "Reading the input");
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -22,6 +23,8 @@ void awaitChange(const std::atomic<int>& value, int old) {
 struct alignas(64) Share {
   std::atomic<int64_t> next;
   int64_t end;
+  /// What a task threw on the thread that starts here.
+  std::exception_ptr error;
 };
 
 struct Job {
@@ -29,11 +32,14 @@ struct Job {
   FunctionRef<void(int64_t)> task;
 
   /// Its own share, and then what is left of the others.
-  void work(size_t thread) {
+  void work(size_t thread) try {
     for (size_t i = 0; i < shares.size(); ++i) {
       Share& share = shares[(thread + i) % shares.size()];
       for (int64_t index = share.next++; index < share.end; index = share.next++) task(index);
     }
+  } catch (...) {
+    shares[thread].error = std::current_exception();
+    for (Share& share : shares) share.next = share.end;
   }
 };
 
@@ -109,6 +115,9 @@ void parallelFor(int64_t count, int threads, FunctionRef<void(int64_t)> task) {
   for (int64_t i = 0; i < helpers; ++i) workers[i]->start(job);
   job.work(0);
   for (int64_t i = 0; i < helpers; ++i) workers[i]->finish();
+  for (const Share& share : job.shares) {
+    if (share.error) std::rethrow_exception(share.error);
+  }
 }
 
 void forEachRange(int64_t count, int threads, FunctionRef<void(int64_t, int64_t)> task,

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/data/file_stamp.h"
 
 namespace cs {
 namespace {
@@ -58,7 +59,8 @@ class Folder : public DataSet {
         leftOut_.push_back(name);
         continue;
       }
-      files_.push_back({name, size_, formatByName(name) == DataFormat::Hdf5});
+      files_.push_back(
+          {name, size_, formatByName(name) == DataFormat::Hdf5, FileStamp(path_ / name)});
       size_ += files_.back().holdsMany
                    ? withContext(printable(name), [&] { return open(files_.back())->size(); })
                    : 1;
@@ -77,6 +79,7 @@ class Folder : public DataSet {
   std::vector<Datum> read(int64_t record) const override {
     const File& file = fileOf(record);
     const DataSetPtr content = open(file);
+    file.stamp.requireUnchanged(path_ / file.name);
     require(file.holdsMany || content->size() == 1, "it holds {} records; name it .h5 to use them",
             content->size());
     return content->read(record - file.firstRecord);
@@ -93,6 +96,7 @@ class Folder : public DataSet {
     std::string name;
     int64_t firstRecord;
     bool holdsMany;
+    FileStamp stamp;
   };
 
   DataSetPtr open(const File& file) const { return openDataSet(path_ / file.name); }

@@ -8,6 +8,7 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/data/file_stamp.h"
 #include "core/ir/convert.h"
 #include "core/ir/tensor_list.h"
 
@@ -100,7 +101,7 @@ Value readArray(hid_t array) {
 /// The file is open only during a read, so that its owner can write it again in between.
 class Hdf5Records : public DataSet {
  public:
-  explicit Hdf5Records(std::string path) : path_(std::move(path)) {
+  explicit Hdf5Records(std::string path) : path_(std::move(path)), stamp_(path_) {
     const auto lock = lockLibrary();
     size_ = childCount(open(), "/value");
     require(size_ > 0, "/value holds no records");
@@ -113,6 +114,7 @@ class Hdf5Records : public DataSet {
   std::vector<Datum> read(int64_t record) const override {
     const auto lock = lockLibrary();
     const Handle file = open();
+    stamp_.requireUnchanged(path_);
     const bool isRaw = H5Aexists(openObject(file, "/value"), "rawData") > 0;
     const std::string group = fmt::format("/value/{}", record);
     std::vector<Datum> data;
@@ -134,6 +136,7 @@ class Hdf5Records : public DataSet {
   }
 
   std::string path_;
+  FileStamp stamp_;
   int64_t size_ = 0;
 };
 

@@ -4,30 +4,14 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/data/number_text.h"
 #include "core/format/port_metadata.h"
 #include "core/ir/convert.h"
 
 namespace cs {
 namespace {
 
-constexpr std::string_view kResizeModes[] = {"stretch", "crop", "pad"};
 constexpr std::string_view kResizeSteps[] = {"stretched", "resized and cropped",
                                              "resized and padded"};
-
-std::vector<float> parseChannelNumbers(std::string_view text, std::string_view what) {
-  std::vector<float> numbers;
-  for (size_t at = 0; at <= text.size();) {
-    const size_t end = std::min(text.find(',', at), text.size());
-    const std::optional<double> number = parseNumber(text.substr(at, end - at));
-    require(number && std::isfinite(*number),
-            "the {} '{}' is not a number, or one for each channel with commas between", what,
-            printable(text));
-    numbers.push_back(static_cast<float>(*number));
-    at = end + 1;
-  }
-  return numbers;
-}
 
 ImageRecipe recipeByType(const TensorType& type) {
   const bool isByte = isInteger(type.dtype) && elementSize(type.dtype) == 1;
@@ -98,22 +82,14 @@ ImageRecipe imageRecipe(const Model& model, TensorRef tensor, const ImageOptions
       recipe = {
           .mean = metadata.mean, .deviation = metadata.deviation, .origin = "the model's metadata"};
   }
-  if (!options.mean.empty()) recipe.mean = parseChannelNumbers(options.mean, "mean");
-  if (!options.deviation.empty())
-    recipe.deviation = parseChannelNumbers(options.deviation, "standard deviation");
+  if (!options.mean.empty()) recipe.mean = options.mean;
+  if (!options.deviation.empty()) recipe.deviation = options.deviation;
   if (!options.mean.empty() || !options.deviation.empty())
     recipe.origin = isGiven ? "the options" : "the options and " + recipe.origin;
   require(std::ranges::count(recipe.deviation, 0.0F) == 0, "a standard deviation cannot be 0");
 
-  if (!options.resize.empty()) {
-    const auto* mode = std::ranges::find(kResizeModes, options.resize);
-    require(mode != std::end(kResizeModes), "'{}' is not stretch, crop or pad",
-            printable(options.resize));
-    recipe.resize = static_cast<ResizeMode>(mode - kResizeModes);
-  }
-  recipe.isBgr = options.channels == "bgr";
-  require(recipe.isBgr || options.channels.empty() || options.channels == "rgb",
-          "'{}' is not rgb or bgr", printable(options.channels));
+  recipe.resize = options.resize;
+  recipe.isBgr = options.channels == ChannelOrder::Bgr;
   return recipe;
 }
 

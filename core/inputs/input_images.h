@@ -21,7 +21,7 @@ struct ImageRecipe {
 /// tensor's stored range, and 0 to 1 in a real one. Throws for options that make no sense.
 ImageRecipe imageRecipe(const Model& model, TensorRef tensor, const ImageOptions& options);
 
-/// "127.5" or "123.7,116.3,103.5", as ImageOptions takes them.
+/// "127.5" or "123.7,116.3,103.5", to six digits.
 std::string formatChannelNumbers(const std::vector<float>& numbers);
 
 /// The image in the tensor's shape: as reals, or in its type if that is a plain integer. Nothing if

@@ -4,40 +4,30 @@
 #include <string>
 #include <vector>
 
-// What the user asked to run a model on, in the words of the command line.
+#include "core/data/image.h"
+
+// What the user asked to run a model on. input_words.h reads it from text.
 
 namespace cs {
 
-/// Whatever is empty follows the model.
+enum class ChannelOrder : uint8_t { Rgb, Bgr };
+
 struct ImageOptions {
-  /// "stretch", "crop" or "pad".
-  std::string resize{};
-  /// "rgb" or "bgr".
-  std::string channels{};
-  /// "127.5" or "123.7,116.3,103.5", for pixels from 0 to 255.
-  std::string mean{};
-  std::string deviation{};
+  ResizeMode resize = ResizeMode::Stretch;
+  ChannelOrder channels = ChannelOrder::Rgb;
+  /// For pixels from 0 to 255: one number, or one for each channel. Empty ones follow the model.
+  std::vector<float> mean{};
+  std::vector<float> deviation{};
 
   bool operator==(const ImageOptions&) const = default;
 };
 
-struct InputRequest {
-  /// Each as InputSource spells it. With none, every input is random.
-  std::vector<std::string> sources{};
-  ImageOptions image{};
-  /// The first axis of the data counts records, and the model keeps its state between them.
-  bool isSequence = false;
-
-  bool operator==(const InputRequest&) const = default;
-};
-
-/// "[NAME=]PATH", "[NAME=]random[:SEED]" or "[NAME=]const:VALUE".
+/// Where the values of one input, or of all, come from.
 struct InputSource {
   enum class Kind : uint8_t { Path, Random, Constant };
 
-  /// A file that exists is never taken for anything else.
-  static InputSource parse(const std::string& text);
-  std::string text() const;
+  /// A file or a folder, whatever its name looks like.
+  static InputSource file(std::string path) { return {"", Kind::Path, std::move(path)}; }
 
   /// A tensor's name, a signature's name for it, or arr_N for a position. May be empty.
   std::string input{};
@@ -46,6 +36,16 @@ struct InputSource {
   std::string argument{};
 
   bool operator==(const InputSource&) const = default;
+};
+
+struct InputRequest {
+  /// With none, every input is random.
+  std::vector<InputSource> sources{};
+  ImageOptions image{};
+  /// The first axis of the data counts records, and the model keeps its state between them.
+  bool isSequence = false;
+
+  bool operator==(const InputRequest&) const = default;
 };
 
 }  // namespace cs

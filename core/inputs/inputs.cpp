@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
+#include "core/inputs/input_words.h"
 #include "core/ir/constant.h"
 
 namespace cs {
@@ -49,17 +50,15 @@ uint64_t seedFor(const std::string& text, size_t input) {
 
 InputSet::InputSet(ModelPtr model, EntryPoint entry, InputRequest request)
     : model_(std::move(model)), entry_(std::move(entry)), request_(std::move(request)) {
-  for (const std::string& text : request_.sources) {
-    const InputSource spelled = InputSource::parse(text);
+  for (const InputSource& given : request_.sources) {
     // Sources that name their input choose first.
-    const auto place = spelled.input.empty()
-                           ? sources_.end()
-                           : std::ranges::find_if(sources_, [](const Source& each) {
-                               return each.spelled.input.empty();
-                             });
-    Source& source = *sources_.insert(place, {spelled, nullptr});
-    if (source.spelled.kind != Kind::Path) continue;
-    const std::string& path = source.spelled.argument;
+    const auto place = given.input.empty() ? sources_.end()
+                                           : std::ranges::find_if(sources_, [](const Source& each) {
+                                               return each.given.input.empty();
+                                             });
+    Source& source = *sources_.insert(place, {given, nullptr});
+    if (source.given.kind != Kind::Path) continue;
+    const std::string& path = source.given.argument;
     source.data = withContext(path, [&] { return openDataSet(path); });
     const int64_t size = source.data->size();
     require(size == 1 || size_ == 1 || size == size_,
@@ -84,9 +83,9 @@ std::vector<InputSet::Binding> InputSet::bind(int64_t index) const {
   };
 
   for (const Source& source : sources_) {
-    const std::string& named = source.spelled.input;
+    const std::string& named = source.given.input;
     const int64_t record = source.data && source.data->size() > 1 ? index : 0;
-    std::string context = source.data ? source.spelled.argument : source.spelled.text();
+    std::string context = source.data ? source.given.argument : spell(source.given);
     if (source.data && source.data->isCollection())
       context += ": " + printable(source.data->nameOf(record));
     withContext(context, [&] {
@@ -145,7 +144,7 @@ Value InputSet::valueOf(size_t input, const Binding& binding,
     });
   }
   return withContext(binding.context, [&] {
-    const InputSource& source = binding.source->spelled;
+    const InputSource& source = binding.source->given;
     if (source.kind == Kind::Random)
       return randomValue(tensor.type, seedFor(source.argument, input));
     if (source.kind == Kind::Constant) return constantValue(tensor.type, source.argument);
@@ -153,9 +152,13 @@ Value InputSet::valueOf(size_t input, const Binding& binding,
   });
 }
 
-InputRecord InputSet::read(int64_t index) const {
-  require(index >= 0 && index < size_, "there is no record {}; the inputs have {}, counted from 0",
-          index, plural(size_, "record"));
+Records::Provenance InputSet::provenance() const {
+  if (sources_.empty()) return Provenance::Default;
+  const auto isRandom = [](const Source& source) { return source.given.kind == Kind::Random; };
+  return std::ranges::all_of(sources_, isRandom) ? Provenance::Random : Provenance::Data;
+}
+
+InputRecord InputSet::load(int64_t index) const {
   InputRecord record;
   record.notices = notices_;
   if (isCollection_) record.name = fmt::format("record {}", index);
@@ -170,10 +173,14 @@ InputRecord InputSet::read(int64_t index) const {
     if (!sequences_.empty() && sequences_[i])
       binding.datum = {"", Datum::Form::Array, sequences_[i].entry(index)};
     record.values.push_back(valueOf(i, binding, record.notices));
-    record.origins.push_back({binding.source ? binding.source->spelled : InputSource(),
+    record.origins.push_back({binding.source ? binding.source->given : InputSource(),
                               binding.datum.form == Datum::Form::Image});
   }
   return record;
+}
+
+RecordsPtr openRecords(ModelPtr model, EntryPoint entry, InputRequest request) {
+  return std::make_shared<InputSet>(std::move(model), std::move(entry), std::move(request));
 }
 
 bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request) try {
@@ -183,9 +190,9 @@ bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& re
   return false;
 }
 
-std::vector<std::string> namedSources(const Graph& graph, const EntryPoint& entry,
+std::vector<InputSource> namedSources(const Graph& graph, const EntryPoint& entry,
                                       std::vector<InputSource> sources) {
-  std::vector<std::string> texts;
+  std::vector<InputSource> named;
   for (int64_t i = 0; i < std::ssize(sources); ++i) {
     const Tensor& tensor = graph.tensors[entry.inputs[i].tensor];
     // An input with data of its own keeps it, as it does without any source.
@@ -194,17 +201,16 @@ std::vector<std::string> namedSources(const Graph& graph, const EntryPoint& entr
         !tensor.name.empty() && tensor.name.find('=') == std::string::npos &&
         findFreeInput(graph, entry, tensor.name, [](int64_t) { return true; }) == i;
     sources[i].input = isOwnName ? tensor.name : fmt::format("arr_{}", i);
-    texts.push_back(sources[i].text());
+    named.push_back(sources[i]);
   }
-  return texts;
+  return named;
 }
 
 std::vector<InputSource> sourcesByInput(const Graph& graph, const EntryPoint& entry,
                                         const InputRequest& request) {
   std::vector<InputSource> sources(entry.inputs.size());
   std::vector<bool> isTaken(sources.size());
-  for (const std::string& text : request.sources) {
-    const InputSource source = InputSource::parse(text);
+  for (const InputSource& source : request.sources) {
     const int64_t input =
         findFreeInput(graph, entry, source.input, [&](int64_t i) { return !isTaken[i]; });
     if (input < 0) continue;

@@ -1,46 +1,29 @@
 #pragma once
 
 #include "core/data/npy.h"
-#include "core/inputs/entry_point.h"
 #include "core/inputs/input_fitting.h"
+#include "core/inputs/records.h"
 
 namespace cs {
 
-/// The inputs of one run.
-struct InputRecord {
-  /// Where it lies in a data set: "cats/1.png", "record 3". Empty outside one.
-  std::string name;
-  /// In the graph's order.
-  std::vector<Value> values;
-  /// What was done to make them fit, and what was left out.
-  std::vector<std::string> notices;
-
-  /// For each value, where it came from, and whether as an image.
-  struct Origin {
-    InputSource source;
-    bool isImage = false;
-  };
-  std::vector<Origin> origins;
-};
-
-/// The records that a request gives an entry point. It is immutable, copies share the files, and
-/// any thread may read. Errors name the data's file, not the model's.
-class InputSet {
+/// The records that a request gives an entry point. A single file is read at once, and so gives
+/// the same data ever after. A folder or an HDF5 file is read record by record, and refuses once it
+/// has changed. Errors name the data's file, not the model's.
+class InputSet final : public Records {
  public:
   /// Opens the files and folders. Whether a record fits shows when it is read.
   InputSet(ModelPtr model, EntryPoint entry, InputRequest request);
 
   const InputRequest& request() const { return request_; }
-  /// At least 1. A source with one record gives it to every record of the others.
-  int64_t size() const { return size_; }
-  /// Whether there is a folder, an HDF5 file or a sequence, even with one record.
-  bool isCollection() const { return isCollection_; }
-
-  InputRecord read(int64_t index) const;
+  /// A source with one record gives it to every record of the others.
+  int64_t size() const override { return size_; }
+  bool isCollection() const override { return isCollection_; }
+  bool isSequence() const override { return request_.isSequence; }
+  Provenance provenance() const override;
 
  private:
   struct Source {
-    InputSource spelled;
+    InputSource given;
     /// Null for random values and constants.
     DataSetPtr data;
   };
@@ -51,6 +34,7 @@ class InputSet {
     std::string context{};
   };
 
+  InputRecord load(int64_t index) const override;
   std::vector<Binding> bind(int64_t index) const;
   void splitSequence();
   Value valueOf(size_t input, const Binding& binding, std::vector<std::string>& notices) const;
@@ -66,11 +50,14 @@ class InputSet {
   std::vector<std::string> notices_;
 };
 
+/// An InputSet.
+RecordsPtr openRecords(ModelPtr model, EntryPoint entry, InputRequest request = {});
+
 /// Whether the request's first record can be read.
 bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request);
 
 /// The sources of a request that gives each input its own.
-std::vector<std::string> namedSources(const Graph& graph, const EntryPoint& entry,
+std::vector<InputSource> namedSources(const Graph& graph, const EntryPoint& entry,
                                       std::vector<InputSource> sources);
 /// The reverse, for a request that cannot be read: without opening a file, sources that name no
 /// input are taken in order.

@@ -4,11 +4,10 @@
 #include <filesystem>
 
 #include "core/analysis/navigation.h"
-#include "core/base/cancel.h"
 #include "core/format/lookup_tables.h"
 #include "core/format/one_tables.h"
 #include "core/passes/rewriter.h"
-#include "core/run/interpreter.h"
+#include "core/run/trial.h"
 
 namespace cs {
 namespace {
@@ -157,26 +156,26 @@ Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& no
   return cut;
 }
 
-std::vector<Value> runUntilKnown(const ModelPtr& model, int32_t entryGraph,
-                                 const std::vector<Value>& inputs,
-                                 const std::vector<TensorRef>& tensors, const RunOptions& options,
-                                 const std::stop_token& stop) {
-  Program program(model, options);
-  Interpreter interpreter(program);
-  interpreter.start(entryGraph, inputs);
+CapturedValues runUntilKnown(const ModelPtr& model, const std::vector<TensorRef>& tensors,
+                             TrialSetup setup, const std::string& label) {
+  setup.record = setup.record.value_or(0);
+  Trial trial(model, std::move(setup));
   std::vector<Value> values(tensors.size());
-  const auto collect = [&] {
+  const auto collect = [&](const Interpreter& interpreter) {
     for (size_t i = 0; i < tensors.size(); ++i) {
       if (!values[i]) values[i] = interpreter.peek(tensors[i]);
     }
     return std::ranges::all_of(values, [](const Value& value) { return bool(value); });
   };
-  while (!collect()) {
-    throwIfCancelled(stop);
-    require(!interpreter.isFinished(), "the run never comes to these operators");
-    interpreter.step();
-  }
-  return values;
+  trial.run([&](size_t, const InputRecord& record) {
+    const auto capture = [&] {
+      require(trial.runner().runUntil(record.values, collect),
+              "the run never comes to these operators");
+    };
+    label.empty() ? capture() : withContext(label, capture);
+    return nullptr;
+  });
+  return {std::move(values), trial.notices()};
 }
 
 std::string saveCutInputs(const Cut& cut, const std::vector<Value>& values,

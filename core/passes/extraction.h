@@ -1,10 +1,8 @@
 #pragma once
 
-#include <stop_token>
-
 #include "core/analysis/model_facts.h"
 #include "core/data/npy.h"
-#include "core/ops/run_options.h"
+#include "core/run/trial_setup.h"
 
 // Cutting some operators out of a model, as a model that runs.
 
@@ -25,11 +23,16 @@ std::vector<NodeId> operatorsBetween(const ModelFacts& facts, NodeRef from, Node
 Cut cutOut(const ModelFacts& facts, int32_t graph, const std::vector<NodeId>& nodes,
            std::vector<TensorId> outputs = {});
 
-/// Runs the whole model until each of `tensors` has had a value. Throws if one never does.
-std::vector<Value> runUntilKnown(const ModelPtr& model, int32_t entryGraph,
-                                 const std::vector<Value>& inputs,
-                                 const std::vector<TensorRef>& tensors,
-                                 const RunOptions& options = {}, const std::stop_token& stop = {});
+struct CapturedValues {
+  std::vector<Value> values;
+  /// What was done to the inputs.
+  std::vector<std::string> notices;
+};
+
+/// Runs the whole model on the setup's record, or else on the first, until each of `tensors` has
+/// had a value. Throws if one never does. An error of the run begins with `label`, if there is one.
+CapturedValues runUntilKnown(const ModelPtr& model, const std::vector<TensorRef>& tensors,
+                             TrialSetup setup, const std::string& label = {});
 
 /// Writes the values beside the cut's file, "block.circle", as "block.inputs.npz", which it
 /// returns. Throws if there are none.

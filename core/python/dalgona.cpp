@@ -9,23 +9,24 @@
 namespace cs {
 namespace {
 
-/// After the operator's name, a hook gets these. A digit is that input; "output" and "outputs" are
-/// for Post hooks only; the other words are options.
+/// After the operator's name, a hook gets these.
 struct HookSignature {
   Op code;
-  std::vector<std::string_view> arguments;
+  std::vector<HookArgument> arguments;
 };
 
 const std::vector<HookSignature>& signatures() {
+  using enum HookArgument;
   static const std::vector<HookSignature> table = {
-      {Op::Conv2D, {"0", "1", "2", "padding", "stride", "dilation", "output", "fused_act"}},
+      {Op::Conv2D, {Input0, Input1, Input2, PaddingMode, Stride, Dilation, Output, Activation}},
       {Op::DepthwiseConv2D,
-       {"0", "1", "2", "padding", "stride", "depth_multiplier", "dilation", "output", "fused_act"}},
-      {Op::Add, {"0", "1", "output", "fused_act"}},
-      {Op::FullyConnected, {"0", "1", "2", "output", "fused_act"}},
-      {Op::TransposeConv, {"2", "1", "0", "3", "padding", "stride", "output"}},
-      {Op::InstanceNorm, {"0", "1", "2", "epsilon", "output", "fused_act"}},
-      {Op::Split, {"0", "1", "num_splits", "outputs"}},
+       {Input0, Input1, Input2, PaddingMode, Stride, DepthMultiplier, Dilation, Output,
+        Activation}},
+      {Op::Add, {Input0, Input1, Output, Activation}},
+      {Op::FullyConnected, {Input0, Input1, Input2, Output, Activation}},
+      {Op::TransposeConv, {Input2, Input1, Input0, Input3, PaddingMode, Stride, Output}},
+      {Op::InstanceNorm, {Input0, Input1, Input2, Epsilon, Output, Activation}},
+      {Op::Split, {Input0, Input1, SplitCount, Outputs}},
   };
   return table;
 }
@@ -63,17 +64,20 @@ py::dict widthAndHeight(int64_t width, int64_t height) {
   return pair;
 }
 
-py::object optionArgument(const Options& options, std::string_view word) {
-  if (word == "stride")
+py::object optionArgument(const Options& options, HookArgument argument) {
+  using enum HookArgument;
+  if (argument == Stride)
     return widthAndHeight(options.integer("stride_w"), options.integer("stride_h"));
-  if (word == "dilation") {
+  if (argument == Dilation) {
     return widthAndHeight(options.integer("dilation_w_factor", 1),
                           options.integer("dilation_h_factor", 1));
   }
-  if (word == "padding")
-    return py::str(static_cast<Padding>(options.integer(word)) == Padding::Same ? "SAME" : "VALID");
-  if (word == "epsilon") return py::float_(options.as<InstanceNormOptions>().epsilon);
-  if (word != "fused_act") return py::int_(options.integer(word));
+  if (argument == PaddingMode)
+    return py::str(static_cast<Padding>(options.integer("padding")) == Padding::Same ? "SAME"
+                                                                                     : "VALID");
+  if (argument == Epsilon) return py::float_(options.as<InstanceNormOptions>().epsilon);
+  if (argument == DepthMultiplier) return py::int_(options.integer("depth_multiplier"));
+  if (argument == SplitCount) return py::int_(options.integer("num_splits"));
   constexpr const char* kActivations[] = {"none",  "relu", "relu_n1_to_1",
                                           "relu6", "tanh", "sign_bit"};
   const int64_t activation = options.integer("fused_activation_function");
@@ -182,16 +186,16 @@ void DalgonaAnalysis::appendSpecific(py::list& arguments, const Kind& kind,
                                      const OperatorEvent& event, bool isPost) const {
   const Graph& graph = event.model.graphs[event.node.graph];
   const Node& node = graph.nodes[event.node.node];
-  for (const std::string_view word : kind.arguments) {
-    if (word.size() == 1) {
-      const size_t index = word[0] - '0';
+  for (const HookArgument argument : kind.arguments) {
+    if (argument <= HookArgument::Input3) {
+      const auto index = static_cast<size_t>(argument);
       arguments.append(tensorDict(graph, node.input(index),
                                   index < event.inputs.size() ? event.inputs[index] : Value()));
-    } else if (!word.starts_with("output")) {
-      arguments.append(optionArgument(node.options, word));
+    } else if (argument != HookArgument::Output && argument != HookArgument::Outputs) {
+      arguments.append(optionArgument(node.options, argument));
     } else if (isPost) {
       const py::list outputs = tensorList(graph, node.outputs, event.outputs);
-      arguments.append(word == "outputs" ? py::object(outputs) : outputs[0]);
+      arguments.append(argument == HookArgument::Outputs ? py::object(outputs) : outputs[0]);
     }
   }
 }

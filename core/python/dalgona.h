@@ -6,6 +6,23 @@
 
 namespace cs {
 
+/// What an operator's own hook is given: an input, its results (in Post hooks only), or an option.
+enum class HookArgument : uint8_t {
+  Input0,
+  Input1,
+  Input2,
+  Input3,
+  Output,
+  Outputs,
+  PaddingMode,
+  Stride,
+  Dilation,
+  DepthMultiplier,
+  Epsilon,
+  SplitCount,
+  Activation,
+};
+
 /// Calls the methods of an analysis object as dalgona does. All of it needs the GIL.
 class DalgonaAnalysis {
  public:
@@ -24,7 +41,7 @@ class DalgonaAnalysis {
     py::object opcode;
     /// Pre and Post; null if there are only the default hooks.
     std::array<py::object, 2> hooks{};
-    std::span<const std::string_view> arguments{};
+    std::span<const HookArgument> arguments{};
   };
 
   const Kind& kindOf(Op code);

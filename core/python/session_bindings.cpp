@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/error.h"
+#include "core/inputs/input_words.h"
 #include "core/passes/optimize.h"
 #include "core/passes/save_plan.h"
 #include "core/python/bindings.h"
@@ -93,7 +94,8 @@ void setInputs(SessionHandle& handle, const py::list& values, const py::list& fi
     session->setInputValues(arrays);
   } else {
     InputRequest request;
-    for (const py::handle file : files) request.sources.push_back(file.cast<std::string>());
+    for (const py::handle file : files)
+      request.sources.push_back(parseInputSource(file.cast<std::string>()));
     session->setInputs(std::move(request));
   }
 }

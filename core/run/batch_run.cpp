@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <set>
 
+#include "core/base/cancel.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/run/interpreter.h"
 #include "core/run/recorder.h"
+#include "core/run/trial.h"
 
 namespace cs {
 namespace {
@@ -37,50 +37,83 @@ std::vector<NamedValue> computedTensors(const Model& model, int32_t entry,
   return computed;
 }
 
+/// An error names the record.
+std::vector<Value> runNamed(Runner& runner, const InputRecord& record,
+                            const std::vector<Observer*>& observers) {
+  const auto run = [&] { return runner.run(record.values, observers); };
+  return record.name.empty() ? run() : withContext(printable(record.name), run);
+}
+
 class Batch {
  public:
-  Batch(const ModelPtr& model, const InputSet& inputs, const BatchRequest& request)
-      : model_(*model), inputs_(inputs), request_(request), program_(model, request.options) {}
+  Batch(const ModelPtr& model, const TrialSetup& setup, const BatchRequest& request)
+      : model_(*model), request_(request), trial_(model, setup), runners_(trial_.runners()) {}
 
-  /// Returns the milliseconds that the model took. A pass without a `result` is only timed, and
-  /// goes on from the state that the last run left, as a runtime on a device does.
-  double pass(const std::vector<Observer*>& observers, BatchResult* result) {
-    const int64_t first = request_.record.value_or(0);
-    const int64_t end = request_.record ? first + 1 : inputs_.size();
-    double milliseconds = 0;
-    for (int64_t index = first; index < end; ++index) {
-      const InputRecord& record = read(index);
-      if (result) addNotices(record, *result);
-      std::vector<Value> outputs;
-      const auto run = [&] {
-        if (!interpreter_ || (result && !inputs_.request().isSequence))
-          interpreter_.emplace(program_);
-        interpreter_->setObservers(observers);
-        outputs = interpreter_->run(request_.entry.graph, record.values);
-      };
-      milliseconds += millisecondsOf(
-          [&] { record.name.empty() ? run() : withContext(printable(record.name), run); });
-      if (result) result->records.push_back({record.name, named(outputs)});
-      if (request_.progress) request_.progress(++runs_, (end - first) * (1 + request_.repeats));
+  BatchResult run() {
+    try {
+      trial_.run([&](size_t lane, const InputRecord& record) { return work(lane, record); });
+      if (request_.tookAll) request_.tookAll();
+      request_.repeats == 0 ? result_.milliseconds.push_back(result_.firstMilliseconds) : repeat();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const std::exception& error) {
+      result_.failure = messageOf(error);
     }
-    return milliseconds;
+    std::ranges::sort(result_.milliseconds);
+    result_.notices = trial_.notices();
+    return std::move(result_);
   }
 
  private:
-  const InputRecord& read(int64_t index) {
-    if (index != loadedIndex_) loaded_ = inputs_.read(index);
-    loadedIndex_ = index;
-    return loaded_;
+  /// One record's run, as far as it came.
+  struct Outcome {
+    RecordResult record;
+    std::vector<NamedValue> computed{};
+    double milliseconds = 0;
+    std::exception_ptr error{};
+  };
+
+  Trial::Conclusion work(size_t lane, const InputRecord& record) {
+    Outcome outcome{{record.name, {}}};
+    std::optional<Recorder> recorder;
+    std::vector<Observer*> observers;
+    // Before the hooks, so that a dump has the result that made a hook fail.
+    if (request_.keepsEveryTensor || request_.repeats > 0)
+      observers.push_back(&recorder.emplace(model_));
+    if (trial_.setup().hooks) observers.push_back(trial_.setup().hooks);
+    try {
+      outcome.milliseconds = millisecondsOf(
+          [&] { outcome.record.outputs = named(runNamed(runners_[lane], record, observers)); });
+    } catch (const std::exception&) {
+      outcome.error = std::current_exception();
+    }
+    if (request_.keepsEveryTensor)
+      outcome.computed = computedTensors(model_, trial_.entry().graph, *recorder);
+    return [this, outcome = std::move(outcome)]() mutable {
+      result_.computed = std::move(outcome.computed);
+      if (outcome.error) std::rethrow_exception(outcome.error);
+      result_.firstMilliseconds += outcome.milliseconds;
+      if (request_.take) request_.take(std::move(outcome.record));
+    };
   }
 
-  void addNotices(const InputRecord& record, BatchResult& result) {
-    for (const std::string& notice : record.notices) {
-      if (noticed_.insert(notice).second) result.notices.push_back(notice);
+  /// It goes on from the state that the last run left, as a runtime on a device does.
+  void repeat() {
+    Runner runner = runners_[0].stateful();
+    runner.detachHooks();
+    while (std::ssize(result_.milliseconds) < request_.repeats) {
+      Recorder everything(model_);
+      double milliseconds = 0;
+      trial_.run([&](size_t, const InputRecord& record) {
+        milliseconds += millisecondsOf([&] { runNamed(runner, record, {&everything}); });
+        return nullptr;
+      });
+      result_.milliseconds.push_back(milliseconds);
     }
   }
 
   std::vector<NamedValue> named(const std::vector<Value>& outputs) const {
-    const Graph& graph = model_.graphs[request_.entry.graph];
+    const Graph& graph = model_.graphs[trial_.entry().graph];
     std::vector<NamedValue> values;
     for (size_t i = 0; i < outputs.size(); ++i)
       values.push_back({graph.tensors[graph.outputs[i]].name, outputs[i]});
@@ -88,60 +121,22 @@ class Batch {
   }
 
   const Model& model_;
-  const InputSet& inputs_;
   const BatchRequest& request_;
-  Program program_;
-  std::optional<Interpreter> interpreter_;
-  InputRecord loaded_;
-  int64_t loadedIndex_ = -1;
-  int64_t runs_ = 0;
-  std::set<std::string> noticed_;
+  Trial trial_;
+  std::vector<Runner> runners_;
+  BatchResult result_;
 };
 
 }  // namespace
 
-BatchResult runBatch(const ModelPtr& model, const InputSet& inputs, const BatchRequest& request) {
-  Batch batch(model, inputs, request);
-  Recorder recorder(*model);
-  std::vector<Observer*> observers;
-  if (request.keepsEveryTensor) observers.push_back(&recorder);
-  if (request.hooks) observers.push_back(request.hooks);
-
-  BatchResult result;
-  try {
-    {
-      Recorder everything(*model);
-      if (request.repeats > 0) observers.push_back(&everything);
-      result.firstMilliseconds = batch.pass(observers, &result);
-    }
-    if (request.hooks) request.hooks->endAnalysis();
-    if (request.repeats == 0) result.milliseconds.push_back(result.firstMilliseconds);
-    for (int64_t i = 0; i < request.repeats; ++i) {
-      Recorder everything(*model);
-      result.milliseconds.push_back(batch.pass({&everything}, nullptr));
-    }
-  } catch (const std::exception& error) {
-    result.failure = messageOf(error);
+BatchResult runBatch(const ModelPtr& model, TrialSetup setup, const BatchRequest& request) {
+  // Runs that are timed have the cores to themselves.
+  if (request.repeats > 0) setup.lanes = 1;
+  if (setup.progress) {
+    setup.progress = [report = setup.progress, passes = 1 + request.repeats, runs = int64_t{0}](
+                         int64_t, int64_t records) mutable { report(++runs, records * passes); };
   }
-  std::ranges::sort(result.milliseconds);
-  result.computed = computedTensors(*model, request.entry.graph, recorder);
-  return result;
-}
-
-std::vector<NamedValue> stackOutputs(const std::vector<RecordResult>& records) {
-  std::vector<NamedValue> stacked;
-  for (size_t output = 0; output < records.front().outputs.size(); ++output) {
-    const std::string& name = records.front().outputs[output].name;
-    std::vector<Value> values;
-    for (const RecordResult& record : records) values.push_back(record.outputs[output].value);
-    if (std::ranges::adjacent_find(values, std::not_equal_to(), &Value::shape) == values.end()) {
-      stacked.push_back({name, stack(values)});
-      continue;
-    }
-    for (size_t i = 0; i < values.size(); ++i)
-      stacked.push_back({fmt::format("{}/{}", name, i), values[i]});
-  }
-  return stacked;
+  return Batch(model, setup, request).run();
 }
 
 }  // namespace cs

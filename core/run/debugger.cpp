@@ -149,7 +149,8 @@ RunStatus Debugger::status() const {
                       });
   if (interpreter.isFinished()) return status;
   for (const Frame& frame : interpreter.frames()) {
-    status.stack.push_back({interpreter.nodeOf(frame), frame.role, frame.iteration});
+    status.stack.push_back(
+        {interpreter.nodeOf(frame), frame.role, frame.loopPart != LoopPart::None, frame.iteration});
     const auto first = program_.schedule(frame.graph).order.begin();
     if (status.stack.size() > 1) status.stack.back().done.assign(first, first + frame.position);
   }

@@ -147,6 +147,7 @@ void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) 
     complete(notifyAfter(node, inputs, {}));
   } else {
     push(calls[0], inputs);
+    if (caller.code == Op::While) frames_.back().loopPart = LoopPart::Condition;
   }
 }
 
@@ -163,7 +164,7 @@ void Interpreter::leaveSubgraph() {
   const Node& node = currentNode(caller);
   std::vector<Value> results = read(callee, graphOf(callee).outputs);
   if (node.code == Op::While) {
-    const bool wasCondition = callee.role == "cond";
+    const bool wasCondition = callee.loopPart == LoopPart::Condition;
     const bool goesOn = !wasCondition || holds(results[0]);
     if (wasCondition) results = read(callee, graphOf(callee).inputs);
     if (goesOn) {
@@ -171,6 +172,7 @@ void Interpreter::leaveSubgraph() {
       const SubgraphCall next = subgraphsOf(node)[wasCondition ? 1 : 0];
       Frame frame = makeFrame(next.graph, results);
       frame.role = next.role;
+      frame.loopPart = wasCondition ? LoopPart::Body : LoopPart::Condition;
       frame.iteration = callee.iteration + (wasCondition ? 0 : 1);
       frames_.back() = std::move(frame);
       return;

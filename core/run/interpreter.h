@@ -16,6 +16,9 @@ struct RunState {
   std::set<int64_t> initialized;
 };
 
+/// What a subgraph is to the WHILE that calls it.
+enum class LoopPart : uint8_t { None, Condition, Body };
+
 /// One subgraph being executed. A frame below the top is at the operator that called the next.
 struct Frame {
   int32_t graph = 0;
@@ -23,8 +26,9 @@ struct Frame {
   int32_t position = 0;
   /// By tensor. A value is let go after its last use.
   std::vector<Value> values{};
-  /// Of a subgraph: what it is to its caller, such as "body", and the WHILE iteration.
+  /// Of a subgraph: the word for what it is to its caller, such as "body".
   std::string role{};
+  LoopPart loopPart = LoopPart::None;
   int64_t iteration = 0;
 };
 

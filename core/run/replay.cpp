@@ -45,7 +45,7 @@ std::optional<Replay::Pause> Replay::step(const ResultWatcher& watcher) {
   const int64_t position = now_.position;
   const std::vector<Frame>& frames = now_.interpreter.frames();
   const auto loop = std::find_if(frames.rbegin(), frames.rend(), [](const Frame& frame) {
-    return frame.role == "body" || frame.role == "cond";
+    return frame.loopPart != LoopPart::None;
   });
   Step taken{now_.interpreter.current(),
              static_cast<int32_t>(loop == frames.rend() ? 0 : loop->iteration),

@@ -32,6 +32,8 @@ struct CallStackEntry {
   NodeRef node;
   /// "body"; empty for the entry graph.
   std::string role;
+  /// Whether it is the condition or the body of a WHILE, and so has an iteration.
+  bool isInLoop;
   int64_t iteration;
   /// Of a subgraph: the operators that have run in this call of it.
   std::vector<NodeId> done{};

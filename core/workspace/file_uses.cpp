@@ -6,7 +6,6 @@
 #include "core/base/file_names.h"
 #include "core/data/folder.h"
 #include "core/format/model_file.h"
-#include "core/inputs/input_request.h"
 
 namespace cs {
 namespace {
@@ -44,8 +43,7 @@ std::vector<ReadFile> filesRead(const FileUses& uses) {
   add(filesOfReference(uses.reference), "the reference");
   add(externalFilesOf(uses.reference), "the reference's data");
   add({uses.script}, "the script");
-  for (const std::string& text : uses.inputs) {
-    const InputSource source = InputSource::parse(text);
+  for (const InputSource& source : uses.inputs) {
     if (source.kind == InputSource::Kind::Path) add(filesOfData(source.argument), "an input");
   }
   return files;

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "core/inputs/input_request.h"
+
 namespace cs {
 
 /// The files that one command reads and writes, as the user spelled them. Empty ones are skipped.
@@ -16,8 +18,7 @@ struct FileUses {
   std::string model{};
   /// A model, a file of tensors or a folder of them.
   std::string reference{};
-  /// As InputSource spells them.
-  std::vector<std::string> inputs{};
+  std::vector<InputSource> inputs{};
   std::string script{};
   std::vector<Output> outputs{};
   /// Whether an output is a new version of the model, and so may take its place.

@@ -22,8 +22,11 @@ std::vector<Value> currentValues(Session& session, const std::vector<TensorRef>&
   if (std::ranges::all_of(values, [](const Value& value) { return bool(value); })) return values;
   const SessionState& state = session.state();
   require(state.inputs.problem.empty(), "{}", state.inputs.problem);
-  return runUntilKnown(session.facts().sharedModel(), state.entry.graph, state.inputs.values,
-                       tensors, state.options, session.stopToken());
+  const TrialSetup setup{.records = singleRecord(state.inputs.values),
+                         .signature = state.signature,
+                         .options = state.options,
+                         .stop = session.stopToken()};
+  return runUntilKnown(session.facts().sharedModel(), tensors, setup).values;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "core/base/byte_source.h"
 #include "core/base/file_names.h"
 #include "core/base/function_ref.h"
+#include "core/inputs/input_words.h"
 #include "core/ir/convert.h"
 
 namespace cs {
@@ -25,10 +26,9 @@ constexpr std::array<std::string_view, 7> kConditions = {
     "before", "after", "nan", "infinity", "beyond-float16", "saturated", "python"};
 
 /// The source with its path, if it has one, changed.
-std::string withPath(const std::string& text, FunctionRef<std::string(const std::string&)> change) {
-  InputSource source = InputSource::parse(text);
+InputSource withPath(InputSource source, FunctionRef<std::string(const std::string&)> change) {
   if (source.kind == InputSource::Kind::Path) source.argument = change(source.argument);
-  return source.text();
+  return source;
 }
 
 /// The library's own conversion is undefined for a number such as 1e99.
@@ -104,9 +104,9 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   file.model = absolute(json.at("model").get<std::string>());
   file.signature = json.value("signature", "");
   for (const std::string& source : inputs.value("sources", std::vector<std::string>()))
-    file.inputs.sources.push_back(withPath(source, absolute));
-  file.inputs.image = {inputs.value("resize", ""), inputs.value("channels", ""),
-                       inputs.value("mean", ""), inputs.value("deviation", "")};
+    file.inputs.sources.push_back(withPath(parseInputSource(source), absolute));
+  file.inputs.image = parseImageOptions({inputs.value("resize", ""), inputs.value("channels", ""),
+                                         inputs.value("mean", ""), inputs.value("deviation", "")});
   file.inputs.isSequence = inputs.value("sequence", false);
   file.record = wholeNumber<int64_t>(inputs.value("record", Json(0)));
   for (const Json& each : json.value("breakpoints", Json::array()))
@@ -150,23 +150,24 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
     return (near.has_parent_path() ? near : "." / near).string();
   };
   const InputRequest& request = state.inputs.request;
+  const ImageWords image = spell(request.image);
   Json json = {{"format", kFormat},
                {"version", kVersion},
                {"model", relative(state.path)},
                {"signature", state.signature},
                {"inputs",
                 {{"sources", Json::array()},
-                 {"resize", request.image.resize},
-                 {"channels", request.image.channels},
-                 {"mean", request.image.mean},
-                 {"deviation", request.image.deviation},
+                 {"resize", image.resize},
+                 {"channels", image.channels},
+                 {"mean", image.mean},
+                 {"deviation", image.deviation},
                  {"sequence", request.isSequence},
                  {"record", state.inputs.record}}},
                {"breakpoints", Json::array()},
                {"pinned", Json::array()},
                {"hooks", relative(state.hooksPath)}};
-  for (const std::string& source : request.sources)
-    json["inputs"]["sources"].push_back(withPath(source, relative));
+  for (const InputSource& source : request.sources)
+    json["inputs"]["sources"].push_back(spell(withPath(source, relative)));
   for (const Breakpoint& each : state.breakpoints)
     json["breakpoints"].push_back(toJson(each, model));
   for (const auto [graph, tensor] : state.pinned)

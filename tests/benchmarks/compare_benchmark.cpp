@@ -7,6 +7,7 @@
 
 #include "core/data/npy.h"
 #include "core/diagnose/compare/comparison.h"
+#include "core/inputs/inputs.h"
 #include "core/ir/convert.h"
 #include "core/run/interpreter.h"
 #include "tests/support/model_builder.h"
@@ -67,8 +68,10 @@ void compareModels(benchmark::State& state, Network network, int64_t channels, b
     const std::clock_t now = std::clock();
     total += static_cast<double>(now - std::exchange(last, now));
   };
-  const CompareRequest request{.inputs = {.sources = {folder.path()}},
-                               .progress = [&](int64_t done, int64_t) { lap(compared[done > 1]); }};
+  const TrialSetup setup{.records = openRecords(models[0], entryPoint(*models[0]),
+                                                {{InputSource::file(folder.path())}}),
+                         .lanes = 1,
+                         .progress = [&](int64_t done, int64_t) { lap(compared[done > 1]); }};
   for ([[maybe_unused]] const auto iteration : state) {
     for (const ModelPtr& model : models) {
       const Value fitted = quantize(input, model->graphs[0].tensors[0].type);
@@ -79,7 +82,7 @@ void compareModels(benchmark::State& state, Network network, int64_t channels, b
         lap(plain[i > 0]);
       }
     }
-    compare(models[0], referenceTo(models[1], "reference"), request);
+    compare(models[0], referenceTo(models[1], "reference"), setup);
   }
   state.counters["first"] = 2 * compared[0] / plain[0];
   state.counters["further"] = 2 * compared[1] / plain[1];

@@ -72,7 +72,7 @@ void writeWorkspace() {
   const TempFolder folder;
   Session session;
   session.open(folder.write("model.tflite", bytesOf(*makeLoop(9))));
-  session.setInputs({.sources = {"x=const:1"}});
+  session.setInputs({.sources = {{"x", InputSource::Kind::Constant, "1"}}});
   session.setBreakpoints({{.operatorType = "NEG", .namePattern = "n.*d"},
                           {.condition = Breakpoint::Condition::Saturated}});
   session.toggleBreakpoint({2, 1});

@@ -10,9 +10,8 @@ void fuzz(const Bytes& input) {
   WorkspaceFile file = readWorkspaceFile(scratchFile("fuzzed.circlescope", input.text()));
   // Whatever the text names, no file but our own is opened.
   file.model = kModel;
-  std::erase_if(file.inputs.sources, [](const std::string& source) {
-    return InputSource::parse(source).kind == InputSource::Kind::Path;
-  });
+  std::erase_if(file.inputs.sources,
+                [](const InputSource& source) { return source.kind == InputSource::Kind::Path; });
   Session session;
   openWorkspace(session, file, false);
   session.restart();

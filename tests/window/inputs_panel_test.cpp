@@ -51,7 +51,8 @@ TEST_F(InputsPanelTest, EachInputIsRandomOrAConstant) {
   enter(field(0, "argument"), "7");
   EXPECT_NE(fed(0), unseeded);
   EXPECT_THAT(document.state().inputs.request.sources,
-              ElementsAre("x=random:7", "arr_1=const:2.5"));
+              ElementsAre(InputSource{"x", InputSource::Kind::Random, "7"},
+                          InputSource{"arr_1", InputSource::Kind::Constant, "2.5"}));
   click(field(1, "preview"));
   EXPECT_EQ(document.selectedTensor().tensor, 1);
 }
@@ -108,7 +109,8 @@ TEST_F(InputsPanelTest, AnImageHasOptionsAndAPreview) {
   enter(part("std"), "100");
   EXPECT_GT(previewed().blue(), 250);
   EXPECT_THAT(fed(0)[2], DoubleNear(2, 0.02));
-  EXPECT_EQ(document.state().inputs.request.image, (ImageOptions{"crop", "bgr", "55", "100"}));
+  EXPECT_EQ(document.state().inputs.request.image,
+            (ImageOptions{ResizeMode::Crop, ChannelOrder::Bgr, {55}, {100}}));
 
   const std::string whole = contentOf(folder / "red.jpg");
   chooseFile(0, folder.write("cut.jpg", whole.substr(0, whole.size() - 5)));

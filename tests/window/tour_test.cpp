@@ -151,8 +151,9 @@ TEST_F(Tour, EveryFailureNamesItsCauseAndLeavesTheWindowUsable) {
     EXPECT_THAT(textOf("banner"), HasSubstr(cause));
     EXPECT_EQ(state().path, good);
   }
-  window.files().open(toQt(good),
-                      [](Session& session) { session.setInputs({.sources = {"absent.npy"}}); });
+  window.files().open(toQt(good), [](Session& session) {
+    session.setInputs({.sources = {InputSource::file("absent.npy")}});
+  });
   settle(document);
   EXPECT_THAT(textOf("banner"), HasSubstr("absent.npy"));
   answerWithButton(QMessageBox::Yes);

@@ -10,7 +10,7 @@ ComparisonSource::ComparisonSource(Document& document, QObject* parent)
   connect(&document, &Document::modelChanged, this, &ComparisonSource::followInputs);
   connect(&document, &Document::inputsChanged, this, &ComparisonSource::followInputs);
   connect(&document, &Document::optionsChanged, this, [this] {
-    const bool roundsOtherwise = document_.state().options.rounding != request_.options.rounding;
+    const bool roundsOtherwise = document_.state().options.rounding != setup_.options.rounding;
     if (reference_ && (comparison_ || isBusy_) && roundsOtherwise) start();
   });
 }
@@ -18,9 +18,9 @@ ComparisonSource::ComparisonSource(Document& document, QObject* parent)
 void ComparisonSource::followInputs() {
   const SessionState& state = document_.state();
   const bool isSameGraph = state.facts() && state.facts()->sharedModel() == model_ &&
-                           state.signature == request_.signature;
-  if (isSameGraph && state.inputs.request == request_.inputs &&
-      request_.record.value_or(state.inputs.record) == state.inputs.record) {
+                           state.signature == setup_.signature;
+  if (isSameGraph && state.inputs.request == inputs_ &&
+      setup_.record.value_or(state.inputs.record) == state.inputs.record) {
     return;
   }
   if (!isSameGraph) {
@@ -85,28 +85,27 @@ void ComparisonSource::cancel() { settle(comparison_, "The comparison was cancel
 void ComparisonSource::start(std::optional<NodeId> whatIf) {
   const SessionState& state = document_.state();
   model_ = state.facts()->sharedModel();
-  request_ = {.label = fileNameOf(state.path),
-              .signature = state.signature,
-              .inputs = state.inputs.request,
-              .options = state.options,
-              .corrections = corrections_,
-              .whatIf = whatIf};
+  inputs_ = state.inputs.request;
+  setup_ = {.records = state.inputs.set, .signature = state.signature, .options = state.options};
+  const CompareRequest request{fileNameOf(state.path), corrections_, whatIf};
   // A dump holds one run.
-  if (!reference_->model) request_.record = state.inputs.record;
+  if (!reference_->model) setup_.record = state.inputs.record;
   isBusy_ = true;
   progress_ = std::make_shared<Counts>();
   job_.start(
-      [model = model_, reference = reference_, given = request_,
+      [model = model_, reference = reference_, given = setup_, request, inputs = inputs_,
        counts = progress_](const std::stop_token& stop) {
-        CompareRequest request = given;
-        request.stop = stop;
-        request.progress = [&](int64_t done, int64_t total) {
+        TrialSetup setup = given;
+        if (!setup.records)
+          setup.records = openRecords(model, entryPoint(*model, setup.signature), inputs);
+        setup.stop = stop;
+        setup.progress = [&](int64_t done, int64_t total) {
           counts->total = total;
           counts->done = done;
         };
         Reference named = *reference;
         named.label = fileNameOf(named.label);
-        return std::make_shared<const Comparison>(compare(model, std::move(named), request));
+        return std::make_shared<const Comparison>(compare(model, std::move(named), setup, request));
       },
       [this](ComparisonPtr comparison) {
         const bool isFresh = !comparison_;

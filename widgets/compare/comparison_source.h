@@ -61,7 +61,8 @@ class ComparisonSource : public QObject {
   ReferencePtr reference_;
   std::vector<Correction> corrections_;
   /// Of the comparison that was started last.
-  CompareRequest request_;
+  InputRequest inputs_;
+  TrialSetup setup_;
   ModelPtr model_;
   ComparisonPtr comparison_;
   QString problem_;

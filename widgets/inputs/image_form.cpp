@@ -45,18 +45,19 @@ ImageForm::ImageForm()
   }
 }
 
-ImageOptions ImageForm::options() const {
+ImageWords ImageForm::words() const {
   return {resize_->currentData().toString().toStdString(),
           channels_->currentData().toString().toStdString(), mean_->text().trimmed().toStdString(),
           deviation_->text().trimmed().toStdString()};
 }
 
 void ImageForm::setOptions(const ImageOptions& options, const ImageRecipe& defaults) {
-  resize_->setCurrentIndex(std::max(0, resize_->findData(toQt(options.resize))));
-  channels_->setCurrentIndex(std::max(0, channels_->findData(toQt(options.channels))));
+  const ImageWords words = spell(options);
+  resize_->setCurrentIndex(std::max(0, resize_->findData(toQt(words.resize))));
+  channels_->setCurrentIndex(std::max(0, channels_->findData(toQt(words.channels))));
   // What is being typed stays.
-  if (!mean_->isModified()) mean_->setText(toQt(options.mean));
-  if (!deviation_->isModified()) deviation_->setText(toQt(options.deviation));
+  if (!mean_->isModified()) mean_->setText(toQt(words.mean));
+  if (!deviation_->isModified()) deviation_->setText(toQt(words.deviation));
   mean_->setPlaceholderText(toQt(formatChannelNumbers(defaults.mean)));
   deviation_->setPlaceholderText(toQt(formatChannelNumbers(defaults.deviation)));
 }

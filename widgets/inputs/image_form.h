@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "core/inputs/input_images.h"
+#include "core/inputs/input_words.h"
 
 class QComboBox;
 class QLineEdit;
@@ -16,7 +17,7 @@ class ImageForm : public QWidget {
  public:
   ImageForm();
 
-  ImageOptions options() const;
+  ImageWords words() const;
   /// `defaults` show through where the options are empty.
   void setOptions(const ImageOptions& options, const ImageRecipe& defaults);
 

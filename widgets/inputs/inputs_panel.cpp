@@ -192,15 +192,18 @@ void InputsPanel::submit(const InputRow* changed) {
   if (state.facts() != facts_ || state.entry.graph != graph_) return;
   std::vector<InputSource> sources = sourcesIn(state);
   for (size_t i = 0; i < rows_.size(); ++i) sources[i] = rows_[i]->source();
-  const InputRequest request{namedSources(facts_->graph(graph_), state.entry, sources),
-                             image_->options(), sequence_->isChecked()};
-  const bool keepsRecord = !changed && request.isSequence == state.inputs.request.isSequence;
+  const InputRequest chosen{
+      namedSources(facts_->graph(graph_), state.entry, sources), {}, sequence_->isChecked()};
+  const bool keepsRecord = !changed && chosen.isSequence == state.inputs.request.isSequence;
   const bool mayFeedAll =
       changed && changed->source().kind == InputSource::Kind::Path && sources.size() > 1;
   const std::string path = mayFeedAll ? changed->source().argument : "";
-  attempt([=, record = keepsRecord ? state.inputs.record : 0](Session& session) {
+  attempt([=, image = image_->words(),
+           record = keepsRecord ? state.inputs.record : 0](Session& session) {
+    InputRequest request = chosen;
+    request.image = parseImageOptions(image);
     InputRequest whole = request;
-    whole.sources = {path};
+    whole.sources = {InputSource::file(path)};
     const bool feedsAll =
         mayFeedAll && fits(session.facts().sharedModel(), session.state().entry, whole);
     session.setInputs(feedsAll ? whole : request, record);

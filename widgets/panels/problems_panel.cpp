@@ -74,8 +74,14 @@ void ProblemsPanel::check(bool runs) {
   job_.start(
       [facts = document_.facts(), inputs = state.inputs.request, signature = state.signature,
        options = state.options, runs, target](const std::stop_token& stop) {
-        return runs ? checkModel(*facts, {inputs, signature, {}, options, stop, target}).findings
-                    : checkFile(*facts, stop, target);
+        if (!runs || !facts->problems().empty()) return checkFile(*facts, stop, target);
+        const RecordsPtr records =
+            openRecords(facts->sharedModel(), entryPoint(facts->model(), signature), inputs);
+        return checkModel(
+                   *facts,
+                   {.records = records, .signature = signature, .options = options, .stop = stop},
+                   target)
+            .findings;
       },
       [this, runs](std::vector<Finding> findings) { list(std::move(findings), runs); },
       [this](const QString& message) { status_->setText(message); });

@@ -21,7 +21,9 @@ void EditChecks::check() {
   const SessionState& state = document_.state();
   if (state.version == 0) return;
   const Version& version = state.versions[state.version];
-  const VerificationInputs inputs{state.entry.graph, state.inputs.values, true, state.options};
+  const TrialSetup setup{.records = singleRecord(state.inputs.values),
+                         .signature = state.signature,
+                         .options = state.options};
   const auto record = [this, facts = std::weak_ptr(version.facts),
                        title = toQt(version.title)](const Verdict& verdict) {
     if (verdicts_.insert_or_assign(facts, verdict).second)
@@ -30,9 +32,11 @@ void EditChecks::check() {
   };
   job_.start(
       [before = state.versions[state.version - 1].facts, version,
-       inputs](const std::stop_token& stop) {
-        return verify(before->sharedModel(), version.facts->sharedModel(), *version.logs, inputs,
-                      stop);
+       setup](const std::stop_token& stop) {
+        TrialSetup stoppable = setup;
+        stoppable.stop = stop;
+        return verify(before->sharedModel(), version.facts->sharedModel(), *version.logs, stoppable,
+                      FittedTo::After);
       },
       record,
       [record](const QString& problem) {

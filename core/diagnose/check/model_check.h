@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/analysis/model_facts.h"
-#include "core/inputs/input_request.h"
-#include "core/ops/run_options.h"
+#include "core/run/trial_setup.h"
 #include "core/targets/target.h"
 
 // Faults that show without a reference. docs/comparing.md gives the rules.
@@ -23,20 +22,8 @@ struct CheckResult {
 std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& stop = {},
                                std::optional<Target> target = {});
 
-struct CheckRequest {
-  InputRequest inputs{};
-  /// Empty for subgraph 0.
-  std::string signature{};
-  /// Without one, every record is run.
-  std::optional<int64_t> record{};
-  RunOptions options{};
-  std::stop_token stop{};
-  std::optional<Target> target{};
-  /// Called after each record, with how many are done and how many there are.
-  std::function<void(int64_t, int64_t)> progress{};
-};
-
 /// From the file and, if it is valid, from running it. Throws if the inputs do not fit.
-CheckResult checkModel(const ModelFacts& facts, const CheckRequest& request);
+CheckResult checkModel(const ModelFacts& facts, const TrialSetup& setup,
+                       std::optional<Target> target = {});
 
 }  // namespace cs

@@ -18,16 +18,8 @@ constexpr int64_t kFewestForShare = 16;
 
 }  // namespace
 
-RunCheck::RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
-                   std::vector<Finding>& findings)
-    : facts_(facts), entry_(entry), hasRealInputs_(hasRealInputs), findings_(findings) {
-  for (const Finding& known : findings) {
-    if (known.node) reported_.emplace(known.kind, *known.node);
-  }
-}
-
 void RunCheck::afterOperator(const OperatorEvent& event) {
-  positions_.emplace(event.node, std::ssize(positions_));
+  if (hasRun_.insert(event.node).second) order_.push_back(event.node);
   // What comes out of a subgraph started at an operator inside it.
   if (operatorOf(facts_.node(event.node)).has(Trait::CallsSubgraphs)) return;
   for (const Value& result : event.outputs) {
@@ -77,14 +69,6 @@ void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) 
                      nameOf(result.dtype())));
 }
 
-void RunCheck::runFinished(const Model& /*model*/, int32_t /*graph*/,
-                           std::span<const Value> outputs) {
-  if (unchanged_.empty()) unchanged_.assign(outputs.begin(), outputs.end());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (unchanged_[i] && !identical(unchanged_[i], outputs[i])) unchanged_[i] = {};
-  }
-}
-
 void RunCheck::runFailed(NodeRef node, const std::string& message) {
   const bool isOurLimit = node.node != kNoNode && !operatorOf(facts_.node(node)).canRun();
   const std::string label = node.node == kNoNode ? "" : nodeLabel(facts_.model(), node) + ": ";
@@ -94,10 +78,9 @@ void RunCheck::runFailed(NodeRef node, const std::string& message) {
                        reason + "; the run ends here, so later values are not checked"});
 }
 
-void RunCheck::finish(bool inputsVaried) {
-  record_.clear();
-  for (size_t i = 0; i < unchanged_.size(); ++i) {
-    const Value& output = unchanged_[i];
+void RunCheck::checkOutputs(const std::vector<Value>& unchanged, bool inputsVaried) {
+  for (size_t i = 0; i < unchanged.size(); ++i) {
+    const Value& output = unchanged[i];
     if (!output || !isNumeric(output.dtype())) continue;
     const Statistics range = statisticsOf(output).whole;
     if (inputsVaried) {
@@ -114,11 +97,6 @@ void RunCheck::reportOutput(size_t index, std::string_view text) {
   if (producer == kNoNode) return;
   report(Finding::Kind::ConstantOutput, false, {entry_, producer},
          fmt::format("the output '{}' {}", tensorLabel(facts_.graph(entry_), id), text));
-}
-
-int64_t RunCheck::positionOf(NodeRef node) const {
-  const auto found = positions_.find(node);
-  return found == positions_.end() ? std::ssize(positions_) : found->second;
 }
 
 void RunCheck::report(Finding::Kind kind, bool isFault, NodeRef node, const std::string& text) {

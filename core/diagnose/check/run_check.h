@@ -7,24 +7,23 @@
 
 namespace cs {
 
-/// Finds the findings that only a run shows. Each kind is reported once for an operator.
+/// Finds what only a run shows, on one record. Each kind is reported once for an operator.
 class RunCheck : public Observer {
  public:
-  /// Runs start in subgraph `entry`. On made-up inputs, nothing that a run shows is a fault.
-  RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs,
-           std::vector<Finding>& findings);
+  /// The run starts in subgraph `entry`. On made-up inputs, nothing that it shows is a fault.
+  RunCheck(const ModelFacts& facts, int32_t entry, bool hasRealInputs, std::string record = {})
+      : facts_(facts), entry_(entry), hasRealInputs_(hasRealInputs), record_(std::move(record)) {}
 
-  /// Names the record in what is reported from now on.
-  void setRecord(std::string name) { record_ = std::move(name); }
   void afterOperator(const OperatorEvent& event) override;
-  void runFinished(const Model& model, int32_t graph, std::span<const Value> outputs) override;
   /// `node` is where the run stopped.
   void runFailed(NodeRef node, const std::string& message);
-  /// After the last run.
-  void finish(bool inputsVaried);
+  /// `unchanged` has the outputs that were the same for every record, and empty values for the
+  /// rest.
+  void checkOutputs(const std::vector<Value>& unchanged, bool inputsVaried);
 
-  /// How many operators first ran before this one. Those that never ran come last.
-  int64_t positionOf(NodeRef node) const;
+  const std::vector<Finding>& findings() const { return findings_; }
+  /// The operators that ran, in the order in which each first did.
+  const std::vector<NodeRef>& order() const { return order_; }
 
  private:
   void checkFloats(const OperatorEvent& event, const Value& result);
@@ -35,13 +34,12 @@ class RunCheck : public Observer {
   const ModelFacts& facts_;
   int32_t entry_;
   bool hasRealInputs_;
-  std::vector<Finding>& findings_;
   std::string record_;
+  std::vector<Finding> findings_;
   std::set<std::pair<Finding::Kind, NodeRef>> reported_;
   std::set<Finding::Kind> kindsSeen_;
-  std::map<NodeRef, int64_t> positions_;
-  /// The first run's outputs. One is emptied once another run gives something else.
-  std::vector<Value> unchanged_;
+  std::set<NodeRef> hasRun_;
+  std::vector<NodeRef> order_;
 };
 
 }  // namespace cs

@@ -10,60 +10,54 @@
 #include "core/diagnose/compare/verdict.h"
 #include "core/diagnose/compare/what_if.h"
 #include "core/diagnose/match/alignment.h"
-#include "core/inputs/inputs.h"
+#include "core/run/trial.h"
 
 namespace cs {
 namespace {
 
-/// A reference model, ready to run.
-struct ReferenceSide {
-  ReferenceSide(const Reference& reference, const CompareRequest& request)
-      : flow(*reference.model, reference.graph),
-        program(reference.model, request.options),
-        runner(program, reference.graph, request.inputs.isSequence, request.stop) {}
-
-  DataFlow flow;
-  Program program;
-  Runner runner;
-};
-
 /// Each record takes three runs: the reference's, the model's, and the model's guided by the
-/// reference.
+/// reference. The first record also settles which tensors match.
 class Comparer {
  public:
-  Comparer(const ModelPtr& model, int32_t graph, Reference reference, const CompareRequest& request)
-      : request_(request),
+  Comparer(Trial& trial, const ModelPtr& model, Reference reference, const CompareRequest& request)
+      : trial_(trial),
+        request_(request),
         reference_(std::move(reference)),
-        flow_(*model, graph),
-        program_(model, request.options),
-        plainRun_(program_, graph, request.inputs.isSequence, request.stop),
-        guidedRun_(plainRun_),
-        whatIfRun_(plainRun_),
-        result_{model, graph, request.label, reference_.label, request.options.rounding} {
-    if (reference_.model) theirs_.emplace(reference_, request);
+        flow_(*model, trial.entry().graph),
+        result_{model, flow_.index(), request.label, reference_.label,
+                trial.setup().options.rounding} {
+    for (const Runner& runner : trial.runners()) lanes_.push_back({runner, runner});
+    // It runs in conclusions, while the lanes are at work.
+    whatIfRun_ = lanes_.size() == 1 ? lanes_[0].plain : trial.runner();
+    if (!reference_.model) return;
+    referenceFlow_.emplace(*reference_.model, reference_.graph);
+    TrialSetup setup = trial.setup();
+    if (setup.hooks) setup.hooks = &missingKernels_.emplace(*setup.hooks);
+    for (Lane& lane : lanes_) lane.reference.emplace(reference_.model, reference_.graph, setup);
   }
 
-  void add(InputRecord record) {
-    std::vector<Value>& inputs = record.values;
-    notices_.insert(record.notices.begin(), record.notices.end());
-    withContext(reference_.label, [&] { runReference(inputs); });
-    const Trace plain = withContext(request_.label, [&] { return plainRun_.trace(inputs); });
-    const Trace guided = tally_ ? Trace() : match(inputs, plain);
-    tally_->startRecord(record.name, plain);
+  Trial::Conclusion work(size_t number, const InputRecord& record) {
+    Lane& lane = lanes_[number];
+    std::vector<Value> inputs = record.values;
+    const std::vector<ReferenceTensor> theirs =
+        withContext(reference_.label, [&] { return runReference(lane, inputs); });
+    const Trace plain = withContext(request_.label, [&] { return traceRun(lane.plain, inputs); });
+    if (!tally_) reference_.tensors = theirs;
+    const Trace guided = tally_ ? Trace() : match(lane.plain, inputs, plain);
+    Tally::Sheet sheet = tally_->startSheet(record.name, plain);
+    const auto enter = [&](TensorId id, const Value& own) {
+      return tally_->enter(sheet, theirs, id, own);
+    };
     withContext(request_.label, [&] {
-      // A sequence needs the guided run for its state.
-      if (guided.empty() || request_.inputs.isSequence) {
-        guidedRun_.trace(inputs,
-                         [&](TensorId id, const Value& own) { return tally_->measure(id, own); });
+      // A state that is kept must see the guided run.
+      if (guided.empty() || trial_.setup().carriesState()) {
+        traceRun(lane.guided, inputs, enter);
       } else {
-        for (const TensorId id : flow_.computed()) tally_->measure(id, guided[id]);
+        for (const TensorId id : flow_.computed()) enter(id, guided[id]);
       }
-      if (request_.whatIf && !result_.whatIf)
-        result_.whatIf = askWhatIf(flow_, result_, *request_.whatIf);
-      if (result_.whatIf) addWhatIf(whatIfRun_, inputs, tally_->record(), result_);
     });
-    tally_->finishRecord();
-    if (!theirs_) result_.roundingHint = roundingHint(result_, inputs, request_);
+    return
+        [this, sheet = std::move(sheet), inputs = std::move(inputs)] { conclude(sheet, inputs); };
   }
 
   Comparison finish() {
@@ -71,43 +65,60 @@ class Comparer {
     // Pairing can lose track where the models part ways, which must not pass for health.
     const auto isAnOutput = [&](const ComparedTensor& each) {
       return flow_.topology().isOutput(each.match.tensor) ||
-             theirs_->flow.topology().isOutput(each.match.reference);
+             referenceFlow_->topology().isOutput(each.match.reference);
     };
-    require(result_.culprit || !theirs_ || !request_.corrections.empty() ||
+    require(result_.culprit || !referenceFlow_ || !request_.corrections.empty() ||
                 std::ranges::any_of(result_.tensors, isAnOutput),
             "{}: it agrees with the model up to {}, but no output of either has a counterpart",
             reference_.label,
             nodeLabel(flow_.model(), {flow_.index(), result_.tensors.back().node}));
     if (result_.whatIf) judgeWhatIf(flow_, result_);
+    notices_.insert(trial_.notices().begin(), trial_.notices().end());
     result_.notices.assign(notices_.begin(), notices_.end());
     return std::move(result_);
   }
 
  private:
-  const DataFlow* referenceFlow() const { return theirs_ ? &theirs_->flow : nullptr; }
+  struct Lane {
+    Runner plain;
+    Runner guided;
+    /// Absent for a dump.
+    std::optional<Runner> reference{};
+  };
 
-  void runReference(std::vector<Value>& inputs) {
-    if (!theirs_) {
-      inputMatches_ =
-          findDumpedInputs(flow_.graph(), inputs, reference_, request_.inputs.sources.empty());
-      return;
+  const DataFlow* referenceFlow() const { return referenceFlow_ ? &*referenceFlow_ : nullptr; }
+
+  /// Returns the reference's tensors, with this record's values.
+  std::vector<ReferenceTensor> runReference(Lane& lane, std::vector<Value>& inputs) {
+    std::vector<ReferenceTensor> tensors = reference_.tensors;
+    if (!lane.reference) {
+      const bool mayAdopt = trial_.records().provenance() == Records::Provenance::Default;
+      inputMatches_ = findDumpedInputs(flow_.graph(), inputs, reference_, mayAdopt);
+      return tensors;
     }
-    const Graph& graph = theirs_->flow.graph();
+    const Graph& graph = referenceFlow_->graph();
     if (!tally_) inputMatches_ = pairInputs(flow_.graph(), inputs, graph);
-    for (ReferenceTensor& tensor : reference_.tensors) tensor.value = {};
     const Trace trace =
-        theirs_->runner.trace(shareInputs(flow_.graph(), inputs, graph, inputMatches_));
-    for (TensorId id = 0; id < std::ssize(trace); ++id) {
-      if (theirs_->flow.varies(id)) reference_.tensors[id].value = trace[id];
-    }
+        traceRun(*lane.reference, shareInputs(flow_.graph(), inputs, graph, inputMatches_));
+    for (TensorId id = 0; id < std::ssize(trace); ++id)
+      tensors[id].value = referenceFlow_->varies(id) ? trace[id] : Value();
+    return tensors;
+  }
+
+  void conclude(const Tally::Sheet& sheet, const std::vector<Value>& inputs) {
+    withContext(request_.label, [&] {
+      tally_->add(sheet);
+      if (request_.whatIf && !result_.whatIf)
+        result_.whatIf = askWhatIf(flow_, result_, *request_.whatIf);
+      if (result_.whatIf) addWhatIf(*whatIfRun_, inputs, sheet.values, result_);
+    });
+    if (!reference_.model) result_.roundingHint = roundingHint(result_, inputs, trial_.setup());
   }
 
   /// Returns the guided run that matching took.
-  Trace match(const std::vector<Value>& inputs, const Trace& plain) {
-    const PairingRequest matching{
-        flow_,        program_,        inputs,        plain,
-        reference_,   referenceFlow(), inputMatches_, request_.corrections,
-        request_.stop};
+  Trace match(const Runner& runner, const std::vector<Value>& inputs, const Trace& plain) {
+    const PairingRequest matching{flow_,      runner,          inputs,        plain,
+                                  reference_, referenceFlow(), inputMatches_, request_.corrections};
     Pairing found = withContext(request_.label, [&] { return matchTensors(matching); });
     requireCommonGround(found, plain);
     for (const std::string& misfit : found.misfits)
@@ -131,18 +142,19 @@ class Comparer {
             "{}: it shares nothing with {}: no computed tensor matches by name or by values{}",
             reference_.label, request_.label,
             !found.misfits.empty() ? "; " + found.misfits[0]
-            : theirs_              ? ""
+            : referenceFlow_       ? ""
                                    : "; was the dump made from this input?");
   }
 
+  Trial& trial_;
   const CompareRequest& request_;
+  /// With the first record's values.
   Reference reference_;
   DataFlow flow_;
-  Program program_;
-  Runner plainRun_;
-  Runner guidedRun_;
-  Runner whatIfRun_;
-  std::optional<ReferenceSide> theirs_;
+  std::optional<DataFlow> referenceFlow_;
+  std::optional<MissingKernels> missingKernels_;
+  std::vector<Lane> lanes_;
+  std::optional<Runner> whatIfRun_;
   std::vector<TensorPair> inputMatches_;
   std::set<std::string> notices_;
   Comparison result_;
@@ -168,19 +180,14 @@ std::vector<std::string> Comparison::remarks() const {
   return sentences;
 }
 
-Comparison compare(const ModelPtr& model, Reference reference, const CompareRequest& request) {
-  const EntryPoint entry =
-      withContext(request.label, [&] { return entryPoint(*model, request.signature); });
-  const InputSet inputs(model, entry, request.inputs);
-  const int64_t count = request.record ? 1 : inputs.size();
-  require(reference.model || count == 1,
+Comparison compare(const ModelPtr& model, Reference reference, const TrialSetup& setup,
+                   const CompareRequest& request) {
+  Trial trial = withContext(request.label, [&] { return Trial(model, setup); });
+  require(reference.model || trial.size() == 1,
           "{}: a dump holds one run, but the inputs have {}; pick one with --record",
-          reference.label, plural(count, "record"));
-  Comparer comparer(model, entry.graph, std::move(reference), request);
-  for (int64_t i = 0; i < count; ++i) {
-    comparer.add(inputs.read(request.record.value_or(i)));
-    if (request.progress) request.progress(i + 1, count);
-  }
+          reference.label, plural(trial.size(), "record"));
+  Comparer comparer(trial, model, std::move(reference), request);
+  trial.run([&](size_t lane, const InputRecord& record) { return comparer.work(lane, record); });
   return comparer.finish();
 }
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include "core/diagnose/match/corrections.h"
 #include "core/diagnose/match/tensor_error.h"
 #include "core/diagnose/match/tensor_pair.h"
-#include "core/inputs/input_request.h"
-#include "core/ops/run_options.h"
+#include "core/run/trial_setup.h"
 
 // Holds a model against a reference. docs/comparing.md gives the rules.
 
@@ -116,23 +113,15 @@ inline std::string_view nameOf(Rounding rounding) {
 struct CompareRequest {
   /// The model's path, for messages.
   std::string label = "the model";
-  /// Empty for subgraph 0.
-  std::string signature{};
-  /// They are fitted to the model. The reference gets the same real numbers.
-  InputRequest inputs{};
-  /// Without one, every record is compared. Tensors are matched on the first.
-  std::optional<int64_t> record{};
-  /// For both sides.
-  RunOptions options{};
   std::vector<Correction> corrections{};
   /// The operator to ask "what if" about, which costs one more run for each record.
   std::optional<NodeId> whatIf{};
-  std::stop_token stop{};
-  /// Called after each record, with how many are done and how many there are.
-  std::function<void(int64_t, int64_t)> progress{};
 };
 
-/// Throws if either side cannot run, the inputs do not fit, or the two share nothing.
-Comparison compare(const ModelPtr& model, Reference reference, const CompareRequest& request);
+/// The reference gets the same real numbers as the model, and the same options, but of the hooks
+/// only the kernels that it lacks. Tensors are matched on the first record. Throws if either side
+/// cannot run, the inputs do not fit, or the two share nothing.
+Comparison compare(const ModelPtr& model, Reference reference, const TrialSetup& setup,
+                   const CompareRequest& request = {});
 
 }  // namespace cs

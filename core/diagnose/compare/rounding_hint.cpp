@@ -7,7 +7,7 @@
 namespace cs {
 
 std::string roundingHint(const Comparison& comparison, const std::vector<Value>& inputs,
-                         const CompareRequest& request) {
+                         TrialSetup setup) {
   const RecordValues& record = comparison.worstRecord;
   std::vector<size_t> rows;
   int64_t exact = 0;
@@ -20,13 +20,12 @@ std::string roundingHint(const Comparison& comparison, const std::vector<Value>&
 
   std::vector<bool> isMatched(record.operands.size());
   for (const ComparedTensor& each : comparison.tensors) isMatched[each.match.tensor] = true;
-  RunOptions options = request.options;
+  RunOptions& options = setup.options;
   options.rounding = options.rounding == Rounding::Double ? Rounding::Single : Rounding::Double;
-  Program program(comparison.model, options);
-  const Trace other = Runner(program, comparison.graph, false, request.stop)
-                          .trace(inputs, [&](TensorId id, const Value&) {
-                            return isMatched[id] ? record.operands[id] : Value();
-                          });
+  Runner runner(comparison.model, comparison.graph, setup);
+  const Trace other = traceRun(runner, inputs, [&](TensorId id, const Value&) {
+    return isMatched[id] ? record.operands[id] : Value();
+  });
   int64_t exactOtherwise = 0;
   for (const size_t row : rows) {
     exactOtherwise +=

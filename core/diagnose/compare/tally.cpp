@@ -69,22 +69,20 @@ bool isSameArithmetic(const PairingRequest& request, const TensorPair& match,
 
 Tally::Tally(const PairingRequest& request, const std::vector<TensorPair>& matches,
              Comparison& result)
-    : flow_(request.flow),
-      reference_(request.reference),
-      result_(result),
-      rowsOf_(request.plain.size()) {
-  std::vector<bool> isUsed(reference_.tensors.size());
+    : flow_(request.flow), result_(result), rowsOf_(request.plain.size()) {
+  const Reference& reference = request.reference;
+  std::vector<bool> isUsed(reference.tensors.size());
   for (const TensorPair& match : request.inputMatches) isUsed[match.reference] = true;
   for (const TensorPair& match : matches) {
     isUsed[match.reference] = true;
     rowsOf_[match.tensor].push_back(result.tensors.size());
     const TensorType& type = request.plain[match.tensor].type();
-    const Value typed = typedLike(reference_.tensors[match.reference], type);
+    const Value typed = typedLike(reference.tensors[match.reference], type);
     const TensorError error(channelAxisOf(flow_, match.tensor, type.shape));
     result.tensors.push_back(
         {.match = match,
          .node = flow_.topology().producer(match.tensor),
-         .referenceName = reference_.labelOf(match.reference),
+         .referenceName = reference.labelOf(match.reference),
          .precision = request.precisionOf(match.tensor, match.reference),
          .isSameArithmetic = typed && isSameArithmetic(request, match, typed.type()),
          .referenceStep = typed ? stepOf(typed.type()) : 0,
@@ -98,56 +96,59 @@ Tally::Tally(const PairingRequest& request, const std::vector<TensorPair>& match
       result.unmatched.push_back(id);
   }
   for (int32_t i = 0; i < std::ssize(isUsed); ++i) {
-    const Value& value = reference_.tensors[i].value;
+    const Value& value = reference.tensors[i].value;
     if (!isUsed[i] && value && !isHandle(value.dtype()))
-      result.unmatchedReference.push_back(reference_.labelOf(i));
+      result.unmatchedReference.push_back(reference.labelOf(i));
   }
 }
 
-void Tally::startRecord(std::string name, const Trace& plain) {
-  record_ = {std::move(name), std::vector<RecordValues::Triple>(result_.tensors.size()), plain};
-  health_ = {};
+Tally::Sheet Tally::startSheet(std::string name, const Trace& plain) const {
+  return {{std::move(name), std::vector<RecordValues::Triple>(result_.tensors.size()), plain}};
 }
 
-Value Tally::measure(TensorId id, const Value& local) {
-  const Value plain = std::exchange(record_.operands[id], local);
+Value Tally::enter(Sheet& sheet, const std::vector<ReferenceTensor>& reference, TensorId id,
+                   const Value& local) const {
+  RecordValues& record = sheet.values;
+  const Value plain = std::exchange(record.operands[id], local);
   Value replacement;
   for (const size_t row : rowsOf_[id]) {
-    const Value& aligned = (record_.tensors[row] = measureRow(row, local, plain)).reference;
-    if (aligned && !replacement)
-      record_.operands[id] = replacement = encodedAs(aligned, local.type());
+    const TensorPair& match = result_.tensors[row].match;
+    const ReferenceTensor& theirs = reference[match.reference];
+    if (const Value aligned = alignedWith(local.type(), theirs, match.axes)) {
+      record.tensors[row] = {plain.shape() == local.shape() ? plain : Value(), local, aligned};
+      if (!replacement) record.operands[id] = replacement = encodedAs(aligned, local.type());
+    } else if (theirs.value.count() != local.count()) {
+      sheet.misfits[row] =
+          fmt::format("its result has the shape {}, and the reference's {}",
+                      formatShape(local.shape()), formatShape(theirs.value.shape()));
+    }
   }
   return replacement;
 }
 
-RecordValues::Triple Tally::measureRow(size_t row, const Value& local, const Value& plain) {
+Tally::Health Tally::measure(size_t row, const RecordValues::Triple& values) {
+  const auto& [plain, local, reference] = values;
   ComparedTensor& compared = result_.tensors[row];
-  const ReferenceTensor& theirs = reference_.tensors[compared.match.reference];
-  const Value aligned = alignedWith(local.type(), theirs, compared.match.axes);
-  if (!aligned) {
-    if (theirs.value.count() != local.count()) {
-      compared.misfit = fmt::format("its result has the shape {}, and the reference's {}",
-                                    formatShape(local.shape()), formatShape(theirs.value.shape()));
-    }
-    return {};
-  }
-  const double db = compared.local.add(local, aligned).sqnr();
-  health_ = std::min(health_, {db < noiseLimitDb(compared.precision) ? row : SIZE_MAX, db});
-  const bool plainFits = plain.shape() == local.shape();
-  if (plainFits) compared.accumulated.add(plain, aligned);
+  const double db = compared.local.add(local, reference).sqnr();
+  if (plain) compared.accumulated.add(plain, reference);
   const Node& node = flow_.graph().nodes[compared.node];
   if (node.code == Op::Concatenation && local.type().isQuantized())
-    addParts(flow_.graph(), node, local, aligned, compared.parts);
-  return {plainFits ? plain : Value(), local, aligned};
+    addParts(flow_.graph(), node, local, reference, compared.parts);
+  return {db < noiseLimitDb(compared.precision) ? row : SIZE_MAX, db};
 }
 
-void Tally::finishRecord() {
-  ++result_.records;
-  if (!worstHealth_ || health_ < *worstHealth_) {
-    worstHealth_ = health_;
-    result_.worstRecord = std::move(record_);
+void Tally::add(const Sheet& sheet) {
+  for (const auto& [row, misfit] : sheet.misfits) result_.tensors[row].misfit = misfit;
+  Health health;
+  for (size_t row = 0; row < sheet.values.tensors.size(); ++row) {
+    const RecordValues::Triple& values = sheet.values.tensors[row];
+    if (values.reference) health = std::min(health, measure(row, values));
   }
-  record_ = {};
+  ++result_.records;
+  if (!worstHealth_ || health < *worstHealth_) {
+    worstHealth_ = health;
+    result_.worstRecord = sheet.values;
+  }
 }
 
 }  // namespace cs

@@ -8,15 +8,24 @@ namespace cs {
 /// Adds up the errors of the matched tensors, record after record, in a Comparison.
 class Tally {
  public:
-  /// Lists the matches and what is left over. `result` and what `request` refers to, but for its
-  /// record, must outlive the tally.
+  /// Lists the matches and what is left over. `result` and the request's flow must outlive the
+  /// tally.
   Tally(const PairingRequest& request, const std::vector<TensorPair>& matches, Comparison& result);
 
-  void startRecord(std::string name, const Trace& plain);
+  /// One record, as it is gathered.
+  struct Sheet {
+    RecordValues values;
+    /// By matched tensor, as ComparedTensor has it.
+    std::map<size_t, std::string> misfits{};
+  };
+
+  // Any thread may fill a sheet, while another adds earlier ones.
+  Sheet startSheet(std::string name, const Trace& plain) const;
   /// Returns the reference's value in the tensor's type, for later operators to read, or none.
-  Value measure(TensorId id, const Value& local);
-  const RecordValues& record() const { return record_; }
-  void finishRecord();
+  Value enter(Sheet& sheet, const std::vector<ReferenceTensor>& reference, TensorId id,
+              const Value& local) const;
+
+  void add(const Sheet& sheet);
 
  private:
   /// Of one record. Lower is worse.
@@ -29,15 +38,12 @@ class Tally {
     auto operator<=>(const Health&) const = default;
   };
 
-  RecordValues::Triple measureRow(size_t row, const Value& local, const Value& plain);
+  Health measure(size_t row, const RecordValues::Triple& values);
 
   const DataFlow& flow_;
-  const Reference& reference_;
   Comparison& result_;
   /// By tensor: its places in the result.
   std::vector<std::vector<size_t>> rowsOf_;
-  RecordValues record_;
-  Health health_;
   std::optional<Health> worstHealth_;
 };
 

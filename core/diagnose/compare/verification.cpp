@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
-#include "core/base/cancel.h"
+#include "core/base/text.h"
 #include "core/inputs/input_fitting.h"
 #include "core/ir/axis_layout.h"
 #include "core/ir/constant.h"
 #include "core/ir/convert.h"
 #include "core/passes/operations.h"
-#include "core/run/interpreter.h"
+#include "core/run/trial.h"
 
 namespace cs {
 namespace {
@@ -42,24 +43,22 @@ bool fit(const Values& values, const Graph& graph) {
   });
 }
 
-/// The outputs of each run, one run after the other.
-Values runOutputs(const ModelPtr& model, const VerificationInputs& entry, Values inputs, int runs,
-                  const std::stop_token& stop) {
-  const Graph& graph = model->graphs[entry.graph];
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const TensorType type = graph.tensors[graph.inputs[i]].type.withShape(inputs[i].shape());
-    inputs[i] = inputs[i].viewedAs(std::make_shared<TensorType>(type));
+/// One version of the model, in one lane.
+struct Side {
+  const Graph& graph;
+  Runner runner;
+
+  /// The outputs of each run, one run after the other.
+  Values run(Values inputs, bool runsTwice) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const TensorType type = graph.tensors[graph.inputs[i]].type.withShape(inputs[i].shape());
+      inputs[i] = inputs[i].viewedAs(std::make_shared<TensorType>(type));
+    }
+    Values outputs = runner.run(inputs);
+    if (runsTwice) std::ranges::copy(runner.stateful().run(inputs), std::back_inserter(outputs));
+    return outputs;
   }
-  Program program(model, entry.options);
-  Interpreter interpreter(program);
-  Values outputs;
-  for (int run = 0; run < runs; ++run) {
-    for (interpreter.start(entry.graph, inputs); !interpreter.isFinished(); interpreter.step())
-      throwIfCancelled(stop);
-    std::ranges::copy(interpreter.outputs(), std::back_inserter(outputs));
-  }
-  return outputs;
-}
+};
 
 bool hasState(const Model& model) {
   return std::ranges::any_of(model.graphs, [](const Graph& graph) {
@@ -139,11 +138,86 @@ void compareOutputs(const Values& wanted, const Values& got, const Graph& graph,
   verdict.tolerance = worst.tolerance;
 }
 
+/// Holds the two versions against each other, record by record.
+class Verifier {
+ public:
+  /// Throws if the versions have different outputs.
+  Verifier(const Trial& trial, const ModelPtr& before, const ModelPtr& after, const EditLog& log,
+           FittedTo fittedTo)
+      : graph_(after->graphs[trial.entry().graph]),
+        log_(log),
+        fittedTo_(fittedTo),
+        runsTwice_(hasState(*before) && !(trial.setup().carriesState() && trial.size() > 1)) {
+    const int32_t index = trial.entry().graph;
+    const ModelPtr earlier = withMatchingOutputs(before, index, graph_, log);
+    while (befores_.size() < trial.lanes()) {
+      befores_.push_back({earlier->graphs[index], Runner(earlier, index, trial.setup())});
+      afters_.push_back({graph_, Runner(after, index, trial.setup())});
+    }
+  }
+
+  Verdict judge(size_t lane, const InputRecord& record) {
+    Verdict verdict{.kind = Verdict::Kind::Unknown, .record = record.name};
+    try {
+      Values values = record.values;
+      if (fittedTo_ == FittedTo::Before && values.size() == graph_.inputs.size())
+        values = relaid(values, graph_.inputs, log_, AxisLayout::NCHW, AxisLayout::NHWC);
+      verdict.isSeeded = !fit(values, graph_);
+      if (verdict.isSeeded) values = seededInputs();
+      const Values wanted = befores_[lane].run(
+          relaid(values, graph_.inputs, log_, AxisLayout::NHWC, AxisLayout::NCHW), runsTwice_);
+      verdict.kind = Verdict::Kind::Broken;
+      compareOutputs(wanted, afters_[lane].run(values, runsTwice_), graph_, log_, verdict);
+    } catch (const Error& error) {
+      verdict.reason = error.what();
+    }
+    return verdict;
+  }
+
+ private:
+  Values seededInputs() const {
+    Values values;
+    for (const TensorId id : graph_.inputs)
+      values.push_back(randomValue(graph_.tensors[id].type, values.size()));
+    return values;
+  }
+
+  const Graph& graph_;
+  const EditLog& log_;
+  FittedTo fittedTo_;
+  bool runsTwice_;
+  /// By lane.
+  std::vector<Side> befores_;
+  std::vector<Side> afters_;
+};
+
+bool isWorse(const Verdict& a, const Verdict& b) {
+  const auto rank = [](const Verdict& verdict) {
+    return std::tuple(verdict.isFault(), verdict.kind == Verdict::Kind::Unknown, verdict.isSeeded,
+                      Gap{verdict.largestDifference, verdict.tolerance}.share());
+  };
+  return rank(a) > rank(b);
+}
+
+/// The setup itself, and one without records for each other subgraph that a run can start in.
+std::vector<TrialSetup> forEveryEntry(const Model& model, const TrialSetup& setup) {
+  std::vector<TrialSetup> setups{setup};
+  std::set<int32_t> covered{entryPoint(model, setup.signature).graph};
+  const auto add = [&](const std::string& key, int32_t graph) {
+    if (!model.hasGraph(graph) || !covered.insert(graph).second) return;
+    setups.push_back(
+        {.signature = key, .options = setup.options, .hooks = setup.hooks, .stop = setup.stop});
+  };
+  add({}, 0);
+  for (const Signature& signature : model.signatures) add(signature.key, signature.graph);
+  return setups;
+}
+
 std::optional<Verdict> firstFault(const ModelPtr& model, const PassResult& result,
-                                  const std::vector<VerificationInputs>& entries,
+                                  const std::vector<TrialSetup>& entries,
                                   std::vector<Verdict>& all) {
   const auto after = std::make_shared<Model>(result.model);
-  for (const VerificationInputs& entry : entries) {
+  for (const TrialSetup& entry : entries) {
     if (all.emplace_back(verify(model, after, result.logs, entry)).isFault()) return all.back();
   }
   return std::nullopt;
@@ -152,7 +226,10 @@ std::optional<Verdict> firstFault(const ModelPtr& model, const PassResult& resul
 }  // namespace
 
 std::string Verdict::text() const {
-  const std::string_view inputs = isSeeded ? "seeded inputs" : "the given inputs";
+  std::string inputs = isSeeded ? "seeded inputs" : "the given inputs";
+  if (!isSeeded && !record.empty())
+    inputs += fmt::format(
+        " ({})", isFault() || records == 1 ? printable(record) : plural(records, "record"));
   if (kind == Kind::Unknown)
     return "the values cannot be compared, since the earlier model does not run: " + reason;
   if (kind == Kind::Broken) return fmt::format("the new model fails on {}: {}", inputs, reason);
@@ -162,34 +239,34 @@ std::string Verdict::text() const {
 }
 
 Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<EditLog>& logs,
-               const VerificationInputs& inputs, const std::stop_token& stop) {
-  const Graph& graph = after->graphs[inputs.graph];
-  const EditLog& log = logs[inputs.graph];
-  const int runs = hasState(*before) ? 2 : 1;
-  Verdict verdict{.kind = Verdict::Kind::Unknown};
-  try {
-    Values values = inputs.values;
-    if (!inputs.areForAfter && values.size() == graph.inputs.size())
-      values = relaid(values, graph.inputs, log, AxisLayout::NCHW, AxisLayout::NHWC);
-    verdict.isSeeded = !fit(values, graph);
-    if (verdict.isSeeded) values.clear();
-    while (values.size() < graph.inputs.size())
-      values.push_back(randomValue(graph.tensors[graph.inputs[values.size()]].type, values.size()));
-
-    const Values wanted = runOutputs(
-        withMatchingOutputs(before, inputs.graph, graph, log), inputs,
-        relaid(values, graph.inputs, log, AxisLayout::NHWC, AxisLayout::NCHW), runs, stop);
-    verdict.kind = Verdict::Kind::Broken;
-    compareOutputs(wanted, runOutputs(after, inputs, values, runs, stop), graph, log, verdict);
-  } catch (const Error& error) {
-    verdict.reason = error.what();
+               TrialSetup setup, FittedTo fittedTo) {
+  if (!setup.records || setup.records->provenance() == Records::Provenance::Default) {
+    // A record without values, for seeded ones to take their place.
+    setup.records = singleRecord({});
+    setup.record.reset();
   }
-  return verdict;
+  Trial trial(before, std::move(setup));
+  std::optional<Verifier> verifier;
+  try {
+    verifier.emplace(trial, before, after, logs[trial.entry().graph], fittedTo);
+  } catch (const Error& error) {
+    return {.kind = Verdict::Kind::Unknown, .reason = error.what()};
+  }
+  Verdict worst;
+  int64_t records = 0;
+  trial.run([&](size_t lane, const InputRecord& record) {
+    return [&, verdict = verifier->judge(lane, record)] {
+      if (++records == 1 || isWorse(verdict, worst)) worst = verdict;
+      if (verdict.isFault()) trial.endEarly();
+    };
+  });
+  worst.records = records;
+  return worst;
 }
 
 std::vector<Verdict> requireValuesKept(const ModelPtr& model, const OptimizeRequest& request,
-                                       const PassResult& result,
-                                       const std::vector<VerificationInputs>& entries) {
+                                       const PassResult& result, const TrialSetup& setup) {
+  const std::vector<TrialSetup> entries = forEveryEntry(*model, setup);
   std::vector<Verdict> verdicts;
   std::optional<Verdict> fault = firstFault(model, result, entries, verdicts);
   if (!fault) return verdicts;

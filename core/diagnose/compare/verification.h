@@ -1,22 +1,14 @@
 #pragma once
 
-#include "core/ir/value.h"
-#include "core/ops/run_options.h"
 #include "core/passes/optimize.h"
+#include "core/run/trial_setup.h"
 
 // Whether an edit kept the values: both versions run, and their outputs are compared.
 
 namespace cs {
 
-struct VerificationInputs {
-  int32_t graph = 0;
-  /// For either version, in the graph's order. Where they are missing or fit neither, seeded ones
-  /// are used.
-  std::vector<Value> values{};
-  /// Whether they are in the layout of the version after the edit.
-  bool areForAfter = false;
-  RunOptions options{};
-};
+/// The version whose layout a setup's records have.
+enum class FittedTo : uint8_t { Before, After };
 
 struct Verdict {
   enum class Kind : uint8_t {
@@ -38,20 +30,26 @@ struct Verdict {
   /// Why it is Broken or Unknown.
   std::string reason{};
   bool isSeeded = false;
+  /// How many records were run, and the name of the one that the verdict is about.
+  int64_t records = 1;
+  std::string record{};
 
   bool isFault() const { return kind == Kind::Differs || kind == Kind::Broken; }
   /// "the largest difference on seeded inputs is 2.4e-07, in 'logits' (tolerance 0.00081)".
   std::string text() const;
 };
 
-/// A model with state runs twice, so that what it carries over counts too.
+/// Gives the verdict of the first record that shows a fault, or else of the worst. Seeded inputs
+/// stand in for missing records and for those that fit neither version. Hooks act on both versions.
+/// A model with state runs each record twice, so that what it carries over counts too, unless there
+/// is a sequence to do that. Throws if a record cannot be read.
 Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<EditLog>& logs,
-               const VerificationInputs& inputs, const std::stop_token& stop = {});
+               TrialSetup setup, FittedTo fittedTo = FittedTo::Before);
 
-/// Verifies `result`, which `request` made of `model`, at each of the entry points. On a fault it
-/// throws, naming the first rewrite after which the values are wrong.
+/// Verifies `result`, which `request` made of `model`: as the setup says, and at the other entry
+/// points on seeded inputs. On a fault it throws, naming the first rewrite after which the values
+/// are wrong.
 std::vector<Verdict> requireValuesKept(const ModelPtr& model, const OptimizeRequest& request,
-                                       const PassResult& result,
-                                       const std::vector<VerificationInputs>& entries);
+                                       const PassResult& result, const TrialSetup& setup);
 
 }  // namespace cs

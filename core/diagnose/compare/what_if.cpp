@@ -158,7 +158,7 @@ WhatIf askWhatIf(const DataFlow& flow, const Comparison& comparison, NodeId node
 void addWhatIf(Runner& runner, const std::vector<Value>& inputs, const RecordValues& record,
                Comparison& comparison) {
   Substitution substitution(comparison, record);
-  runner.run(inputs, substitution);
+  runner.run(inputs, {&substitution});
   for (WhatIf::End& end : comparison.whatIf->ends) {
     const Value& own = substitution.valueOf(comparison.tensors[end.row].match.tensor);
     const Value& wanted = record.tensors[end.row].reference;

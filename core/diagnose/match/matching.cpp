@@ -69,8 +69,8 @@ class Pairer {
       isTaken_[input.reference] = true;
     }
     for (const TensorPair& match : assumed) isTaken_[match.reference] = true;
-    Runner runner(request_.program, flow_.index(), false, request_.stop);
-    guided_ = runner.trace(request_.inputs, [&](TensorId id, const Value& own) {
+    Runner runner = request_.runner.stateless();
+    guided_ = traceRun(runner, request_.inputs, [&](TensorId id, const Value& own) {
       if (!flow_.varies(id)) return Value();
       const size_t first = matches_.size();
       if (const auto given = std::ranges::find(assumed, id, &TensorPair::tensor);

@@ -11,7 +11,7 @@ namespace cs {
 /// One record, run by both sides.
 struct PairingRequest {
   const DataFlow& flow;
-  Program& program;
+  const Runner& runner;
   const std::vector<Value>& inputs;
   const Trace& plain;
   const Reference& reference;
@@ -20,7 +20,6 @@ struct PairingRequest {
   /// The model's inputs that the reference has too.
   std::vector<TensorPair> inputMatches;
   const std::vector<Correction>& corrections;
-  std::stop_token stop;
 
   /// The coarser of the two sides'.
   Precision precisionOf(TensorId tensor, int32_t index) const;

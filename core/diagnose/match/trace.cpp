@@ -1,7 +1,5 @@
 #include "core/diagnose/match/trace.h"
 
-#include "core/base/cancel.h"
-
 namespace cs {
 namespace {
 
@@ -34,21 +32,14 @@ class Tracer : public Observer {
 
 }  // namespace
 
-void Runner::run(const std::vector<Value>& inputs, Observer& observer) {
-  if (!keepsState_) interpreter_ = Interpreter(program_);
-  interpreter_.setObservers({&observer});
-  for (interpreter_.start(graph_, inputs); !interpreter_.isFinished(); interpreter_.step())
-    throwIfCancelled(stop_);
+Trace traceRun(Runner& runner, const std::vector<Value>& inputs) {
+  return traceRun(runner, inputs, [](TensorId, const Value&) { return Value(); });
 }
 
-Trace Runner::trace(const std::vector<Value>& inputs) {
-  return trace(inputs, [](TensorId, const Value&) { return Value(); });
-}
-
-Trace Runner::trace(const std::vector<Value>& inputs, Guide guide) {
+Trace traceRun(Runner& runner, const std::vector<Value>& inputs, Guide guide) {
   Trace trace;
   Tracer tracer(trace, guide);
-  run(inputs, tracer);
+  runner.run(inputs, {&tracer});
   return trace;
 }
 

@@ -91,9 +91,9 @@ TEST_F(MetadataTest, NormalizesAnImageUnlessOptionsDo) {
       notices,
       ElementsAre("input 'x': put the channels first",
                   "input 'x': normalized as (pixel − 10,20,30) / 2, from the model's metadata"));
-  EXPECT_THAT(fed({.channels = "bgr", .mean = "0", .deviation = "1"}),
+  EXPECT_THAT(fed({.channels = ChannelOrder::Bgr, .mean = {0}, .deviation = {1}}),
               ElementsAre(50, 110, 30, 90, 10, 70));
-  EXPECT_THAT(errorOf([&] { fed({.mean = "1,2"}); }),
+  EXPECT_THAT(errorOf([&] { fed({.mean = {1, 2}}); }),
               HasSubstr("2 numbers to normalize 3 channels"));
 }
 

@@ -10,6 +10,7 @@
 #include "core/diagnose/compare/model_difference.h"
 #include "core/diagnose/match/trace.h"
 #include "core/diagnose/report/formats.h"
+#include "core/inputs/input_words.h"
 #include "core/inputs/inputs.h"
 #include "core/ir/convert.h"
 #include "tests/core/ops/operator_case.h"
@@ -63,14 +64,23 @@ ModelPtr chain(bool isInt8, const std::string& prefix, Plant plant = Plant::Noth
 
 Comparison against(const ModelPtr& model, const ModelPtr& reference,
                    const CompareRequest& request = {}) {
-  return compare(model, referenceTo(reference, "reference"), request);
+  return compare(model, referenceTo(reference, "reference"), {}, request);
+}
+
+/// `input` is a word of the command line.
+TrialSetup on(const ModelPtr& model, const std::string& input) {
+  return {.records = openRecords(model, entryPoint(*model), {{parseInputSource(input)}})};
+}
+
+Comparison against(const ModelPtr& model, const ModelPtr& reference,
+                   const std::filesystem::path& input) {
+  return compare(model, referenceTo(reference, "reference"), on(model, input));
 }
 
 /// What the model computes on the default input. Without names, also channels first.
 Reference dumpOf(const ModelPtr& model, bool keepsNames, Rounding rounding = Rounding::Double) {
-  Program program(model, {.rounding = rounding});
-  const Trace trace =
-      Runner(program, 0, false, {}).trace(InputSet(model, entryPoint(*model), {}).read(0).values);
+  Runner runner(model, 0, {.options = {.rounding = rounding}});
+  const Trace trace = traceRun(runner, InputSet(model, entryPoint(*model), {}).read(0).values);
   Reference dump{"dump"};
   for (const Node& node : model->graphs[0].nodes) {
     const Value& value = trace[node.output()];
@@ -127,11 +137,11 @@ TEST(Compare, ASoftmaxIsNotBlamedForOneClippedLogit) {
   logits.writable<float>()[7] = 3.6F;
   const TempFolder folder;
   writeNpy(folder / "logits.npy", logits);
-  const CompareRequest request{.inputs = {.sources = {folder / "logits.npy"}}};
-  const Comparison sound = against(classifier(true, 1), classifier(false, 1), request);
+  const std::filesystem::path input = folder / "logits.npy";
+  const Comparison sound = against(classifier(true, 1), classifier(false, 1), input);
   EXPECT_GT(sound.tensors.back().local.measure(Measure::MaxSteps), 2.5);
   EXPECT_EQ(sound.culprit, std::nullopt) << sound.verdict;
-  EXPECT_EQ(against(classifier(true, 2), classifier(false, 1), request).culprit, 1);
+  EXPECT_EQ(against(classifier(true, 2), classifier(false, 1), input).culprit, 1);
 }
 
 TEST(Compare, LocalErrorStaysWhereItArises) {
@@ -152,7 +162,7 @@ TEST(Compare, KeepsTheRecordThatShowsTheEarliestFault) {
   writeNpy(folder / "a.npy", floats({4}, {1, 2, 3, 4}));
   writeNpy(folder / "b.npy", floats({4}, {1, 2, 3, 7}));
   const Comparison result = against(network(Op::Relu6, Op::Neg), network(Op::Relu, Op::Abs),
-                                    {.inputs = {.sources = {folder.path()}}});
+                                    std::filesystem::path(folder.path()));
   EXPECT_EQ(result.culprit, 0);
   EXPECT_EQ(result.worstRecord.name, "b.npy");
 }
@@ -221,10 +231,11 @@ TEST(Compare, TheOutputRecoversOnlyFromTheFaultOn) {
 TEST(Compare, TheUserSetsAndRemovesMatches) {
   const ModelPtr model = chain(false, "a");
   const auto result = [&](int node) { return model->graphs[0].nodes[node].output(); };
-  const Comparison removed = compare(model, dumpOf(model, true), {.corrections = {{result(1)}}});
+  const Comparison removed =
+      compare(model, dumpOf(model, true), {}, {.corrections = {{result(1)}}});
   EXPECT_THAT(removed.unmatched, ElementsAre(result(1)));
   EXPECT_THAT(removed.unmatchedReference, ElementsAre("a1"));
-  const Comparison set = compare(model, dumpOf(model, true), {.corrections = {{result(1), 3}}});
+  const Comparison set = compare(model, dumpOf(model, true), {}, {.corrections = {{result(1), 3}}});
   EXPECT_EQ(set.culprit, 1);
   EXPECT_EQ(set.tensors[1].match.how, PairedBy::User);
   EXPECT_THAT(set.unmatched, ElementsAre(result(3)));
@@ -340,7 +351,7 @@ TEST(Compare, VectorSumsEqualPlainOnes) {
 /// Each finding as "kind@operator", with "!" after a fault.
 std::string findings(const ModelPtr& model, const std::string& input = "const:0.5") {
   std::string text;
-  for (const Finding& each : checkModel(ModelFacts(model), {.inputs = {{input}}}).findings) {
+  for (const Finding& each : checkModel(ModelFacts(model), on(model, input)).findings) {
     text += std::string(nameOf(each.kind)) + "@" +
             std::to_string(each.node.value_or(NodeRef{}).node) + (each.isFault() ? "! " : " ");
   }
@@ -366,8 +377,8 @@ TEST(Check, FindsWhereABadValueStarts) {
   EXPECT_EQ(findings(after({1, 1}, {})), "constant_output@0 ");
   for (const float mask : {-INFINITY, -1e9F}) EXPECT_EQ(findings(after({0, mask}, {Op::Exp})), "");
   EXPECT_EQ(findings(after({100, -INFINITY}, {Op::Exp})), "inf@1! ");
-  const CheckResult result =
-      checkModel(ModelFacts(after({1, -2}, {Op::Log})), {.inputs = {{"const:0.5"}}});
+  const ModelPtr model = after({1, -2}, {Op::Log});
+  const CheckResult result = checkModel(ModelFacts(model), on(model, "const:0.5"));
   EXPECT_NE(result.findings.at(0).reason.find("= -1.5"), std::string::npos);
 }
 

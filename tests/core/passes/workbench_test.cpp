@@ -79,17 +79,16 @@ TEST(Verification, MeasuresTheDifferenceAndNamesThePassAtFault) {
   const TensorId rounded = n.op(Op::Dequantize, {n.quantize(flat, 1)}, {}, "rounded");
   const ModelPtr model = n.finish(n.op(Op::Neg, {rounded}));
   const PassResult unrounded = applyNamed(*model, "remove_quantdequant");
-  const Verdict verdict =
-      verify(model, shared(unrounded), unrounded.logs, {.values = {floats({2}, {0.25F, 1.125F})}});
+  const Verdict verdict = verify(model, shared(unrounded), unrounded.logs,
+                                 {.records = singleRecord({floats({2}, {0.25F, 1.125F})})});
   EXPECT_EQ(verdict.largestDifference, 0.25);
   EXPECT_FALSE(verdict.isSeeded);
 
   const ModelPtr longer = n.finish(n.op(Op::Softmax, {rounded}));
   const OptimizeRequest request{
       .passes = {&findPass("remove_quantdequant"), &findPass("decompose_softmax")}, .isO1 = true};
-  EXPECT_THAT(
-      errorOf([&] { requireValuesKept(longer, request, optimize(*longer, request), {{}}); }),
-      HasSubstr("remove_quantdequant changes the values, as it is meant to, at 'rounded'"));
+  EXPECT_THAT(errorOf([&] { requireValuesKept(longer, request, optimize(*longer, request), {}); }),
+              HasSubstr("remove_quantdequant changes the values, as it is meant to, at 'rounded'"));
 }
 
 TEST_F(Workbench, EditsByHandInferTheTypesAgain) {
@@ -142,7 +141,8 @@ TEST(Extraction, ACutGivesWhatTheWholeModelComputedThere) {
   EXPECT_EQ(cut.model.graphs[0].tensors.size(), 7);
 
   const std::vector<Value> inputs = seededInputs(facts.model());
-  const std::vector<Value> values = runUntilKnown(facts.sharedModel(), 0, inputs, cut.inputs);
+  const std::vector<Value> values =
+      runUntilKnown(facts.sharedModel(), cut.inputs, {.records = singleRecord(inputs)}).values;
   EXPECT_TRUE(identical(runModel(std::make_shared<Model>(cut.model), values).at(0),
                         runModel(facts.sharedModel(), inputs)[0]));
   EXPECT_EQ(cutOut(facts, 0, {1, 2}).model.graphs[0].outputs.size(), 1);

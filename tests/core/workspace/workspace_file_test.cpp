@@ -41,7 +41,7 @@ class WorkspaceFiles : public testing::Test {
 
 TEST_F(WorkspaceFiles, SurviveMovingTheirFolder) {
   session.open(folder / "m.tflite");
-  session.setInputs({.sources = {folder / "x.txt"}});
+  session.setInputs({.sources = {InputSource::file(folder / "x.txt")}});
   const std::vector<Breakpoint> breakpoints = {{.node = NodeRef{0, 2}, .isEnabled = false},
                                                {.operatorType = "NEG",
                                                 .namePattern = "y*",

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/inputs/input_request.h"
+
+// Inputs as the command line, forms and workspace files spell them. Nothing else handles the text.
+
+namespace cs {
+
+/// From "[NAME=]PATH", "[NAME=]random[:SEED]" or "[NAME=]const:VALUE". A file that exists is never
+/// taken for anything else.
+InputSource parseInputSource(const std::string& text);
+std::string spell(const InputSource& source);
+
+/// An empty word stands for the default.
+struct ImageWords {
+  /// "stretch", "crop" or "pad".
+  std::string resize{};
+  /// "rgb" or "bgr".
+  std::string channels{};
+  /// "127.5" or "123.7,116.3,103.5".
+  std::string mean{};
+  std::string deviation{};
+};
+
+/// Throws for a word that means nothing.
+ImageOptions parseImageOptions(const ImageWords& words);
+ImageWords spell(const ImageOptions& options);
+
+}  // namespace cs

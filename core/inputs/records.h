@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/inputs/entry_point.h"
+#include "core/inputs/input_request.h"
+#include "core/ir/value.h"
+
+// What a model runs on, be it files or arrays in memory.
+
+namespace cs {
+
+/// The inputs of one run.
+struct InputRecord {
+  /// Where it lies in a data set: "cats/1.png", "record 3". Empty outside one.
+  std::string name{};
+  /// In the graph's order.
+  std::vector<Value> values{};
+  /// What was done to make them fit, and what was left out.
+  std::vector<std::string> notices{};
+
+  /// For each value, where it came from, and whether as an image. Arrays in memory have none.
+  struct Origin {
+    InputSource source;
+    bool isImage = false;
+  };
+  std::vector<Origin> origins{};
+};
+
+/// Records that are fitted to one entry point. They are immutable, and any thread may read them.
+class Records {
+ public:
+  enum class Provenance : uint8_t {
+    /// The user named no input, so the values are random.
+    Default,
+    /// The user asked for random values.
+    Random,
+    Data,
+  };
+
+  virtual ~Records() = default;
+
+  /// At least 1.
+  virtual int64_t size() const = 0;
+  /// Whether they come as a set, such as a folder or a sequence, even if it has one record.
+  virtual bool isCollection() const = 0;
+  /// Whether the model keeps its state from each record to the next.
+  virtual bool isSequence() const = 0;
+  virtual Provenance provenance() const = 0;
+  bool isRandom() const { return provenance() != Provenance::Data; }
+
+  /// The same every time. Throws if there is no such record, if it does not fit, or if its file
+  /// has changed.
+  InputRecord read(int64_t index) const;
+
+ private:
+  /// The index is in range.
+  virtual InputRecord load(int64_t index) const = 0;
+};
+
+using RecordsPtr = std::shared_ptr<const Records>;
+
+/// One array for each input, in the graph's order, fitted as the arrays of a file are.
+InputRecord fitRecord(const Model& model, const EntryPoint& entry,
+                      const std::vector<Value>& arrays);
+
+/// At least one record, each of which fits already. Of several, nameless ones are numbered.
+RecordsPtr recordsInMemory(std::vector<InputRecord> records, bool isSequence = false);
+/// One record, whose values fit already.
+RecordsPtr singleRecord(std::vector<Value> values);
+
+}  // namespace cs

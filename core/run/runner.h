@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/base/function_ref.h"
+#include "core/run/interpreter.h"
+#include "core/run/trial_setup.h"
+
+namespace cs {
+
+/// Runs one subgraph of a model, record after record, with a setup's options, hooks, state and stop
+/// token. A copy has a state of its own but shares the prepared kernels, so one thread at a time
+/// may use either.
+class Runner {
+ public:
+  Runner(ModelPtr model, int32_t graph, const TrialSetup& setup);
+
+  /// Returns the outputs. The observers come after the hooks, unless the hooks are among them.
+  std::vector<Value> run(const std::vector<Value>& inputs, std::vector<Observer*> observers = {});
+  /// Asks `isDone` before each step and at the end. False if it never holds.
+  bool runUntil(const std::vector<Value>& inputs, FunctionRef<bool(const Interpreter&)> isDone);
+  /// Where the last run failed; kNoNode if not at an operator.
+  NodeRef stoppedAt() const;
+
+  /// A copy that begins every run with a fresh state.
+  Runner stateless() const;
+  /// A copy that goes on from this one's state, and keeps it from run to run.
+  Runner stateful() const;
+  void detachHooks() { hooks_ = nullptr; }
+
+ private:
+  void start(const std::vector<Value>& inputs, std::vector<Observer*> observers);
+
+  std::shared_ptr<Program> program_;
+  int32_t graph_;
+  Observer* hooks_;
+  bool keepsState_;
+  std::stop_token stop_;
+  Interpreter interpreter_;
+};
+
+/// Passes on to a model's hooks only the operators that have no kernel of ours. With it, a
+/// reference can run, and yet stays clear of whatever else the hooks do to the model.
+class MissingKernels : public Observer {
+ public:
+  explicit MissingKernels(Observer& hooks) : hooks_(hooks) {}
+  void beforeOperator(const OperatorEvent& event) override;
+
+ private:
+  Observer& hooks_;
+};
+
+}  // namespace cs
