@@ -5,7 +5,8 @@
 
 #include "core/base/cancel.h"
 #include "core/base/error.h"
-#include "core/workspace/correspondence.h"
+#include "core/diagnose/compare/verification.h"
+#include "core/workspace/following.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -143,9 +144,7 @@ void Document::receive(StatePtr state) {
   const bool hasOtherModel = now->facts() != was->facts();
   if (hasOtherModel) {
     const bool isSameFile = now->revisions.file == was->revisions.file;
-    selection_ =
-        isSameFile ? Correspondence(was->facts()->model(), now->facts()->model()).follow(selection_)
-                   : Selection();
+    selection_ = isSameFile ? follow(selection_, was->facts(), *now) : Selection();
     highlight_.clear();
     Q_EMIT modelChanged(isSameFile ? was->facts() : nullptr);
     Q_EMIT selectionChanged();
@@ -163,6 +162,7 @@ void Document::receive(StatePtr state) {
   if (hasOtherModel || now->pinned != was->pinned) Q_EMIT pinnedChanged();
   if (now->hooksPath != was->hooksPath) Q_EMIT hooksChanged();
   if (now->revisions.metrics != was->revisions.metrics) Q_EMIT metricsChanged();
+  signalAnswers(*was);
   if (now->revisions.run == was->revisions.run) return;
 
   Q_EMIT runChanged();
@@ -175,6 +175,23 @@ void Document::receive(StatePtr state) {
   restedAt_ = now->run.phase == Phase::Idle ? -1 : now->run.position;
   editsAtRest_ = now->run.edited.size();
   Q_EMIT valuesChanged();
+}
+
+void Document::signalAnswers(const SessionState& was) {
+  const StatePtr now = state_;
+  const bool hasOtherModel = now->facts() != was.facts();
+  if (hasOtherModel || now->comparison != was.comparison || now->reference != was.reference ||
+      now->revisions.reference != was.revisions.reference || now->corrections != was.corrections)
+    Q_EMIT comparisonChanged();
+  if (hasOtherModel || now->check != was.check || now->target != was.target) Q_EMIT checkChanged();
+  if (now->verification == was.verification &&
+      std::ranges::equal(now->versions, was.versions, {}, &Version::verdict, &Version::verdict))
+    return;
+  Q_EMIT verdictsChanged();
+  const Version& current = now->versions[now->version];
+  const auto earlier = std::ranges::find(was.versions, current.facts, &Version::facts);
+  if (current.verdict && (earlier == was.versions.end() || !earlier->verdict))
+    Q_EMIT remarked(toQt(printable(current.title + ": " + current.verdict->text())));
 }
 
 void Document::noteCommand(const QString& title) {

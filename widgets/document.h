@@ -83,6 +83,12 @@ class Document : public QObject {
   void pinnedChanged();
   void hooksChanged();
   void metricsChanged();
+  /// The reference, the corrections, the comparison or whether one is under way.
+  void comparisonChanged();
+  /// The target, the findings or whether a check is under way.
+  void checkChanged();
+  /// A version's verdict, or whether one is being found.
+  void verdictsChanged();
 
   void selectionChanged();
   void revealRequested();
@@ -103,6 +109,7 @@ class Document : public QObject {
   /// From any thread.
   void later(std::function<void()> action);
   void receive(StatePtr state);
+  void signalAnswers(const SessionState& was);
   void followRun();
   void noteCommand(const QString& title);
   void queuePrinted(const std::string& text, bool isError);

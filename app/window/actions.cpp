@@ -26,6 +26,11 @@ QAction* Actions::add(QMenu* menu, const QString& text, const QKeySequence& key,
   return action;
 }
 
+QAction* Actions::add(ActionId id, QMenu* menu, const QString& text, const QKeySequence& key,
+                      std::function<void()> perform, Condition applies) {
+  return byId_[id] = add(menu, text, key, std::move(perform), std::move(applies));
+}
+
 QAction* Actions::addSwitch(QMenu* menu, const QString& text, bool isOn,
                             std::function<void(bool)> set) {
   QAction* action = add(menu, text, {}, [] {}, always);

@@ -3,10 +3,36 @@
 #include <QAction>
 #include <QMenu>
 #include <functional>
+#include <map>
 
 #include "widgets/document.h"
 
 namespace cs {
+
+/// The actions that the tool bar or the graph's menu shows too.
+enum class ActionId : uint8_t {
+  Open,
+  Save,
+  Run,
+  Pause,
+  Stop,
+  Restart,
+  StepBack,
+  StepOver,
+  StepInto,
+  StepOut,
+  RunToSelection,
+  ToggleBreakpoint,
+  EditBreakpoint,
+  HighlightUpstream,
+  HighlightDownstream,
+  EnterSubgraph,
+  LeaveSubgraph,
+  FoldGroup,
+  UnfoldGroup,
+  Fit,
+  Copy,
+};
 
 /// Makes the window's actions, and keeps each enabled only while it applies.
 class Actions : public QObject {
@@ -15,12 +41,13 @@ class Actions : public QObject {
 
   Actions(Document& document, QWidget& window);
 
-  /// Its object name is its text without the mnemonic and the dots. By default it applies whenever
-  /// a model is open.
+  /// By default it applies whenever a model is open.
   QAction* add(QMenu* menu, const QString& text, const QKeySequence& key,
                std::function<void()> perform, Condition applies = {});
+  QAction* add(ActionId id, QMenu* menu, const QString& text, const QKeySequence& key,
+               std::function<void()> perform, Condition applies = {});
   QAction* addSwitch(QMenu* menu, const QString& text, bool isOn, std::function<void(bool)> set);
-  QAction* operator[](const QString& name) const { return findChild<QAction*>(name); }
+  QAction* operator[](ActionId id) const { return byId_.at(id); }
 
   static bool always() { return true; }
   void update();
@@ -28,6 +55,7 @@ class Actions : public QObject {
  private:
   Document& document_;
   std::vector<std::pair<QAction*, Condition>> conditions_;
+  std::map<ActionId, QAction*> byId_;
 };
 
 }  // namespace cs

@@ -62,7 +62,7 @@ void addEditActions(QMenu* menu, Actions& actions, Document& document, GraphPage
     if (document.highlight().empty()) document.select({document.selection().graph});
     document.setHighlight({});
   };
-  confineToGraph(actions.add(menu, "&Copy", Qt::CTRL | Qt::Key_C, copy), page);
+  confineToGraph(actions.add(ActionId::Copy, menu, "&Copy", Qt::CTRL | Qt::Key_C, copy), page);
   confineToGraph(actions.add(menu, "Select &All", Qt::CTRL | Qt::Key_A, selectAll), page);
   confineToGraph(actions.add(menu, "Select &Nothing", Qt::Key_Escape, deselect), page);
 }

@@ -25,7 +25,7 @@ std::function<void()> choosing(QMenu* menu, Files& files, const QString& title,
 }  // namespace
 
 void addOpenActions(QMenu* menu, Actions& actions, Files& files) {
-  actions.add(menu, "&Open…", QKeySequence::Open,
+  actions.add(ActionId::Open, menu, "&Open…", QKeySequence::Open,
               choosing(menu, files, "Open", Files::modelFilter(), &Files::open), Actions::always);
   listRecentFiles(menu->addMenu("Open &Recent"), [&](const QString& path) { files.open(path); });
   QMenu* examples = menu->addMenu("Open E&xample");
@@ -38,7 +38,7 @@ void addOpenActions(QMenu* menu, Actions& actions, Files& files) {
 void addSaveActions(QMenu* menu, Actions& actions, ModelSaver& saver) {
   actions.add(menu, "Re&load", Qt::CTRL | Qt::Key_R, [&] { saver.reload(); });
   menu->addSeparator();
-  actions.add(menu, "&Save", QKeySequence::Save, [&] { saver.save(); });
+  actions.add(ActionId::Save, menu, "&Save", QKeySequence::Save, [&] { saver.save(); });
   actions.add(menu, "Save &As…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [&] { saver.saveAs(); });
   actions.addSwitch(menu, "Save with Ori&gin Tables", ModelSaver::keepsOrigins(),
                     &ModelSaver::setKeepsOrigins);

@@ -116,6 +116,7 @@ void Files::askAndRestore(const QString& path, const WorkspaceFile& file,
       [=](Session& session) {
         *failures = cs::openWorkspace(session, file, runsPython);
         if (prepare) prepare(session);
+        if (session.state().reference) session.askForComparison();
       },
       "Opening the workspace",
       [=, this] {

@@ -115,25 +115,27 @@ void addGoActions(QMenu* menu, Actions& actions, Document& document, GraphPage& 
                          : std::nullopt;
   };
   confineToGraph(actions.add(
-                     menu, "&Enter Subgraph", Qt::Key_Return,
+                     ActionId::EnterSubgraph, menu, "&Enter Subgraph", Qt::Key_Return,
                      [&, subgraph] { document.select({*subgraph()}); },
                      [=] { return subgraph().has_value(); }),
                  page);
-  confineToGraph(actions.add(
-                     menu, "&Leave Subgraph", Qt::Key_Backspace, [&] { leaveSubgraph(document); },
-                     [&] { return document.selection().graph != 0; }),
-                 page);
+  confineToGraph(
+      actions.add(
+          ActionId::LeaveSubgraph, menu, "&Leave Subgraph", Qt::Key_Backspace,
+          [&] { leaveSubgraph(document); }, [&] { return document.selection().graph != 0; }),
+      page);
   menu->addSeparator();
 
   const auto hasSelection = [&] { return !document.selection().isEmpty(); };
   confineToGraph(actions.add(
-                     menu, "Highlight &Upstream", Qt::CTRL | Qt::Key_U,
+                     ActionId::HighlightUpstream, menu, "Highlight &Upstream", Qt::CTRL | Qt::Key_U,
                      [&] { highlight(document, Reach::Upstream); }, hasSelection),
                  page);
-  confineToGraph(actions.add(
-                     menu, "Highlight &Downstream", Qt::CTRL | Qt::Key_D,
-                     [&] { highlight(document, Reach::Downstream); }, hasSelection),
-                 page);
+  confineToGraph(
+      actions.add(
+          ActionId::HighlightDownstream, menu, "Highlight &Downstream", Qt::CTRL | Qt::Key_D,
+          [&] { highlight(document, Reach::Downstream); }, hasSelection),
+      page);
 }
 
 }  // namespace cs

@@ -183,13 +183,14 @@ void MainWindow::addTools() {
 void MainWindow::showGraphMenu(const QPoint& position) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  for (const QStringList& group :
-       {QStringList{"Toggle Breakpoint", "Edit Breakpoint", "Run to Selection"},
-        {"Highlight Upstream", "Highlight Downstream", "Enter Subgraph", "Leave Subgraph"},
-        {"Fold Group", "Unfold Group", "Fit"},
-        {"Copy"}}) {
-    for (const QString& name : group) {
-      if ((*actions_)[name]->isEnabled()) menu->addAction((*actions_)[name]);
+  using enum ActionId;
+  for (const std::vector<ActionId>& group :
+       {std::vector{ToggleBreakpoint, EditBreakpoint, RunToSelection},
+        {HighlightUpstream, HighlightDownstream, EnterSubgraph, LeaveSubgraph},
+        {FoldGroup, UnfoldGroup, Fit},
+        {Copy}}) {
+    for (const ActionId id : group) {
+      if ((*actions_)[id]->isEnabled()) menu->addAction((*actions_)[id]);
     }
     menu->addSeparator();
   }

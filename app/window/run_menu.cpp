@@ -2,7 +2,6 @@
 #include <QSettings>
 
 #include "app/window/menus.h"
-#include "widgets/icons.h"
 #include "widgets/panels/breakpoints_panel.h"
 #include "widgets/text.h"
 
@@ -91,44 +90,37 @@ void addRunActions(QMenu* menu, Actions& actions, Document& document,
     };
   };
 
-  actions.add(menu, "&Run", Qt::Key_F5, resume(Goal::Kind::End), isAtRest)
-      ->setIcon(iconOf(Icon::Run));
+  actions.add(ActionId::Run, menu, "&Run", Qt::Key_F5, resume(Goal::Kind::End), isAtRest);
+  actions.add(ActionId::Pause, menu, "&Pause", Qt::Key_F6, [&] { document.pause(); }, isWorking);
   actions.add(
-             menu, "&Pause", Qt::Key_F6, [&] { document.pause(); }, isWorking)
-      ->setIcon(iconOf(Icon::Pause));
-  actions
-      .add(
-          menu, "&Stop", Qt::SHIFT | Qt::Key_F5, [&] { document.stop(); },
-          [=] { return isWorking() || is(Phase::Paused) || is(Phase::Finished); })
-      ->setIcon(iconOf(Icon::Stop));
-  actions.add(menu, "Restar&t", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart(false))
-      ->setIcon(iconOf(Icon::Restart));
+      ActionId::Stop, menu, "&Stop", Qt::SHIFT | Qt::Key_F5, [&] { document.stop(); },
+      [=] { return isWorking() || is(Phase::Paused) || is(Phase::Finished); });
+  actions.add(ActionId::Restart, menu, "Restar&t", Qt::CTRL | Qt::SHIFT | Qt::Key_F5,
+              restart(false));
   actions.add(menu, "Run &Next, Keeping State", Qt::CTRL | Qt::Key_F5, restart(true),
               [=] { return is(Phase::Finished); });
   menu->addSeparator();
-  actions
-      .add(menu, "Step &Back", Qt::Key_F7, resume(Goal::Kind::StepBack),
-           [&, isAtRest] { return isAtRest() && document.state().run.position > 0; })
-      ->setIcon(iconOf(Icon::StepBack));
-  actions.add(menu, "Step &Over", Qt::Key_F10, resume(Goal::Kind::StepOver), canGoOn)
-      ->setIcon(iconOf(Icon::StepOver));
-  actions.add(menu, "Step &Into", Qt::Key_F11, resume(Goal::Kind::StepInto), canGoOn)
-      ->setIcon(iconOf(Icon::StepInto));
-  actions
-      .add(menu, "Step O&ut", Qt::SHIFT | Qt::Key_F11, resume(Goal::Kind::StepOut),
-           [&, is] { return is(Phase::Paused) && document.state().run.stack.size() > 1; })
-      ->setIcon(iconOf(Icon::StepOut));
-  actions.add(menu, "Run to Se&lection", Qt::CTRL | Qt::Key_F10, resume(Goal::Kind::Operator),
-              [=] { return isAtRest() && hasOperator(); });
+  actions.add(ActionId::StepBack, menu, "Step &Back", Qt::Key_F7, resume(Goal::Kind::StepBack),
+              [&, isAtRest] { return isAtRest() && document.state().run.position > 0; });
+  actions.add(ActionId::StepOver, menu, "Step &Over", Qt::Key_F10, resume(Goal::Kind::StepOver),
+              canGoOn);
+  actions.add(ActionId::StepInto, menu, "Step &Into", Qt::Key_F11, resume(Goal::Kind::StepInto),
+              canGoOn);
+  actions.add(ActionId::StepOut, menu, "Step O&ut", Qt::SHIFT | Qt::Key_F11,
+              resume(Goal::Kind::StepOut),
+              [&, is] { return is(Phase::Paused) && document.state().run.stack.size() > 1; });
+  actions.add(ActionId::RunToSelection, menu, "Run to Se&lection", Qt::CTRL | Qt::Key_F10,
+              resume(Goal::Kind::Operator), [=] { return isAtRest() && hasOperator(); });
   menu->addSeparator();
 
   const auto toggle = [&] {
     document.postForModel(
         [node = document.selection().node()](Session& session) { session.toggleBreakpoint(node); });
   };
-  actions.add(menu, "To&ggle Breakpoint", Qt::Key_F9, toggle, hasOperator);
+  actions.add(ActionId::ToggleBreakpoint, menu, "To&ggle Breakpoint", Qt::Key_F9, toggle,
+              hasOperator);
   actions.add(
-      menu, "&Edit Breakpoint…", Qt::SHIFT | Qt::Key_F9,
+      ActionId::EditBreakpoint, menu, "&Edit Breakpoint…", Qt::SHIFT | Qt::Key_F9,
       [&] { breakpoints.editAt(document.selection().node()); }, hasOperator);
   menu->addMenu(breakpoints.addMenu());
   actions.add(

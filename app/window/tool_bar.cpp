@@ -13,17 +13,24 @@ ToolBar::ToolBar(const Actions& actions, QWidget* colours, QWidget* find) : QToo
   setMovable(false);
   toggleViewAction()->setVisible(false);
   setIconSize({16, 16});
-  actions["Open"]->setIcon(iconOf(Icon::Open));
-  actions["Save"]->setIcon(iconOf(Icon::Save));
-  for (const QStringList& group : {QStringList{"Open", "Save"},
-                                   {"Run", "Pause", "Stop", "Restart"},
-                                   {"Step Back", "Step Over", "Step Into", "Step Out"}}) {
-    for (const QString& name : group) {
-      actions[name]->setIconText(name == "Step Over" ? "Step" : name.section(' ', -1));
-      addAction(actions[name]);
-    }
-    addSeparator();
-  }
+  const auto add = [&](ActionId id, Icon icon, const char* word) {
+    actions[id]->setIcon(iconOf(icon));
+    actions[id]->setIconText(word);
+    addAction(actions[id]);
+  };
+  add(ActionId::Open, Icon::Open, "Open");
+  add(ActionId::Save, Icon::Save, "Save");
+  addSeparator();
+  add(ActionId::Run, Icon::Run, "Run");
+  add(ActionId::Pause, Icon::Pause, "Pause");
+  add(ActionId::Stop, Icon::Stop, "Stop");
+  add(ActionId::Restart, Icon::Restart, "Restart");
+  addSeparator();
+  add(ActionId::StepBack, Icon::StepBack, "Back");
+  add(ActionId::StepOver, Icon::StepOver, "Step");
+  add(ActionId::StepInto, Icon::StepInto, "Into");
+  add(ActionId::StepOut, Icon::StepOut, "Out");
+  addSeparator();
 
   auto* rest = new QWidget;
   rest->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);

@@ -57,15 +57,16 @@ void addViewActions(QMenu* menu, Actions& actions, Document& document, GraphPage
   actions.add(menu, "Zoom &Out", Qt::CTRL | Qt::Key_Minus, [&] { view.zoomBy(0.8); });
   actions.add(menu, "&Actual Size", Qt::CTRL | Qt::Key_0,
               [&] { view.moveCamera(view.camera().centre, 1); });
-  confineToGraph(actions.add(menu, "&Fit", Qt::Key_Space, [&] { view.fit(); }), page);
+  confineToGraph(actions.add(ActionId::Fit, menu, "&Fit", Qt::Key_Space, [&] { view.fit(); }),
+                 page);
   menu->addSeparator();
 
   const auto hasOperator = [&] { return !document.selection().nodes.empty(); };
   actions.add(
-      menu, "Fold &Group", Qt::CTRL | Qt::Key_BracketLeft,
+      ActionId::FoldGroup, menu, "Fold &Group", Qt::CTRL | Qt::Key_BracketLeft,
       [&] { foldAtSelection(document, source, true); }, hasOperator);
   actions.add(
-      menu, "&Unfold Group", Qt::CTRL | Qt::Key_BracketRight,
+      ActionId::UnfoldGroup, menu, "&Unfold Group", Qt::CTRL | Qt::Key_BracketRight,
       [&] { foldAtSelection(document, source, false); }, hasOperator);
   actions.add(menu, "Fold All", Qt::CTRL | Qt::ALT | Qt::Key_BracketLeft,
               [&] { source.setAllFolded(true); });

@@ -20,9 +20,12 @@ std::string commandsFor(const SessionState& state) {
       steps.push_back(version.flags);
     }
   }
-  std::filesystem::path output = state.path.empty() ? "model" : state.path;
+  const std::string& original = state.originalPath;
+  if (original.empty() && !state.path.empty())
+    comments += "# MODEL is the model before these edits, which its file no longer holds\n";
+  std::filesystem::path output = original.empty() ? "model" : original;
   output.replace_extension(fmt::format(".optimized.{}", nameOf(state.facts()->model().format)));
-  return comments + optimizeCommandLine(steps, state.path.empty() ? "MODEL" : state.path, output);
+  return comments + optimizeCommandLine(steps, original.empty() ? "MODEL" : original, output);
 }
 
 }  // namespace cs

@@ -1,33 +1,17 @@
-// The parts of a Session that are about its model and inputs. session_run.cpp has the rest.
+// The parts of a Session that are about its model. The other session_*.cpp files have the rest.
 
 #include "core/workspace/session.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/format/model_file.h"
-#include "core/inputs/inputs.h"
 #include "core/passes/save_plan.h"
 #include "core/run/debugger.h"
-#include "core/workspace/correspondence.h"
+#include "core/workspace/following.h"
 
 namespace cs {
-namespace {
-
-InputState recordOf(const std::shared_ptr<const InputSet>& set, int64_t index) {
-  InputRecord record = set->read(index);
-  return {.request = set->request(),
-          .recordCount = set->size(),
-          .record = index,
-          .values = std::move(record.values),
-          .notices = std::move(record.notices),
-          .recordName = std::move(record.name),
-          .origins = std::move(record.origins),
-          .set = set};
-}
-
-}  // namespace
-
 Session::Session(const ScriptingFactory& makeScripting, Listener listener)
     : listener_(std::move(listener)) {
   if (makeScripting) scripting_ = makeScripting(*this);
@@ -47,31 +31,41 @@ void Session::open(const std::string& path) {
 
 void Session::open(ModelPtr model, const std::string& path) {
   requireOutsideHook();
-  state_.versions = {{std::make_shared<ModelFacts>(std::move(model), stop_)}};
-  state_.version = state_.savedVersion = 0;
-  state_.path = path;
+  startHistory(std::move(model));
+  useHooks(nullptr, {});
+  state_.path = state_.originalPath = path;
   state_.signature.clear();
   state_.inputs = {};
   state_.breakpoints.clear();
   state_.pinned.clear();
+  forgetMatches();
+  forgetCheck(false);
   selection_ = {};
   ++state_.revisions.file;
-  changeModel(state_.facts());
+  changeModel();
+}
+
+void Session::startHistory(ModelPtr model) {
+  state_.versions = {{std::make_shared<ModelFacts>(std::move(model), stop_)}};
+  state_.version = state_.savedVersion = 0;
 }
 
 void Session::reload() {
   requireOutsideHook();
   const FactsPtr previous = state_.facts();
   require(previous && !state_.path.empty(), "no file is open");
-  const ModelPtr model = std::make_shared<Model>(loadModel(state_.path, stop_));
-  state_.versions = {{std::make_shared<ModelFacts>(model, stop_)}};
-  state_.version = state_.savedVersion = 0;
-  changeModel(previous);
+  startHistory(std::make_shared<Model>(loadModel(state_.path, stop_)));
+  state_.originalPath = state_.path;
+  Correspondence byName(previous->model(), facts().model());
+  state_.attachments() = follow(state_, state_.entry.graph, byName);
+  selection_ = byName.follow(selection_);
+  changeModel();
 }
 
 void Session::recover(ModelPtr model, const std::string& path) {
   open(std::move(model), path);
   state_.savedVersion = -1;
+  state_.originalPath.clear();
 }
 
 std::vector<std::string> Session::save(const std::string& path, const SaveOptions& options) {
@@ -83,73 +77,64 @@ std::vector<std::string> Session::save(const std::string& path, const SaveOption
 
 void Session::apply(PassResult result, std::string title, std::vector<std::string> flags) {
   requireOutsideHook();
-  const FactsPtr previous = state_.facts();
-  require(previous != nullptr, "no model is open");
+  require(!state_.versions.empty(), "no model is open");
   Version next{
       std::make_shared<ModelFacts>(std::make_shared<Model>(std::move(result.model)), stop_),
       std::move(title), std::move(flags),
       std::make_shared<std::vector<EditLog>>(std::move(result.logs))};
   if (state_.savedVersion > state_.version) state_.savedVersion = -1;
-  state_.versions.resize(++state_.version);
+  state_.versions.resize(state_.version + 1);
   state_.versions.push_back(std::move(next));
-  changeModel(previous);
+  goToVersion(state_.version + 1);
 }
 
 void Session::goToVersion(int64_t version) {
   requireOutsideHook();
   require(version >= 0, "there is nothing to undo");
   require(version < std::ssize(state_.versions), "there is nothing to redo");
-  const FactsPtr previous = state_.facts();
-  state_.version = version;
-  changeModel(previous);
+  while (state_.version != version)
+    stepToVersion(state_.version + (state_.version < version ? 1 : -1));
+  changeModel();
 }
 
-void Session::followMarks(const FactsPtr& previous) {
-  Correspondence correspondence(previous->model(), facts().model());
-  Version& current = state_.versions[state_.version];
-  const auto earlier = std::ranges::find(state_.versions, previous, &Version::facts);
-  const bool canReturn = earlier != state_.versions.end();
-  for (const Breakpoint& each :
-       std::exchange(state_.breakpoints, std::exchange(current.parkedBreakpoints, {}))) {
-    Breakpoint followed = each;
-    if (each.node) followed.node = correspondence.follow(*each.node);
-    if (each.node && !followed.node) {
-      if (canReturn) earlier->parkedBreakpoints.push_back(each);
-    } else if (std::ranges::count(state_.breakpoints, followed) == 0) {
-      state_.breakpoints.push_back(followed);
-    }
-  }
-  for (const TensorRef tensor :
-       std::exchange(state_.pinned, std::exchange(current.parkedPins, {}))) {
-    const std::optional<TensorRef> followed = correspondence.follow(tensor);
-    if (followed && std::ranges::count(state_.pinned, *followed) == 0)
-      state_.pinned.push_back(*followed);
-    if (!followed && canReturn) earlier->parkedPins.push_back(tensor);
-  }
-  selection_ = correspondence.follow(selection_);
+/// To the next version, or to the one before.
+void Session::stepToVersion(int64_t version) {
+  Correspondence there = correspondenceOf(state_.versions, state_.version, version);
+  Correspondence back = correspondenceOf(state_.versions, version, state_.version);
+  const auto left = std::make_shared<const Attachments>(state_.attachments());
+  const auto earlier = std::exchange(state_.versions[version].attachments, nullptr);
+  state_.attachments() = earlier ? followBack(*left, *earlier, state_.entry.graph, there, back)
+                                 : follow(*left, state_.entry.graph, there);
+  selection_ = there.follow(selection_);
+  state_.versions[std::exchange(state_.version, version)].attachments = left;
 }
 
-void Session::changeModel(const FactsPtr& previous) {
+void Session::changeModel() {
   stop();
   program_.reset();
   const Model& model = facts().model();
-  followMarks(previous);
   state_.metrics.clear();
   changedMetrics_.clear();
   ++state_.revisions.metrics;
 
   if (std::ranges::count(model.signatures, state_.signature, &Signature::key) == 0)
     state_.signature.clear();
+  const int32_t entryGraph = state_.entry.graph;
   InputState inputs = state_.inputs;
   try {
     state_.entry = {};
     state_.entry = entryPoint(model, state_.signature);
-    if (inputs.recordCount == 0 && !inputs.values.empty()) return setInputValues(inputs.values);
-    inputs = readInputs(inputs.request, inputs.record);
+    inputs = !inputs.set && !inputs.values.empty() ? fitInputs(inputs.values)
+                                                   : readInputs(inputs.request, inputs.record);
   } catch (const std::exception& error) {
     inputs = {.request = inputs.request, .problem = messageOf(error)};
   }
   useInputs(std::move(inputs));
+  if (state_.entry.graph != entryGraph) forgetMatches();
+  // With hooks, doing these again unasked would hold up the session.
+  forgetComparison(!hooks_);
+  forgetCheck(!hooks_);
+  askForVerdict();
 }
 
 void Session::setSignature(const std::string& key) {
@@ -157,39 +142,8 @@ void Session::setSignature(const std::string& key) {
   entryPoint(facts().model(), key);
   state_.signature = key;
   state_.inputs = {};
-  changeModel(state_.facts());
-}
-
-InputState Session::readInputs(InputRequest request, int64_t record) const {
-  return recordOf(
-      std::make_shared<InputSet>(facts().sharedModel(), state_.entry, std::move(request)), record);
-}
-
-void Session::useInputs(InputState inputs) {
-  stop();
-  state_.inputs = std::move(inputs);
-  ++state_.revisions.inputs;
-}
-
-void Session::setInputs(InputRequest request, int64_t record) {
-  useInputs(readInputs(std::move(request), record));
-}
-
-void Session::selectRecord(int64_t record) {
-  require(state_.inputs.set != nullptr, "the inputs have no records");
-  useInputs(recordOf(state_.inputs.set, record));
-}
-
-void Session::setInputValues(const std::vector<Value>& values) {
-  const Graph& graph = facts().graph(state_.entry.graph);
-  require(values.size() == state_.entry.inputs.size(), "the model takes {}, not {}",
-          plural(std::ssize(state_.entry.inputs), "input"), values.size());
-  InputState inputs;
-  for (size_t i = 0; i < values.size(); ++i) {
-    inputs.values.push_back(
-        fitInput(values[i], graph.tensors[state_.entry.inputs[i].tensor], inputs.notices));
-  }
-  useInputs(std::move(inputs));
+  forgetMatches();
+  changeModel();
 }
 
 void Session::select(Selection selection, bool tellsListener) {

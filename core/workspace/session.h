@@ -12,6 +12,7 @@ namespace cs {
 class Debugger;
 class Program;
 struct SaveOptions;
+struct TrialSetup;
 
 /// What a user has open, and all that they can do to it. It belongs to one thread: the window's
 /// Workspace has one for it, and the Python module uses its caller's. A method that throws has
@@ -41,8 +42,9 @@ class Session {
   void setStopToken(std::stop_token stop) { stop_ = std::move(stop); }
   const std::stop_token& stopToken() const { return stop_; }
 
-  // The model. Changing it ends the run; breakpoints and pins follow their operators.
+  // The model. Changing it ends the run; breakpoints, pins and corrections follow their operators.
 
+  /// Detaches the hooks. Where the reference comes from is remembered.
   void open(const std::string& path);
   void open(ModelPtr model, const std::string& path = {});
   /// Drops the edits, and keeps the rest.
@@ -57,7 +59,8 @@ class Session {
   void apply(PassResult result, std::string title, std::vector<std::string> flags = {});
   void goToVersion(int64_t version);
 
-  // What a run is given. Changing it ends the run.
+  // What a run is given. Changing it ends the run. Files that were rewritten are read again when a
+  // run, a comparison or a check starts, and then hold for all of them.
 
   void setSignature(const std::string& key);
   void setInputs(InputRequest request, int64_t record = 0);
@@ -77,8 +80,9 @@ class Session {
   void pause();
   void stop();
   /// Pauses before the first operator. Variables and caches start afresh, unless `keepsState`,
-  /// which needs a finished run and goes on to the next record.
-  void restart(bool keepsState = false);
+  /// which needs a finished run and goes on to the next record, or to the inputs that `setNext`
+  /// sets.
+  void restart(bool keepsState = false, const std::function<void()>& setNext = {});
   void setHistoryBudget(int64_t bytes);
   void setBreakpoints(std::vector<Breakpoint> breakpoints);
   void toggleBreakpoint(NodeRef node);
@@ -99,21 +103,66 @@ class Session {
   void setHooks(std::shared_ptr<Hooks> hooks);
   void publish(const Published& published);
 
+  // Diagnosis, on the inputs, options and hooks that a run gets. The answers are kept in the state.
+
+  /// For every record. It has no hooks. Throws if the inputs do not fit.
+  TrialSetup trialSetup() const;
+  /// Reads it, and drops the corrections and the what-if. An empty source takes it away.
+  void setReference(ReferenceSource source);
+  /// Their tensors are those of the entry graph, and of `state().reference`.
+  void setCorrections(std::vector<Correction> corrections);
+  /// The operator of the entry graph that comparisons ask "what if" about.
+  void setWhatIf(std::optional<NodeId> node);
+  void setTarget(std::optional<Target> target);
+
+  /// Against the reference: a model on every record, a dump on the current one.
+  ComparisonPtr compare();
+  /// Checks the file and, if it `runs`, every record. The target becomes the session's.
+  std::shared_ptr<const CheckResult> check(std::optional<Target> target, bool runs);
+  /// Whether the edit that led to this version, from 1, kept the values, on every record.
+  std::shared_ptr<const Verdict> verify(int64_t version);
+
+  // The same without waiting, for a session whose owner calls `takeInquiries`. An edit asks for
+  // its own verdict, and for the comparison again if there was one.
+
+  void askForComparison();
+  /// Reads the reference anew. If it is the one that was set, the corrections stay.
+  void askForComparison(ReferenceSource source);
+  void askForCheck(bool runs);
+  /// The work for what has been asked since the last call.
+  std::vector<Inquiry> takeInquiries();
+
   /// The listener is told, unless it is where the selection comes from.
   void select(Selection selection, bool tellsListener = true);
   const Selection& selection() const { return selection_; }
 
  private:
   void requireOutsideHook() const;
-  void followMarks(const FactsPtr& previous);
-  void changeModel(const FactsPtr& previous);
+  void startHistory(ModelPtr model);
+  void stepToVersion(int64_t version);
+  void changeModel();
   InputState readInputs(InputRequest request, int64_t record) const;
+  InputState fitInputs(const std::vector<Value>& values) const;
+  bool mayInputFilesHaveChanged() const;
+  void followInputFiles();
   void useInputs(InputState inputs);
   Program& program();
   void armBreakpoints(const std::vector<Breakpoint>& breakpoints);
   void useHooks(std::shared_ptr<Hooks> hooks, std::string path);
   void renewHooks();
   void endHooks();
+  void forgetMatches();
+  void forgetComparison(bool asksAgain);
+  void forgetCheck(bool keepsRun);
+  void forgetRunAnswers(bool comparesAgain);
+  void askForVerdict();
+  void prepareComparison();
+  void useReference(ReferencePtr reference);
+  void useComparison(ComparisonPtr comparison);
+  void tryWithHooks(TrialSetup setup, const std::function<void(const TrialSetup&)>& trial);
+  Inquiry comparisonInquiry(bool rereads);
+  Inquiry checkInquiry();
+  Inquiry verdictInquiry();
 
   Listener listener_;
   std::unique_ptr<Scripting> scripting_;
@@ -126,6 +175,14 @@ class Session {
   std::unique_ptr<Program> program_;
   std::unique_ptr<Debugger> debugger_;
   int64_t shownRunRevision_ = 0;
+  /// What `takeInquiries` has yet to hand out.
+  struct Asked {
+    bool comparison = false;
+    bool rereading = false;
+    bool check = false;
+    bool verdict = false;
+  } asked_;
+  bool isInHookedTrial_ = false;
 };
 
 }  // namespace cs

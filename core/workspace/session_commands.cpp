@@ -1,12 +1,10 @@
 #include "core/workspace/session_commands.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/diagnose/report/culprit_export.h"
-#include "core/diagnose/report/tables.h"
 #include "core/format/dispatch_options.h"
 #include "core/passes/extraction.h"
 #include "core/passes/save_plan.h"
@@ -20,12 +18,8 @@ std::vector<Value> currentValues(Session& session, const std::vector<TensorRef>&
   std::vector<Value> values;
   for (const TensorRef tensor : tensors) values.push_back(session.value(tensor));
   if (std::ranges::all_of(values, [](const Value& value) { return bool(value); })) return values;
-  const SessionState& state = session.state();
-  require(state.inputs.problem.empty(), "{}", state.inputs.problem);
-  const TrialSetup setup{.records = singleRecord(state.inputs.values),
-                         .signature = state.signature,
-                         .options = state.options,
-                         .stop = session.stopToken()};
+  TrialSetup setup = session.trialSetup();
+  setup.record = session.state().inputs.record;
   return runUntilKnown(session.facts().sharedModel(), tensors, setup).values;
 }
 
@@ -40,8 +34,8 @@ void runToFirstNan(Session& session) {
   session.resume({});
 }
 
-void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths,
-                    const std::string& reference) {
+void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths) {
+  const std::string reference = state.referenceSource.isFile() ? state.referenceSource.path : "";
   FileUses uses{state.path, reference, state.inputs.request.sources, state.hooksPath};
   for (const std::string& path : paths) uses.outputs.push_back({path});
   requireSafeOutputs(uses);
@@ -61,23 +55,6 @@ std::string saveCut(Session& session, const Selection& selection, const std::str
   }
   for (const std::string& notice : plan.notices) remark += "; " + notice;
   return remark;
-}
-
-void publishNoise(Session& session, const Comparison& comparison) {
-  const double floor = chartFloorDb(comparison);
-  for (const bool isLocal : {true, false}) {
-    std::vector<double> noises(comparison.comparedGraph().nodes.size(), NAN);
-    for (const ComparedTensor& each : comparison.tensors) {
-      const double db =
-          isLocal ? each.localDb : each.accumulated.measure(Measure::Sqnr).value_or(0);
-      noises[each.node] = std::fmax(noises[each.node], 0 - std::clamp(std::round(db), 0.0, floor));
-    }
-    for (NodeId node = 0; node < std::ssize(noises); ++node) {
-      session.publish({isLocal ? "Local noise, dB" : "Total noise, dB",
-                       {comparison.graph, node},
-                       noises[node]});
-    }
-  }
 }
 
 }  // namespace cs

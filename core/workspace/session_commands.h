@@ -6,8 +6,6 @@
 
 namespace cs {
 
-struct Comparison;
-
 /// Adds a breakpoint on NaN, and runs from the start.
 void runToFirstNan(Session& session);
 
@@ -15,12 +13,8 @@ void runToFirstNan(Session& session);
 /// tell the user.
 std::string saveCut(Session& session, const Selection& selection, const std::string& path);
 
-/// For colouring. It is noise against signal, so that the worst operator is the hottest.
-void publishNoise(Session& session, const Comparison& comparison);
-
 /// Throws if writing one of `paths` would replace the open model, its inputs, its hooks or the
 /// reference.
-void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths,
-                    const std::string& reference = {});
+void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths);
 
 }  // namespace cs

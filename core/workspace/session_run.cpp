@@ -21,7 +21,7 @@ const SessionState& Session::state() {
 }
 
 void Session::requireOutsideHook() const {
-  require(!debugger_ || !debugger_->replay().isStepping(),
+  require(!isInHookedTrial_ && (!debugger_ || !debugger_->replay().isStepping()),
           "the run and the model cannot be changed from inside a hook");
 }
 
@@ -34,18 +34,25 @@ void Session::setOptions(const RunOptions& options) {
   if (options == state_.options) return;
   stop();
   program_.reset();
-  state_.options = options;
+  RunOptions sameResults = std::exchange(state_.options, options);
+  sameResults.threads = options.threads;
+  if (sameResults != options) forgetRunAnswers(true);
 }
 
-void Session::restart(bool keepsState) {
+void Session::restart(bool keepsState, const std::function<void()>& setNext) {
   requireOutsideHook();
   Interpreter interpreter(program());
+  if (!keepsState && mayInputFilesHaveChanged()) followInputFiles();
   if (keepsState) {
     require(debugger_ && debugger_->replay().interpreter().isFinished(),
             "the state can be kept only from a run that has finished");
     interpreter = debugger_->replay().interpreter();
     const int64_t count = state_.inputs.recordCount;
-    if (count > 1) selectRecord((state_.inputs.record + 1) % count);
+    if (setNext) {
+      setNext();
+    } else if (count > 1) {
+      selectRecord((state_.inputs.record + 1) % count);
+    }
   }
   require(state_.inputs.problem.empty(), "{}", state_.inputs.problem);
   renewHooks();
@@ -180,6 +187,9 @@ void Session::setHooks(std::shared_ptr<Hooks> hooks) {
 void Session::useHooks(std::shared_ptr<Hooks> hooks, std::string path) {
   state();
   if (debugger_) debugger_->replay().setObserver(hooks.get());
+  // They may bring the kernel that the edit could not be verified without.
+  const bool areNew = hooks && (path.empty() || path != state_.hooksPath);
+  if (areNew && !state_.versions.empty()) askForVerdict();
   hooks_ = std::move(hooks);
   state_.hooksPath = std::move(path);
   hooksUse_ = HooksUse::Fresh;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/file_names.h"
+
 namespace cs {
 
 void SessionState::markSaved(const FactsPtr& saved, const std::string& file) {
@@ -9,6 +11,11 @@ void SessionState::markSaved(const FactsPtr& saved, const std::string& file) {
   if (found == versions.end()) return;
   path = file;
   savedVersion = found - versions.begin();
+  if (savedVersion == 0) {
+    originalPath = file;
+  } else if (isSameFile(originalPath, file)) {
+    originalPath.clear();
+  }
 }
 
 std::optional<Selection> selectionAtStop(const SessionState& state) {

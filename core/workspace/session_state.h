@@ -1,14 +1,34 @@
 #pragma once
 
 #include "core/analysis/model_facts.h"
+#include "core/diagnose/match/corrections.h"
 #include "core/inputs/inputs.h"
 #include "core/ops/run_options.h"
-#include "core/passes/rewriter.h"
+#include "core/passes/edit_log.h"
 #include "core/run/breakpoint.h"
 #include "core/run/run_status.h"
+#include "core/workspace/inquiry.h"
 #include "core/workspace/selection.h"
 
 namespace cs {
+
+class FileStamp;
+struct CheckResult;
+struct Comparison;
+struct Verdict;
+enum class Target : uint8_t;
+
+using ComparisonPtr = std::shared_ptr<const Comparison>;
+using ReferencePtr = std::shared_ptr<const Reference>;
+
+/// What the user has tied to the operators and tensors of one version.
+struct Attachments {
+  std::vector<Breakpoint> breakpoints{};
+  std::vector<TensorRef> pinned{};
+  /// These two are of the entry graph.
+  std::vector<Correction> corrections{};
+  std::optional<NodeId> whatIf{};
+};
 
 /// The model after an edit. Versions share their weights.
 struct Version {
@@ -19,9 +39,22 @@ struct Version {
   std::vector<std::string> flags{};
   /// From the version before, by subgraph.
   std::shared_ptr<const std::vector<EditLog>> logs{};
-  /// Those whose operator or tensor the next version lacks. They return with this one.
-  std::vector<Breakpoint> parkedBreakpoints{};
-  std::vector<TensorRef> parkedPins{};
+  /// Whether the edit kept the values. Null until it has been verified.
+  std::shared_ptr<const Verdict> verdict{};
+  /// As they were when this version was last left, so that they return to their very places.
+  std::shared_ptr<const Attachments> attachments{};
+};
+
+/// Where a reference is read from: a model in memory, else a pasted log, else a file or folder.
+struct ReferenceSource {
+  /// For the first two, only what to call it.
+  std::string path{};
+  ModelPtr model{};
+  std::shared_ptr<const std::string> log{};
+
+  bool isEmpty() const { return path.empty() && !model && !log; }
+  bool isFile() const { return !path.empty() && !model && !log; }
+  bool operator==(const ReferenceSource&) const = default;
 };
 
 /// What the next run is given.
@@ -37,6 +70,8 @@ struct InputState {
   std::vector<InputRecord::Origin> origins{};
   /// Where the other records come from; null if there are none.
   std::shared_ptr<const InputSet> set{};
+  /// Of the request's files and folders, when `set` opened them.
+  std::shared_ptr<const std::vector<FileStamp>> stamps{};
   /// Why there are no values; empty if there are.
   std::string problem{};
 };
@@ -45,7 +80,7 @@ struct InputState {
 using Metric = std::map<NodeRef, double>;
 
 /// All that a Session has, as a value that any thread may read.
-struct SessionState {
+struct SessionState : Attachments {
   /// Each counts the changes to a part that is too costly to compare.
   struct Revisions {
     /// Another file was opened, as opposed to this one reloaded or edited.
@@ -54,9 +89,13 @@ struct SessionState {
     /// The position or any value.
     int64_t run = 0;
     int64_t metrics = 0;
+    /// A reference was chosen, or the same one again.
+    int64_t reference = 0;
   };
 
   std::string path;
+  /// The file that holds the first version; empty if none does any more.
+  std::string originalPath;
   /// Empty until a model is open.
   std::vector<Version> versions;
   int64_t version = 0;
@@ -69,8 +108,18 @@ struct SessionState {
   RunOptions options;
   int64_t historyBudget = int64_t{2} << 30;
   RunStatus run;
-  std::vector<Breakpoint> breakpoints;
-  std::vector<TensorRef> pinned;
+
+  ReferenceSource referenceSource;
+  /// Null until it has been read for this model and signature.
+  ReferencePtr reference;
+  /// A change of corrections leaves its result in place while the next is made.
+  Answer<Comparison> comparison;
+  std::optional<Target> target;
+  Answer<CheckResult> check;
+  /// Whether that check covers a run too.
+  bool checksRun = false;
+  /// Of the current version's verdict; null unless it is being found.
+  ProgressPtr verification;
 
   std::string hooksPath;
   /// What scripts have published, by name.
@@ -79,6 +128,7 @@ struct SessionState {
 
   /// Null until a model is open.
   FactsPtr facts() const { return versions.empty() ? nullptr : versions[version].facts; }
+  Attachments& attachments() { return *this; }
   bool isModified() const { return version != savedVersion; }
   /// Does nothing if `saved` is no longer in the history.
   void markSaved(const FactsPtr& saved, const std::string& file);

@@ -2,6 +2,8 @@
 
 #include <condition_variable>
 #include <deque>
+#include <future>
+#include <list>
 #include <mutex>
 
 #include "core/base/cancel.h"
@@ -23,6 +25,8 @@ class Workspace::Worker {
                        gated(listener_.session.shown)});
       while (const std::optional<Job> job = takeJob(session)) perform(*job, session);
     }
+    for (Helper& helper : helpers_) helper.progress->stop.request_stop();
+    helpers_.clear();
     const std::scoped_lock lock(mutex_);
     hasEnded_ = true;
     changed_.notify_all();
@@ -44,7 +48,7 @@ class Workspace::Worker {
 
   bool isIdle() {
     const std::scoped_lock lock(mutex_);
-    return isWaiting_ && jobs_.empty();
+    return isWaiting_ && jobs_.empty() && helpersAtWork_ == 0;
   }
 
   /// Returns whether the thread is about to end.
@@ -60,6 +64,12 @@ class Workspace::Worker {
   }
 
  private:
+  /// A thread that works on one inquiry.
+  struct Helper {
+    ProgressPtr progress;
+    std::future<void> work;
+  };
+
   template <class... Args>
   std::function<void(Args...)> gated(const std::function<void(Args...)>& function) {
     return [this, &function](Args... arguments) {
@@ -100,10 +110,31 @@ class Workspace::Worker {
     } catch (const std::exception& error) {
       failure = messageOf(error);
     }
+    for (Inquiry& inquiry : session.takeInquiries()) start(std::move(inquiry));
     gated(listener_.changed)(std::make_shared<SessionState>(session.state()));
     if (failure) gated(listener_.failed)(*failure);
     if (!job.title.empty()) gated(listener_.busy)({});
     gated(job.afterwards)();
+  }
+
+  void start(Inquiry inquiry) {
+    if (inquiry.runsPython) {
+      return post({[inquiry](Session& session) {
+                     const std::stop_callback cancelling(
+                         session.stopToken(), [&] { inquiry.progress->stop.request_stop(); });
+                     inquiry.work()(session);
+                   },
+                   inquiry.title});
+    }
+    std::erase_if(helpers_, [](const Helper& helper) {
+      return helper.work.wait_for(0s) == std::future_status::ready;
+    });
+    ++helpersAtWork_;
+    helpers_.push_back(
+        {inquiry.progress, std::async(std::launch::async, [this, work = std::move(inquiry.work)] {
+           post({work()});
+           --helpersAtWork_;
+         })});
   }
 
   Listener listener_;
@@ -113,6 +144,9 @@ class Workspace::Worker {
   std::condition_variable changed_;
   std::deque<Job> jobs_;
   std::stop_source stop_;
+  /// The session's thread alone uses the list.
+  std::list<Helper> helpers_;
+  std::atomic<int> helpersAtWork_ = 0;
   bool isWaiting_ = false;
   bool isClosed_ = false;
   bool hasEnded_ = false;

@@ -9,7 +9,8 @@ namespace cs {
 using StatePtr = std::shared_ptr<const SessionState>;
 
 /// A Session on a thread of its own, behind a queue. That thread also runs all Python. Between
-/// commands it advances a running run, so commands are heard while it runs.
+/// commands it advances a running run, so commands are heard while it runs. Inquiries get
+/// threads of their own, unless they run Python.
 class Workspace {
  public:
   using Command = std::function<void(Session&)>;
@@ -44,7 +45,7 @@ class Workspace {
 
   /// Cancels the command in progress or pauses the run, and interrupts Python.
   void interrupt();
-  /// Whether no command is waiting or in progress, and no run is running.
+  /// Whether no command or inquiry is waiting or in progress, and no run is running.
   bool isIdle() const;
 
  private:

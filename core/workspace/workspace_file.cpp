@@ -9,6 +9,7 @@
 #include "core/base/function_ref.h"
 #include "core/inputs/input_words.h"
 #include "core/ir/convert.h"
+#include "core/targets/target.h"
 
 namespace cs {
 namespace {
@@ -46,6 +47,20 @@ WorkspaceFile::Place placeFromJson(const Json& json) {
           wholeNumber<int32_t>(json.at("index")), json.value("name", "")};
 }
 
+std::optional<WorkspaceFile::Place> placeAt(const Json& json, const char* key) {
+  return json.contains(key) ? std::optional(placeFromJson(json.at(key))) : std::nullopt;
+}
+
+Json toJson(const Model& model, NodeRef node) {
+  const Graph& graph = model.graphs[node.graph];
+  return placeToJson(node.graph, node.node, nodeName(graph, graph.nodes[node.node]));
+}
+
+Json toJson(const Model& model, TensorRef tensor) {
+  return placeToJson(tensor.graph, tensor.tensor,
+                     model.graphs[tensor.graph].tensors[tensor.tensor].name);
+}
+
 Json toJson(const Breakpoint& breakpoint, const Model& model) {
   Json json = {{"condition", kConditions[static_cast<size_t>(breakpoint.condition)]},
                {"operator_type", breakpoint.operatorType},
@@ -54,11 +69,7 @@ Json toJson(const Breakpoint& breakpoint, const Model& model) {
                {"expression", breakpoint.expression},
                {"first_hit", breakpoint.firstHit},
                {"enabled", breakpoint.isEnabled}};
-  if (const auto node = breakpoint.node) {
-    const Graph& graph = model.graphs[node->graph];
-    json["operator"] =
-        placeToJson(node->graph, node->node, nodeName(graph, graph.nodes[node->node]));
-  }
+  if (breakpoint.node) json["operator"] = toJson(model, *breakpoint.node);
   return json;
 }
 
@@ -67,15 +78,31 @@ WorkspaceFile::SavedBreakpoint breakpointFromJson(const Json& json) {
   const auto* condition = std::ranges::find(kConditions, name);
   require(condition != kConditions.end(), "a breakpoint has the unknown condition {}",
           Json(name).dump());
-  return {
-      {.operatorType = json.value("operator_type", ""),
-       .namePattern = json.value("name_pattern", ""),
-       .condition = static_cast<Breakpoint::Condition>(condition - kConditions.begin()),
-       .share = json.value("share", Breakpoint().share),
-       .expression = json.value("expression", ""),
-       .firstHit = std::max<int64_t>(wholeNumber<int64_t>(json.value("first_hit", Json(1))), 1),
-       .isEnabled = json.value("enabled", true)},
-      json.contains("operator") ? std::optional(placeFromJson(json.at("operator"))) : std::nullopt};
+  return {{.operatorType = json.value("operator_type", ""),
+           .namePattern = json.value("name_pattern", ""),
+           .condition = static_cast<Breakpoint::Condition>(condition - kConditions.begin()),
+           .share = json.value("share", Breakpoint().share),
+           .expression = json.value("expression", ""),
+           .firstHit = std::max<int64_t>(wholeNumber<int64_t>(json.value("first_hit", Json(1))), 1),
+           .isEnabled = json.value("enabled", true)},
+          placeAt(json, "operator")};
+}
+
+/// `path` stands for the reference's own.
+Json comparisonToJson(const SessionState& state, const std::string& path) {
+  const Model& model = state.facts()->model();
+  Json json = {{"reference", path}, {"corrections", Json::array()}};
+  if (state.referenceSource.log) json["log"] = *state.referenceSource.log;
+  for (const auto [tensor, index] : state.corrections) {
+    Json entry = {{"tensor", toJson(model, TensorRef{state.entry.graph, tensor})}};
+    if (index != Correction::kUnmatched) {
+      entry["reference"] =
+          placeToJson(state.reference->graph, index, state.reference->tensors[index].name);
+    }
+    json["corrections"].push_back(std::move(entry));
+  }
+  if (state.whatIf) json["what_if"] = toJson(model, NodeRef{state.entry.graph, *state.whatIf});
+  return json;
 }
 
 /// The library copies recursively, and looks for keys one by one. This pass keeps no values.
@@ -114,6 +141,18 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   for (const Json& each : json.value("pinned", Json::array()))
     file.pinned.push_back(placeFromJson(each));
   file.hooks = absolute(json.value("hooks", ""));
+  file.target = json.value("target", "");
+
+  const Json comparison = json.value("comparison", Json::object());
+  file.reference.path = comparison.value("reference", "");
+  if (comparison.contains("log")) {
+    file.reference.log = std::make_shared<std::string>(comparison.at("log").get<std::string>());
+  } else {
+    file.reference.path = absolute(file.reference.path);
+  }
+  for (const Json& each : comparison.value("corrections", Json::array()))
+    file.corrections.push_back({placeFromJson(each.at("tensor")), placeAt(each, "reference")});
+  file.whatIf = placeAt(comparison, "what_if");
   return file;
 }
 
@@ -170,9 +209,14 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
     json["inputs"]["sources"].push_back(spell(withPath(source, relative)));
   for (const Breakpoint& each : state.breakpoints)
     json["breakpoints"].push_back(toJson(each, model));
-  for (const auto [graph, tensor] : state.pinned)
-    json["pinned"].push_back(placeToJson(graph, tensor, model.graphs[graph].tensors[tensor].name));
-  writeFile(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  for (const TensorRef tensor : state.pinned) json["pinned"].push_back(toJson(model, tensor));
+  if (state.target) json["target"] = targetNames()[static_cast<size_t>(*state.target)];
+  if (const ReferenceSource& source = state.referenceSource; source.isFile() || source.log)
+    json["comparison"] = comparisonToJson(state, source.log ? source.path : relative(source.path));
+  const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  require(std::ssize(text) <= kLargestFile, "{}: it would be too large to be a workspace{}", path,
+          state.referenceSource.log ? "; compare with the log as a file instead" : "");
+  writeFile(path, text);
 }
 
 }  // namespace cs

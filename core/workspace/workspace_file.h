@@ -18,6 +18,11 @@ struct WorkspaceFile {
     Breakpoint breakpoint;
     std::optional<Place> node;
   };
+  struct SavedCorrection {
+    Place tensor;
+    /// Among the reference's tensors; absent for a match that was removed.
+    std::optional<Place> reference;
+  };
 
   std::string model;
   std::string signature;
@@ -26,6 +31,11 @@ struct WorkspaceFile {
   std::vector<SavedBreakpoint> breakpoints;
   std::vector<Place> pinned;
   std::string hooks;
+  ReferenceSource reference;
+  std::vector<SavedCorrection> corrections;
+  std::optional<Place> whatIf;
+  /// As `--target` has it; may be empty.
+  std::string target;
 
   /// The script and the expressions that opening it in full would run.
   std::vector<std::string> python() const;
@@ -37,7 +47,8 @@ WorkspaceFile readWorkspaceFile(const std::string& path);
 void writeWorkspaceFile(const SessionState& state, const std::string& path);
 
 /// Opens the model, and restores as much of the rest as it can. Returns what it could not. Without
-/// `runsPython`, no script is attached and Python breakpoints are disabled.
+/// `runsPython`, no script is attached and Python breakpoints are disabled. The reference is read,
+/// but nothing is compared.
 std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& file,
                                        bool runsPython);
 

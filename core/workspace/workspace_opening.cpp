@@ -1,5 +1,6 @@
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
+#include "core/targets/target.h"
 #include "core/workspace/workspace_file.h"
 
 namespace cs {
@@ -36,6 +37,21 @@ TensorRef locateTensor(const Model& model, const WorkspaceFile::Place& place) {
   return {place.graph, *tensor};
 }
 
+Correction locateCorrection(const SessionState& state,
+                            const WorkspaceFile::SavedCorrection& saved) {
+  WorkspaceFile::Place place = saved.tensor;
+  place.graph = state.entry.graph;
+  Correction correction{locateTensor(state.facts()->model(), place).tensor};
+  if (!saved.reference) return correction;
+  const std::vector<ReferenceTensor>& tensors = state.reference->tensors;
+  const auto index = locate(*saved.reference, std::ssize(tensors),
+                            [&](int32_t at) { return std::string_view(tensors[at].name); });
+  require(index.has_value(), "the reference no longer has the tensor '{}'",
+          printable(saved.reference->name));
+  correction.reference = *index;
+  return correction;
+}
+
 }  // namespace
 
 std::vector<std::string> WorkspaceFile::python() const {
@@ -51,7 +67,8 @@ std::vector<std::string> WorkspaceFile::python() const {
 std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& file,
                                        bool runsPython) {
   session.open(file.model);
-  session.attachHooks({});
+  session.setReference({});
+  session.setTarget(std::nullopt);
   const Model& model = session.facts().model();
   std::vector<std::string> failures;
   const auto restore = [&](std::string_view part, FunctionRef<void()> action) {
@@ -82,6 +99,18 @@ std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& fi
   for (const WorkspaceFile::Place& place : file.pinned)
     restore("a pinned tensor", [&] { pinned.push_back(locateTensor(model, place)); });
   session.setPinned(std::move(pinned));
+  if (!file.target.empty())
+    restore("the target", [&] { session.setTarget(findTarget(file.target)); });
+  restore("the reference", [&] {
+    session.setReference(file.reference);
+    if (file.reference.isEmpty()) return;
+    std::vector<Correction> corrections;
+    for (const WorkspaceFile::SavedCorrection& saved : file.corrections)
+      restore("a match", [&] { corrections.push_back(locateCorrection(session.state(), saved)); });
+    session.setCorrections(std::move(corrections));
+    if (file.whatIf)
+      restore("the what-if", [&] { session.setWhatIf(locateNode(model, *file.whatIf).node); });
+  });
   if (runsPython && !file.hooks.empty())
     restore("the hook script", [&] { session.attachHooks(file.hooks); });
   return failures;

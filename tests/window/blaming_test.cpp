@@ -3,11 +3,18 @@
 #include <QClipboard>
 #include <QInputDialog>
 #include <QLabel>
+#include <QListWidget>
+#include <QProgressBar>
 #include <QTabBar>
 #include <QTableView>
 #include <filesystem>
 
+#include "core/diagnose/check/model_check.h"
+#include "core/diagnose/compare/verification.h"
 #include "core/format/model_file.h"
+#include "core/passes/hand_edits.h"
+#include "core/python/scripting.h"
+#include "core/workspace/workspace_file.h"
 #include "tests/support/sample_models.h"
 #include "tests/window/window_fixture.h"
 #include "widgets/colour_box.h"
@@ -113,14 +120,79 @@ TEST_F(Blaming, ALongComparisonShowsProgressAndCanBeCancelled) {
   std::filesystem::create_directory(folder / "records");
   for (int i = 0; i < 50; ++i) folder.write("records/" + std::to_string(i) + ".txt", "4 16");
   drop(folder / "records");
-  auto& source = find<ComparisonSource>(window);
-  source.compareWithFile(path);
-  EXPECT_TRUE(find<QWidget>(window, "compareProgress").isVisible());
-  clickButton("Cancel");
+  const std::string script = folder.write(
+      "Slow.py", "import circlescope, time\n@circlescope.after\ndef wait(op): time.sleep(0.2)\n");
+  perform(document, [&](Session& session) { session.attachHooks(script); });
+  document.post([&](Session& session) { session.askForComparison({path}); });
+  auto& bar = find<QProgressBar>(window, "compareProgress");
+  waitUntil([&] { return bar.isVisible() && bar.value() > 0; });
+  EXPECT_EQ(bar.maximum(), 50);
+  click(find<QAbstractButton>(*bar.parent()));
   EXPECT_EQ(textOf("culprit"), "The comparison was cancelled.");
+  choose("Detach Hooks");
   choose("Compare Again");
-  EXPECT_EQ(source.progress(), (std::pair<int64_t, int64_t>(50, 50)));
   EXPECT_THAT(textOf("culprit"), HasSubstr("50 records"));
+}
+
+TEST_F(Blaming, TheConsolesArraysAreComparedAndChecked) {
+  open(makeFloatChain());
+  perform(document, [](Session& session) {
+    runInConsole(session, "model.run(np.array([4, 0], np.float32))");
+  });
+  QGuiApplication::clipboard()->setText("root: 2.000000 0.000000\n");
+  choose("Paste a Serial Log");
+  EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit"));
+  click(find<QWidget>(window, "problems button"));
+  clickButton("Check a Run");
+  EXPECT_THAT(find<QListWidget>(find<QWidget>(window, "problems")).item(0)->text().toStdString(),
+              HasSubstr("(DIV)"));
+}
+
+TEST_F(Blaming, AModelWithAPythonKernelIsComparedCheckedAndVerified) {
+  Model model = *makeFloatChain();
+  saveModel(model, folder / "plain.tflite");
+  model.graphs[0].nodes[0].code = Op::Custom;
+  model.graphs[0].nodes[0].customCode = "Root";
+  open(std::make_shared<Model>(model));
+  drop(folder.write("x.txt", "4 0"));
+  answerWithButton(QMessageBox::Yes);
+  drop(folder.write("Kernels.py",
+                    "import circlescope\n@circlescope.kernel('CUSTOM:Root')\n"
+                    "def root(op): return op.inputs[0].raw ** 0.5\n"));
+  answerWithFile(folder / "plain.tflite");
+  choose("Compare with");
+  EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit"));
+  click(find<QWidget>(window, "problems button"));
+  clickButton("Check a Run");
+  EXPECT_THAT(state().check.result->findings,
+              testing::Contains(testing::Field(&Finding::kind, Finding::Kind::Infinity)));
+  perform(document, [](Session& session) {
+    session.apply(renameTensor(session.facts().model(), {0, 1}, "renamed"), "Rename");
+  });
+  EXPECT_EQ(state().versions[1].verdict->kind, Verdict::Kind::Kept);
+}
+
+TEST_F(Blaming, TheComparisonAndTheTargetOutlastAnEditAndAWorkspace) {
+  choose("digits_int8_broken");
+  answerWithFile("digits_f32.tflite");
+  choose("Compare with");
+  clickButton("What If");
+  perform(document, [](Session& session) {
+    session.setTarget(Target::Tflite);
+    session.apply(renameTensor(session.facts().model(), {0, 1}, "renamed"), "Rename");
+  });
+  EXPECT_THAT(textOf("culprit"), HasSubstr("'probabilities' recovers"));
+  perform(document, [&](Session& session) {
+    session.goToVersion(0);
+    writeWorkspaceFile(session.state(), folder / "w.circlescope");
+    session.setTarget(std::nullopt);
+  });
+  open(makeFloatChain());
+  EXPECT_EQ(textOf("culprit"), "");
+  drop(folder / "w.circlescope");
+  EXPECT_THAT(textOf("culprit"), HasSubstr("'probabilities' recovers"));
+  EXPECT_EQ(selected().node, 5);
+  EXPECT_EQ(find<QComboBox>(window, "target").currentText(), "For TFLite");
 }
 
 TEST_F(Blaming, CheckingARunSelectsWhereAnInfinityStarts) {

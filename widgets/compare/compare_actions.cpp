@@ -28,37 +28,40 @@ QLabel* makeHeading(const std::string& text) {
   return label;
 }
 
+ReferenceSource logOnClipboard() {
+  return {.path = "the pasted log",
+          .log = std::make_shared<std::string>(QGuiApplication::clipboard()->text().toStdString())};
+}
+
 }  // namespace
 
-CompareActions::CompareActions(Document& document, ComparisonSource& source, QWidget& panel)
+CompareActions::CompareActions(Document& document, QWidget& panel)
     : chooseFile(makeAction(this, "&Compare with…", "Another model, an .npz or a serial log",
                             [this] { askForReference(); })),
       chooseFolder(makeAction(
           this, "Use a &Folder of Tensors…", ".npy, raw or text files, one a layer",
           [this] {
-            askForFolder(
-                *panel_.window(), "Folder of Reference Tensors",
-                [this](const QString& path) { source_.compareWithFile(path.toStdString()); });
+            askForFolder(*panel_.window(), "Folder of Reference Tensors",
+                         [this](const QString& path) { compareWith({path.toStdString()}); });
           })),
-      pasteLog(makeAction(
-          this, "&Paste a Serial Log", "Compare with the numbers on the clipboard",
-          [this] { source_.compareWithLog(QGuiApplication::clipboard()->text().toStdString()); })),
+      pasteLog(makeAction(this, "&Paste a Serial Log", "Compare with the numbers on the clipboard",
+                          [this] { compareWith(logOnClipboard()); })),
       repeat(makeAction(this, "Compare &Again",
                         "Read the reference anew, and use the current inputs",
-                        [this] { source_.repeat(); })),
+                        [this] { compareWith(document_.state().referenceSource); })),
       whatIf(makeAction(this, "&What If",
                         "Put the reference's result in place of the selected operator's, and see "
                         "whether the output recovers",
-                        [this] { source_.askWhatIf(document_.selection().node().node); })),
+                        [this] { askWhatIf(); })),
       setMatch(makeAction(this, "&Set Match…",
                           "Choose the reference's tensor for the selected operator",
                           [this] { askForMatch(); })),
       removeMatch(makeAction(this, "Re&move Match",
                              "Leave the selected operator's result unmatched",
-                             [this] { source_.correct({selectedResult()}); })),
+                             [this] { correct(Correction{selectedResult()}); })),
       resetMatches(makeAction(this, "&Reset Matches",
                               "Drop the matches that you have set or removed",
-                              [this] { source_.dropCorrections(); })),
+                              [this] { correct(std::nullopt); })),
       sideBySide(makeAction(this, "Side &by Side", "Show how the two models differ in structure",
                             [this] { showSideBySide(); })),
       exportReport(makeAction(this, "&Export Report…", "As a web page, CSV or JSON",
@@ -66,13 +69,12 @@ CompareActions::CompareActions(Document& document, ComparisonSource& source, QWi
       exportCulprit(makeAction(this, "Export C&ulprit…", "As a small model, with its inputs",
                                [this] { askWhereToSaveCulprit(); })),
       document_(document),
-      source_(source),
       panel_(panel) {
   chooseFile->setIconText("Choose a File…");
   chooseFolder->setIconText("Choose a Folder…");
   chooseFile->setShortcut(Qt::CTRL | Qt::Key_K);
   pasteLog->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_K);
-  connect(&source, &ComparisonSource::changed, this, &CompareActions::update);
+  connect(&document, &Document::comparisonChanged, this, &CompareActions::update);
   connect(&document, &Document::selectionChanged, this, &CompareActions::update);
   update();
 }
@@ -87,10 +89,38 @@ void CompareActions::addTo(QMenu& menu) const {
   }
 }
 
+void CompareActions::compareWith(ReferenceSource source) {
+  document_.post(
+      [source = std::move(source)](Session& session) { session.askForComparison(source); });
+}
+
+void CompareActions::correct(std::optional<Correction> correction) {
+  document_.postForModel([correction, reference = document_.state().reference](Session& session) {
+    if (session.state().reference != reference) return;
+    std::vector<Correction> corrections;
+    if (correction) {
+      corrections = session.state().corrections;
+      std::erase_if(corrections,
+                    [&](Correction each) { return each.tensor == correction->tensor; });
+      corrections.push_back(*correction);
+    }
+    session.setCorrections(std::move(corrections));
+    session.askForComparison();
+  });
+}
+
+void CompareActions::askWhatIf() {
+  document_.postForModel([node = document_.selection().node().node](Session& session) {
+    session.setWhatIf(node);
+    session.askForComparison();
+  });
+}
+
 void CompareActions::askForReference() {
-  if (!source_.reference()) startDialogsBeside(QString::fromStdString(document_.state().path));
+  if (!document_.state().reference)
+    startDialogsBeside(QString::fromStdString(document_.state().path));
   askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
-                [this](const QString& path) { source_.compareWithFile(path.toStdString()); });
+                [this](const QString& path) { compareWith({path.toStdString()}); });
 }
 
 TensorId CompareActions::selectedResult() const {
@@ -105,18 +135,19 @@ TensorId CompareActions::selectedResult() const {
 }
 
 void CompareActions::update() {
-  const ComparisonPtr& comparison = source_.comparison();
+  const SessionState& state = document_.state();
+  const ComparisonPtr& comparison = state.comparison.result;
   const bool hasModel = document_.facts() != nullptr;
   const bool hasResult = selectedResult() != kNoTensor;
   const auto row =
       comparison && hasResult ? comparison->rowOf(document_.selection().node().node) : std::nullopt;
   for (QAction* action : {chooseFile, chooseFolder, pasteLog}) action->setEnabled(hasModel);
-  repeat->setEnabled(hasModel && source_.canRepeat());
+  repeat->setEnabled(hasModel && !state.referenceSource.isEmpty());
   whatIf->setEnabled(row && comparison->tensors[*row].misfit.empty());
-  setMatch->setEnabled(source_.reference() && hasResult);
+  setMatch->setEnabled(state.reference && hasResult);
   removeMatch->setEnabled(row.has_value());
-  resetMatches->setEnabled(source_.hasCorrections());
-  sideBySide->setEnabled(comparison && source_.reference() && source_.reference()->model);
+  resetMatches->setEnabled(!state.corrections.empty());
+  sideBySide->setEnabled(comparison && state.reference && state.reference->model);
   exportReport->setEnabled(comparison != nullptr);
   exportCulprit->setEnabled(comparison && comparison->culprit);
 }
@@ -124,7 +155,7 @@ void CompareActions::update() {
 void CompareActions::askForMatch() {
   const TensorId tensor = selectedResult();
   const int32_t graph = document_.selection().graph;
-  const ReferencePtr reference = source_.reference();
+  const ReferencePtr reference = document_.state().reference;
   const TensorType& type = document_.facts()->types(graph).type(tensor);
   const std::vector<int32_t> candidates =
       isSaneShape(type.shape) ? candidatesFor(type, *reference) : std::vector<int32_t>();
@@ -145,18 +176,19 @@ void CompareActions::askForMatch() {
       QString("<p>The reference's tensor for <b>%1</b>, of those that fit its size:</p>")
           .arg(toHtml(nodeLabel(document_.facts()->model(), document_.selection().node()))));
   dialog->setComboBoxItems(names);
+  const FactsPtr facts = document_.facts();
   connect(dialog, &QInputDialog::textValueSelected, this, [=, this](const QString& name) {
-    if (source_.reference() == reference)
-      source_.correct({tensor, candidates[names.indexOf(name)]});
+    if (document_.facts() == facts && document_.state().reference == reference)
+      correct(Correction{tensor, candidates[names.indexOf(name)]});
   });
   dialog->open();
 }
 
 void CompareActions::showSideBySide() {
-  const ComparisonPtr comparison = source_.comparison();
+  const ComparisonPtr comparison = document_.state().comparison.result;
   job_.start(
       [comparison, facts = document_.facts(),
-       reference = source_.reference()](const std::stop_token& stop) {
+       reference = document_.state().reference](const std::stop_token& stop) {
         const auto theirs = std::make_shared<const ModelFacts>(reference->model, stop);
         auto [difference, nodeMap] =
             differenceFromReference(*theirs, reference->graph, *facts, *comparison);
@@ -179,13 +211,13 @@ void CompareActions::showSideBySide() {
 }
 
 void CompareActions::askWhereToExport() {
-  const ComparisonPtr comparison = source_.comparison();
+  const ComparisonPtr comparison = document_.state().comparison.result;
   askWhereToSave(*panel_.window(), "Export Report",
                  QFileInfo(toQt(comparison->label)).completeBaseName() + "-report",
                  {"Web page (*.html)", "Table (*.csv)", "JSON, with every channel (*.json)"},
                  [this, comparison](const QString& path) {
                    save([comparison, file = path.toStdString()](const SessionState& state) {
-                     requireNotOpen(state, {file}, comparison->referenceLabel);
+                     requireNotOpen(state, {file});
                      saveReport(*comparison, file);
                      return fileNameOf(file);
                    });
@@ -193,11 +225,11 @@ void CompareActions::askWhereToExport() {
 }
 
 void CompareActions::askWhereToSaveCulprit() {
-  const ComparisonPtr comparison = source_.comparison();
+  const ComparisonPtr comparison = document_.state().comparison.result;
   askWhereToSaveModel(*panel_.window(), "Export Culprit", "culprit", comparison->model->format,
                       [this, comparison](const QString& path) {
                         save([comparison, file = path.toStdString()](const SessionState& state) {
-                          requireNotOpen(state, culpritFiles(file), comparison->referenceLabel);
+                          requireNotOpen(state, culpritFiles(file));
                           SavedCulprit saved = saveCulprit(*comparison, file);
                           for (std::string& each : saved.paths) each = fileNameOf(each);
                           saved.notices.insert(saved.notices.begin(), join(saved.paths));

@@ -2,19 +2,20 @@
 
 #include <QPointer>
 
-#include "widgets/compare/comparison_source.h"
+#include "core/workspace/session_state.h"
+#include "widgets/latest_job.h"
 
 class QAction;
 class QMenu;
 
 namespace cs {
 
-struct SessionState;
+class Document;
 
 /// All that can be done about a comparison, for the menu and for the panel's buttons.
 class CompareActions : public QObject {
  public:
-  CompareActions(Document& document, ComparisonSource& source, QWidget& panel);
+  CompareActions(Document& document, QWidget& panel);
 
   void addTo(QMenu& menu) const;
 
@@ -34,6 +35,10 @@ class CompareActions : public QObject {
   void update();
   /// The selected operator's result, or kNoTensor.
   TensorId selectedResult() const;
+  void compareWith(ReferenceSource source);
+  /// Adds it to the corrections; without one, drops them all.
+  void correct(std::optional<Correction> correction);
+  void askWhatIf();
   void askForReference();
   void askForMatch();
   void showSideBySide();
@@ -43,7 +48,6 @@ class CompareActions : public QObject {
   void save(std::function<std::string(const SessionState&)> write);
 
   Document& document_;
-  ComparisonSource& source_;
   QWidget& panel_;
   QPointer<QWidget> sideBySide_;
   LatestJob job_;

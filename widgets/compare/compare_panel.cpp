@@ -2,19 +2,17 @@
 
 #include <QComboBox>
 #include <QMenu>
-#include <QProgressBar>
 #include <QPushButton>
 #include <QStackedWidget>
 #include <QTabBar>
-#include <QTimer>
 #include <QToolButton>
 
 #include "core/analysis/tensor_layout.h"
-#include "core/workspace/session_commands.h"
 #include "widgets/compare/difference_page.h"
 #include "widgets/compare/error_chart.h"
 #include "widgets/compare/table_page.h"
 #include "widgets/document.h"
+#include "widgets/inquiry_bar.h"
 #include "widgets/parts.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -57,11 +55,9 @@ QComboBox* makeRoundingBox(Document& document) {
 ComparePanel::ComparePanel(Document& document)
     : Panel("compare", "Compare"),
       document_(document),
-      source_(document, this),
-      actions_(document, source_, *this),
+      actions_(document, *this),
       verdict_(new QLabel),
-      progress_(new QProgressBar),
-      ticker_(new QTimer(this)),
+      progress_(new InquiryBar("compareProgress")),
       tabs_(new QTabBar),
       pages_(new QStackedWidget),
       chart_(new ErrorChart),
@@ -85,7 +81,7 @@ ComparePanel::ComparePanel(Document& document)
   auto* content = new QWidget;
   QVBoxLayout* layout = columnIn(content);
   layout->addWidget(verdict_);
-  layout->addWidget(busy_ = makeProgress());
+  layout->addWidget(progress_);
   layout->addWidget(bar_ = makeBar());
   layout->addWidget(pages_, 1);
   setContent(content);
@@ -102,8 +98,7 @@ ComparePanel::ComparePanel(Document& document)
     actions_.setMatch->trigger();
   });
   connect(tabs_, &QTabBar::currentChanged, this, &ComparePanel::followSelection);
-  connect(&source_, &ComparisonSource::changed, this, &ComparePanel::showState);
-  connect(&source_, &ComparisonSource::finished, this, &ComparePanel::announce);
+  connect(&document, &Document::comparisonChanged, this, &ComparePanel::showState);
   refreshOn(&document, &Document::selectionChanged);
   showState();
 }
@@ -127,21 +122,6 @@ QWidget* ComparePanel::makeBar() {
                                                        actions_.pasteLog, actions_.repeat}));
   row->addWidget(menuButton("Export", {actions_.exportReport, actions_.exportCulprit}));
   return bar;
-}
-
-QWidget* ComparePanel::makeProgress() {
-  progress_->setObjectName("compareProgress");
-  progress_->setFormat("%v of %m records");
-  auto* cancel = new QPushButton("Cancel");
-  auto* busy = new QWidget;
-  auto* row = new QHBoxLayout(busy);
-  row->setContentsMargins(6, 0, 4, 2);
-  row->addWidget(progress_, 1);
-  row->addWidget(cancel);
-  connect(cancel, &QPushButton::clicked, &source_, &ComparisonSource::cancel);
-  ticker_->setInterval(150);
-  connect(ticker_, &QTimer::timeout, this, &ComparePanel::showProgress);
-  return busy;
 }
 
 QWidget* ComparePanel::makeInvitation() {
@@ -192,13 +172,17 @@ void ComparePanel::refresh() {
 }
 
 void ComparePanel::showState() {
-  if (source_.isBusy() && !shown_) reveal();
-  if (source_.isBusy() != ticker_->isActive())
-    source_.isBusy() ? ticker_->start() : ticker_->stop();
+  const SessionState& state = document_.state();
+  const Answer<Comparison>& answer = state.comparison;
+  if ((answer.progress || answer.result) &&
+      std::exchange(revealedFor_, state.revisions.reference) != state.revisions.reference)
+    reveal();
   // Beside a result, a bar that comes and goes at once would only make it jump.
-  if (!source_.isBusy() || !source_.comparison()) showProgress();
-  if (shown_ != source_.comparison()) {
-    shown_ = source_.comparison();
+  progress_->watch(answer.progress,
+                   answer.result ? InquiryBar::Entrance::Late : InquiryBar::Entrance::AtOnce);
+  const bool isNew = shown_ != answer.result;
+  if (isNew) {
+    shown_ = answer.result;
     chart_->setComparison(shown_);
     errors_->setTable(shown_ ? errorTable(*shown_) : ComparisonTable(), shown_);
     matches_->setTable(shown_ ? matchTable(*shown_) : ComparisonTable(), shown_);
@@ -217,15 +201,18 @@ void ComparePanel::showState() {
   }
   bar_->setVisible(shown_ != nullptr);
   refresh();
+  if (isNew && shown_) announce();
 }
 
 void ComparePanel::showVerdict() {
   if (!document_.facts()) return showHint("Open a model to compare it with a reference");
   showContent();
   const Theme& theme = Theme::of(palette());
-  verdict_->setVisible(shown_ || source_.isBusy() || !source_.problem().isEmpty());
+  const Answer<Comparison>& answer = document_.state().comparison;
+  verdict_->setVisible(shown_ || answer.progress || !answer.failure.empty());
   if (!shown_)
-    return verdict_->setText(source_.isBusy() ? "Comparing…" : source_.problem().toHtmlEscaped());
+    return verdict_->setText(answer.progress ? "Comparing…"
+                                             : toSentence(answer.failure).toHtmlEscaped());
   // The verdict's first clause is the answer.
   const size_t colon = shown_->verdict.find(": ");
   QString text =
@@ -237,15 +224,11 @@ void ComparePanel::showVerdict() {
   verdict_->setText(text);
 }
 
-void ComparePanel::showProgress() {
-  const auto [done, total] = source_.progress();
-  busy_->setVisible(source_.isBusy());
-  progress_->setRange(0, total > 1 ? static_cast<int>(total) : 0);
-  progress_->setValue(static_cast<int>(done));
-}
-
 void ComparePanel::followSelection() {
-  if (!shown_) return pages_->setCurrentIndex(source_.isBusy() ? kNothing : kInvitation);
+  if (!shown_) {
+    nothing_->clear();
+    return pages_->setCurrentIndex(document_.state().comparison.progress ? kNothing : kInvitation);
+  }
   const TensorRef selected = document_.selectedTensor();
   const TensorId tensor = selected.graph == shown_->graph ? selected.tensor : kNoTensor;
   const auto found = std::ranges::find(
@@ -273,10 +256,10 @@ void ComparePanel::followSelection() {
   if (page == kMatches) matches_->follow(tensor);
 }
 
-void ComparePanel::announce(bool isFresh) {
-  document_.postForModel([result = shown_](Session& session) { publishNoise(session, *result); });
+void ComparePanel::announce() {
   if (!shown_->notices.empty()) Q_EMIT document_.remarked(toSentence(join(shown_->notices, "; ")));
-  if (isFresh && shown_->culprit)
+  const int64_t revision = document_.state().revisions.reference;
+  if (std::exchange(announcedFor_, revision) != revision && shown_->culprit)
     document_.reveal(Selection::of(NodeRef{shown_->graph, *shown_->culprit}));
 }
 

@@ -4,16 +4,15 @@
 #include "widgets/panel.h"
 
 class QLabel;
-class QProgressBar;
 class QPushButton;
 class QStackedWidget;
 class QTabBar;
-class QTimer;
 
 namespace cs {
 
 class DifferencePage;
 class ErrorChart;
+class InquiryBar;
 class TablePage;
 
 /// Holds the model against a reference on the current inputs, and selects the operator to blame.
@@ -27,24 +26,22 @@ class ComparePanel : public Panel {
 
  private:
   QWidget* makeBar();
-  QWidget* makeProgress();
   QWidget* makeInvitation();
   QWidget* makeMatchesPage();
   void refresh() override;
   void showState();
   void showVerdict();
-  void showProgress();
   void followSelection();
-  void announce(bool isFresh);
+  void announce();
 
   Document& document_;
-  ComparisonSource source_;
   CompareActions actions_;
   ComparisonPtr shown_;
+  /// The revisions of the reference for which the panel came forward, and selected the culprit.
+  int64_t revealedFor_ = 0;
+  int64_t announcedFor_ = 0;
   QLabel* verdict_;
-  QWidget* busy_ = nullptr;
-  QProgressBar* progress_;
-  QTimer* ticker_;
+  InquiryBar* progress_;
   QWidget* bar_ = nullptr;
   QPushButton* reference_ = nullptr;
   QTabBar* tabs_;

@@ -25,7 +25,7 @@ ErrorChart::ErrorChart() {
   setMinimumHeight(72);
 }
 
-void ErrorChart::setComparison(ComparisonPtr comparison) {
+void ErrorChart::setComparison(std::shared_ptr<const Comparison> comparison) {
   comparison_ = std::move(comparison);
   floorDb_ = comparison_ ? chartFloorDb(*comparison_) : 0;
   setCurrent({});

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "widgets/compare/comparison_source.h"
+#include "core/diagnose/compare/comparison.h"
 
 namespace cs {
 
@@ -14,7 +14,7 @@ class ErrorChart : public QWidget {
   ErrorChart();
 
   /// May be null.
-  void setComparison(ComparisonPtr comparison);
+  void setComparison(std::shared_ptr<const Comparison> comparison);
   /// Rows are indices into Comparison::tensors.
   void setCurrent(std::optional<size_t> row);
   QPoint positionOf(size_t row) const;
@@ -43,7 +43,7 @@ class ErrorChart : public QWidget {
   void paintLegend(QPainter& painter) const;
   void pick(size_t row);
 
-  ComparisonPtr comparison_;
+  std::shared_ptr<const Comparison> comparison_;
   double floorDb_ = 0;
   std::optional<size_t> current_;
 };

@@ -6,17 +6,34 @@
 #include <QListWidget>
 #include <QPushButton>
 
+#include "core/diagnose/check/model_check.h"
 #include "widgets/document.h"
+#include "widgets/inquiry_bar.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
 namespace cs {
+namespace {
+
+constexpr size_t kMostListed = 1000;
+
+QString summaryOf(const CheckResult& result, const SessionState& state) {
+  const int64_t faults = std::ranges::count(result.findings, true, &Finding::isFault);
+  return toQt(
+      fmt::format("{} and {} in the file{}.{}", plural(faults, "fault"),
+                  plural(std::ssize(result.findings) - faults, "warning"),
+                  state.checksRun ? " and its run" : "",
+                  result.findings.size() > kMostListed ? " Only the first are listed." : ""));
+}
+
+}  // namespace
 
 ProblemsPanel::ProblemsPanel(Document& document)
     : Panel("problems", "Problems"),
       document_(document),
       status_(new QLabel),
       target_(new QComboBox),
+      progress_(new InquiryBar("checkProgress")),
       list_(new QListWidget) {
   status_->setObjectName("checked");
   status_->setTextFormat(Qt::PlainText);
@@ -39,20 +56,23 @@ ProblemsPanel::ProblemsPanel(Document& document)
   layout->addWidget(status_, 0, 0);
   layout->addWidget(target_, 0, 1);
   layout->addWidget(run, 0, 2);
-  layout->addWidget(list_, 1, 0, 1, 3);
+  layout->addWidget(progress_, 1, 0, 1, 3);
+  layout->addWidget(list_, 2, 0, 1, 3);
   layout->setColumnStretch(0, 1);
   setContent(content);
 
-  connect(run, &QPushButton::clicked, this, [this] { check(true); });
-  connect(target_, &QComboBox::currentIndexChanged, this, &ProblemsPanel::invalidate);
-  // The full check reads every weight, so it waits until the panel is looked at.
-  connect(&document, &Document::modelChanged, this, [this] {
-    job_.cancel();
-    findings_.clear();
-    list_->clear();
-    showCount(document_.facts()->problems().size() + document_.facts()->warnings().size());
-    invalidate();
+  connect(run, &QPushButton::clicked, this, [this] {
+    awaitsRun_ = true;
+    document_.postForModel([](Session& session) { session.askForCheck(true); });
   });
+  connect(target_, &QComboBox::currentIndexChanged, this, [this] {
+    std::optional<Target> target;
+    if (target_->currentData().isValid())
+      target = static_cast<Target>(target_->currentData().toInt());
+    document_.post([target](Session& session) { session.setTarget(target); });
+  });
+  connect(&document, &Document::modelChanged, this, [this] { awaitsRun_ = false; });
+  connect(&document, &Document::checkChanged, this, &ProblemsPanel::showState);
   connect(list_, &QListWidget::currentRowChanged, this, [this](int row) {
     if (row >= 0 && row < std::ssize(findings_) && findings_[row].node)
       document_.reveal(Selection::of(*findings_[row].node));
@@ -62,48 +82,45 @@ ProblemsPanel::ProblemsPanel(Document& document)
 void ProblemsPanel::refresh() {
   if (!document_.facts()) return showHint("Open a model to have it checked");
   showContent();
-  check(false);
+  // The check reads every weight, so it waits until the panel is looked at.
+  if (document_.state().check != Answer<CheckResult>()) return;
+  document_.postForModel([](Session& session) {
+    const SessionState& state = session.state();
+    if (state.check == Answer<CheckResult>()) session.askForCheck(state.checksRun);
+  });
 }
 
-void ProblemsPanel::check(bool runs) {
+void ProblemsPanel::showState() {
   const SessionState& state = document_.state();
-  status_->setText("Checking…");
-  std::optional<Target> target;
-  if (target_->currentData().isValid())
-    target = static_cast<Target>(target_->currentData().toInt());
-  job_.start(
-      [facts = document_.facts(), inputs = state.inputs.request, signature = state.signature,
-       options = state.options, runs, target](const std::stop_token& stop) {
-        if (!runs || !facts->problems().empty()) return checkFile(*facts, stop, target);
-        const RecordsPtr records =
-            openRecords(facts->sharedModel(), entryPoint(facts->model(), signature), inputs);
-        return checkModel(
-                   *facts,
-                   {.records = records, .signature = signature, .options = options, .stop = stop},
-                   target)
-            .findings;
-      },
-      [this, runs](std::vector<Finding> findings) { list(std::move(findings), runs); },
-      [this](const QString& message) { status_->setText(message); });
+  if (!state.facts()) return;
+  const QSignalBlocker quiet(target_);
+  target_->setCurrentIndex(state.target ? target_->findData(static_cast<int>(*state.target)) : 0);
+  const auto& [result, failure, progress] = state.check;
+  progress_->watch(progress, InquiryBar::Entrance::Late);
+  if (std::exchange(shown_, result) != result || !result) list(result.get());
+  status_->setText(progress           ? "Checking…"
+                   : !failure.empty() ? toSentence(failure)
+                   : result           ? summaryOf(*result, state)
+                                      : "Checking…");
+  invalidate();
 }
 
-void ProblemsPanel::list(std::vector<Finding> findings, bool hasRun) {
-  constexpr size_t kMostListed = 1000;
-  const int64_t faults = std::ranges::count(findings, true, &Finding::isFault);
-  status_->setText(toQt(
-      fmt::format("{} and {} in the file{}.{}", plural(faults, "fault"),
-                  plural(std::ssize(findings) - faults, "warning"), hasRun ? " and its run" : "",
-                  findings.size() > kMostListed ? " Only the first are listed." : "")));
-  showCount(findings.size());
+void ProblemsPanel::list(const CheckResult* result) {
   findings_.clear();
   list_->clear();
-  std::ranges::stable_sort(findings, std::greater(), &Finding::isFault);
-  findings_.assign(findings.begin(), findings.begin() + std::min(findings.size(), kMostListed));
+  const ModelFacts& facts = *document_.facts();
+  if (!result) return showCount(facts.problems().size() + facts.warnings().size());
+  showCount(result->findings.size());
+  findings_ = result->findings;
+  std::ranges::stable_sort(findings_, std::greater(), &Finding::isFault);
+  if (findings_.size() > kMostListed)
+    findings_.erase(findings_.begin() + kMostListed, findings_.end());
   const Theme& theme = Theme::of(palette());
   for (const Finding& finding : findings_)
-    (new QListWidgetItem(toSentence(finding.message(document_.facts()->model())), list_))
+    (new QListWidgetItem(toSentence(finding.message(facts.model())), list_))
         ->setData(Qt::DecorationRole, finding.isFault() ? theme.error : theme.current);
-  if (hasRun && faults > 0) list_->setCurrentRow(0);
+  if (document_.state().checksRun && std::exchange(awaitsRun_, false) && result->hasFault())
+    list_->setCurrentRow(0);
 }
 
 void ProblemsPanel::showCount(size_t count) {

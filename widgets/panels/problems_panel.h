@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/diagnose/check/model_check.h"
-#include "widgets/latest_job.h"
+#include <memory>
+
+#include "core/analysis/finding.h"
 #include "widgets/panel.h"
 
 class QComboBox;
@@ -11,6 +12,8 @@ class QListWidget;
 namespace cs {
 
 class Document;
+class InquiryBar;
+struct CheckResult;
 
 /// What `check` finds in the file and, on request, in a run. Each finding links to its operator.
 class ProblemsPanel : public Panel {
@@ -21,16 +24,19 @@ class ProblemsPanel : public Panel {
 
  private:
   void refresh() override;
-  void check(bool runs);
-  void list(std::vector<Finding> findings, bool hasRun);
+  void showState();
+  void list(const CheckResult* result);
   void showCount(size_t count);
 
   Document& document_;
   QLabel* status_;
   QComboBox* target_;
+  InquiryBar* progress_;
   QListWidget* list_;
+  std::shared_ptr<const CheckResult> shown_;
+  /// Whether the user has asked for a run, and is to be taken to its first fault.
+  bool awaitsRun_ = false;
   std::vector<Finding> findings_;
-  LatestJob job_;
 };
 
 }  // namespace cs

@@ -66,7 +66,7 @@ void PropertyPage::addProperties(const QString& heading, const std::vector<Prope
 }
 
 void PropertyPage::addOperands(const QString& heading, int32_t graph,
-                               const std::vector<OperandSummary>& operands) {
+                               const std::vector<OperandSummary>& operands, Sources sources) {
   if (operands.empty()) return;
   addHeading(heading);
   for (const OperandSummary& operand :
@@ -77,7 +77,7 @@ void PropertyPage::addOperands(const QString& heading, int32_t graph,
     }
     QString html = link("tensor", graph, operand.tensor, briefly(operand.name)) + "<br>" +
                    toHtml(formatType(operand.type));
-    if (heading == "Inputs")
+    if (sources == Sources::Shown)
       html +=
           " " + (operand.producer != kNoNode ? faint("from ") + nodeLink({graph, operand.producer})
                                              : faint(toHtml(operand.source)));
@@ -143,7 +143,7 @@ void PropertyPage::addNode(NodeRef ref, bool ranThroughFloat) {
       addRow(call.role,
              link("graph", call.graph, 0, toHtml(graphLabel(facts_.model(), call.graph))));
   }
-  addOperands("Inputs", ref.graph, summary.inputs);
+  addOperands("Inputs", ref.graph, summary.inputs, Sources::Shown);
   addOperands("Outputs", ref.graph, summary.outputs);
   addProperties("Options", summary.options);
   addCost(summary.cost);

@@ -23,12 +23,15 @@ class PropertyPage {
   QString html() const { return html_ + (isInTable_ ? "</table>" : ""); }
 
  private:
+  /// Whether each operand says where it comes from.
+  enum class Sources : uint8_t { Hidden, Shown };
+
   void addTitle(const QString& html);
   void addHeading(const QString& text);
   void addRow(std::string_view name, const QString& html);
   void addProperties(const QString& heading, const std::vector<Property>& properties);
   void addOperands(const QString& heading, int32_t graph,
-                   const std::vector<OperandSummary>& operands);
+                   const std::vector<OperandSummary>& operands, Sources sources = Sources::Hidden);
   void addCost(const Cost& cost);
   void addChannels(TensorRef tensor);
   QString nodeLink(NodeRef node) const;

@@ -1,7 +1,7 @@
 #include "widgets/passes/history_list.h"
 
+#include "core/diagnose/compare/verification.h"
 #include "widgets/document.h"
-#include "widgets/passes/edit_checks.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -20,8 +20,7 @@ std::string detailsOf(const ModelFacts& facts, const Verdict* verdict, bool isSa
 
 }  // namespace
 
-HistoryList::HistoryList(Document& document, const EditChecks& checks)
-    : document_(document), checks_(checks) {
+HistoryList::HistoryList(Document& document) : document_(document) {
   setObjectName("history");
   setSpacing(2);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -40,7 +39,7 @@ void HistoryList::refresh() {
   while (count() > std::ssize(state.versions)) delete takeItem(count() - 1);
   for (int row = 0; const Version& version : state.versions) {
     if (row == count()) addItem("");
-    const Verdict* verdict = checks_.verdictOf(version.facts);
+    const Verdict* verdict = version.verdict.get();
     const QString title = row == 0 ? "As opened" : toQt(printable(version.title));
     QListWidgetItem* entry = item(row);
     entry->setText(title + '\n' +

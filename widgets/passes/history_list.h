@@ -5,17 +5,15 @@
 namespace cs {
 
 class Document;
-class EditChecks;
 
 /// The model's versions. Choosing one goes to it.
 class HistoryList : public QListWidget {
  public:
-  HistoryList(Document& document, const EditChecks& checks);
+  explicit HistoryList(Document& document);
   void refresh();
 
  private:
   Document& document_;
-  const EditChecks& checks_;
 };
 
 }  // namespace cs

@@ -8,6 +8,7 @@
 #include <QTabWidget>
 #include <QToolButton>
 
+#include "core/diagnose/compare/verification.h"
 #include "core/workspace/history_script.h"
 #include "widgets/document.h"
 #include "widgets/paragraph.h"
@@ -41,7 +42,6 @@ QAction* makeResizableAction(QObject* owner) {
 PassesPanel::PassesPanel(Document& document)
     : Panel("passes", "Passes"),
       document_(document),
-      checks_(document),
       simplify_(makeAction(this, "&Simplify",
                            "Apply every pass that keeps the values and makes the model no bigger",
                            [this] { apply("Simplify", {.simplifies = true}); })),
@@ -58,7 +58,7 @@ PassesPanel::PassesPanel(Document& document)
           })),
       tabs_(new QTabWidget),
       catalogue_(new CataloguePage(document, simplify_, resizable_)),
-      history_(new HistoryList(document, checks_)),
+      history_(new HistoryList(document)),
       title_(new Paragraph("title", true)),
       difference_(new Paragraph("difference")),
       verdict_(new Paragraph("verdict")) {
@@ -71,8 +71,8 @@ PassesPanel::PassesPanel(Document& document)
   column->addWidget(makeReport());
   setContent(content);
 
-  refreshOn(&document, &Document::historyChanged, &Document::selectionChanged);
-  refreshOn(&checks_, &EditChecks::changed);
+  refreshOn(&document, &Document::historyChanged, &Document::selectionChanged,
+            &Document::verdictsChanged);
   connect(&document, &Document::historyChanged, this, &PassesPanel::updateActions);
   updateActions();
 }
@@ -153,7 +153,7 @@ void PassesPanel::refreshReport() {
   const Version& version = state.versions[state.version];
   const Theme& theme = Theme::of(palette());
   title_->say(toQt(printable(version.title)));
-  if (const Verdict* verdict = checks_.verdictOf(version.facts)) {
+  if (const Verdict* verdict = version.verdict.get()) {
     const QColor colour = verdict->isFault()                     ? theme.error
                           : verdict->kind == Verdict::Kind::Kept ? theme.success
                                                                  : theme.faintText;
@@ -165,7 +165,8 @@ void PassesPanel::refreshReport() {
                   colour);
     verdict_->setToolTip("<p>" + text.toHtmlEscaped());
   } else {
-    verdict_->say("Running both versions…", theme.faintText);
+    verdict_->say(state.verification ? "Running both versions…" : "The values were not checked.",
+                  theme.faintText);
     verdict_->setToolTip({});
   }
   if (std::exchange(reported_, version.facts).lock() == version.facts) return;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/analysis/model_facts.h"
+#include "core/passes/optimize.h"
+#include "widgets/latest_job.h"
 #include "widgets/panel.h"
-#include "widgets/passes/edit_checks.h"
 
 class QMenu;
 class QTabWidget;
@@ -10,6 +12,7 @@ namespace cs {
 
 class CataloguePage;
 class ComparisonWindow;
+class Document;
 class HistoryList;
 class Paragraph;
 
@@ -33,7 +36,6 @@ class PassesPanel : public Panel {
   void showComparison();
 
   Document& document_;
-  EditChecks checks_;
   QAction* simplify_;
   QAction* levelO1_;
   QAction* resizable_;

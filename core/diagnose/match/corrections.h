@@ -11,6 +11,8 @@ struct Correction {
   TensorId tensor;
   /// An index into Reference::tensors.
   int32_t reference = kUnmatched;
+
+  bool operator==(const Correction&) const = default;
 };
 
 /// The result of the operator with this index, or with this name. Throws if there is none.

@@ -4,7 +4,10 @@
 
 #include <filesystem>
 
+#include "core/diagnose/compare/comparison.h"
 #include "core/format/model_file.h"
+#include "core/python/scripting.h"
+#include "core/targets/target.h"
 #include "tests/support/run_model.h"
 #include "tests/support/sample_models.h"
 #include "tests/support/temp_folder.h"
@@ -27,6 +30,18 @@ constexpr std::string_view kFirstVersion = R"({
     {"condition": "python", "expression": "output.max() > 1"}],
   "pinned": [{"subgraph": 0, "index": 99, "name": "root"}],
   "hooks": "Spy.py"})";
+
+/// Every key that the first release writes.
+constexpr std::string_view kReleased = R"({
+  "format": "circlescope-workspace", "version": 1, "model": "./m.tflite", "signature": "",
+  "inputs": {"sources": ["x=./records"], "resize": "crop", "channels": "bgr", "mean": "127.5",
+             "deviation": "2", "sequence": true, "record": 1},
+  "breakpoints": [
+    {"condition": "python", "operator_type": "", "name_pattern": "", "share": 0.1,
+     "expression": "output.max() > 1", "first_hit": 2, "enabled": true,
+     "operator": {"subgraph": 0, "index": 2, "name": "large"}}],
+  "pinned": [{"subgraph": 0, "index": 1, "name": "root"}],
+  "hooks": "./Spy.py"})";
 
 class WorkspaceFiles : public testing::Test {
  protected:
@@ -60,6 +75,70 @@ TEST_F(WorkspaceFiles, SurviveMovingTheirFolder) {
   EXPECT_TRUE(next.state().breakpoints == breakpoints);
   EXPECT_THAT(next.state().pinned, ElementsAre(TensorRef{0, 1}));
   EXPECT_THAT(numbersOf(next.state().inputs.values[0]), ElementsAre(4, 9));
+}
+
+TEST_F(WorkspaceFiles, OfTheFirstReleaseOpenWhole) {
+  folder.write("Spy.py", "import circlescope\n@circlescope.after\ndef spy(op): pass\n");
+  std::filesystem::create_directory(folder / "records");
+  folder.write("records/0.txt", "1 1");
+  folder.write("records/1.txt", "4 9");
+  Session scripted(makePython, {});
+  EXPECT_THAT(
+      openWorkspace(scripted, readWorkspaceFile(folder.write("w.circlescope", kReleased)), true),
+      IsEmpty());
+  const SessionState& state = scripted.state();
+  EXPECT_THAT(state.path, testing::EndsWith("/m.tflite"));
+  EXPECT_THAT(numbersOf(state.inputs.values[0]), ElementsAre(4, 9));
+  EXPECT_TRUE(state.inputs.request.isSequence);
+  EXPECT_TRUE(state.inputs.request.image ==
+              (ImageOptions{ResizeMode::Crop, ChannelOrder::Bgr, {127.5}, {2}}));
+  EXPECT_TRUE(state.breakpoints ==
+              (std::vector<Breakpoint>{{.node = NodeRef{0, 2},
+                                        .condition = Breakpoint::Condition::Python,
+                                        .expression = "output.max() > 1",
+                                        .firstHit = 2}}));
+  EXPECT_THAT(state.pinned, ElementsAre(TensorRef{0, 1}));
+  EXPECT_THAT(state.hooksPath, testing::EndsWith("/Spy.py"));
+  EXPECT_TRUE(state.referenceSource.isEmpty());
+  EXPECT_FALSE(state.target);
+}
+
+TEST_F(WorkspaceFiles, KeepTheReferenceAndItsMatchesByName) {
+  session.open(folder / "m.tflite");
+  session.setInputs({.sources = {InputSource::file(folder / "x.txt")}});
+  session.setReference({folder.write("device.log", "root: 2.000 3.000\nother: 0.500 0.750\n")});
+  const Graph& graph = session.facts().graph(0);
+  const TensorId inverse = graph.nodes[1].output();
+  const TensorId large = graph.nodes[2].output();
+  session.setCorrections({{inverse, 1}, {large}});
+  session.setWhatIf(1);
+  session.setTarget(Target::Tflite);
+  writeWorkspaceFile(session.state(), folder / "w.circlescope");
+  const TempFolder other;
+  std::filesystem::rename(folder.path(), other / "moved");
+  other.write("moved/device.log", "other: 0.500 0.750\nroot: 2.000 3.000\n");
+
+  Session next;
+  const WorkspaceFile file = readWorkspaceFile(other / "moved/w.circlescope");
+  EXPECT_THAT(openWorkspace(next, file, false), IsEmpty());
+  EXPECT_THAT(next.state().corrections, ElementsAre(Correction{inverse, 0}, Correction{large}));
+  EXPECT_EQ(next.state().whatIf, 1);
+  EXPECT_EQ(next.state().target, Target::Tflite);
+  EXPECT_EQ(next.compare()->culprit, 1);
+
+  std::filesystem::remove(other / "moved/device.log");
+  EXPECT_THAT(openWorkspace(next, file, false), ElementsAre(HasSubstr("device.log")));
+  EXPECT_EQ(next.state().target, Target::Tflite);
+}
+
+TEST_F(WorkspaceFiles, KeepAPastedLog) {
+  session.open(folder / "m.tflite");
+  session.setReference({.path = "pasted", .log = std::make_shared<std::string>("root: 2 3")});
+  writeWorkspaceFile(session.state(), folder / "w.circlescope");
+  Session next;
+  EXPECT_THAT(openWorkspace(next, readWorkspaceFile(folder / "w.circlescope"), false), IsEmpty());
+  EXPECT_EQ(next.state().reference->label, "pasted");
+  EXPECT_THAT(numbersOf(next.state().reference->tensors.at(0).value), ElementsAre(2, 3));
 }
 
 TEST_F(WorkspaceFiles, GoByNameAndRunNoPythonUnasked) {

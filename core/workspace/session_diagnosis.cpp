@@ -1,0 +1,427 @@
+// The parts of a Session that are about its comparison, its check and its verdicts.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/cancel.h"
+#include "core/base/error.h"
+#include "core/base/scoped_value.h"
+#include "core/base/text.h"
+#include "core/diagnose/check/model_check.h"
+#include "core/diagnose/compare/comparison.h"
+#include "core/diagnose/compare/verification.h"
+#include "core/diagnose/report/tables.h"
+#include "core/ops/registry.h"
+#include "core/run/trial_setup.h"
+#include "core/workspace/session.h"
+
+namespace cs {
+namespace {
+
+using Delivery = Inquiry::Delivery;
+using CheckPtr = std::shared_ptr<const CheckResult>;
+using VerdictPtr = std::shared_ptr<const Verdict>;
+
+// The work itself, which needs nothing but a state.
+
+ReferencePtr readReference(const ReferenceSource& source, const std::string& signature) {
+  if (source.model)
+    return std::make_shared<Reference>(referenceTo(source.model, source.path, signature));
+  if (source.log) return std::make_shared<Reference>(referenceInLog(*source.log, source.path));
+  return std::make_shared<Reference>(openReference(source.path, signature));
+}
+
+ComparisonPtr comparisonOf(const SessionState& state, TrialSetup setup) {
+  Reference reference = *state.reference;
+  reference.label = fileNameOf(reference.label);
+  // A dump holds one run.
+  if (!reference.model) setup.record = state.inputs.record;
+  const CompareRequest request{.label = state.path.empty() ? "the model" : fileNameOf(state.path),
+                               .corrections = state.corrections,
+                               .whatIf = state.whatIf};
+  return std::make_shared<Comparison>(
+      compare(state.facts()->sharedModel(), std::move(reference), setup, request));
+}
+
+CheckPtr checkOf(const ModelFacts& facts, std::optional<Target> target, bool runs,
+                 const TrialSetup& setup) {
+  return std::make_shared<CheckResult>(runs
+                                           ? checkModel(facts, setup, target)
+                                           : CheckResult{checkFile(facts, setup.stop, target), {}});
+}
+
+VerdictPtr verdictOf(const SessionState& state, int64_t version, const TrialSetup& setup) {
+  const Version& after = state.versions[version];
+  return std::make_shared<Verdict>(
+      verify(state.versions[version - 1].facts->sharedModel(), after.facts->sharedModel(),
+             *after.logs, setup, version <= state.version ? FittedTo::After : FittedTo::Before));
+}
+
+bool lacksKernel(const Version& version) {
+  return std::ranges::any_of(version.facts->model().graphs, [](const Graph& graph) {
+    return std::ranges::any_of(graph.nodes,
+                               [](const Node& node) { return !operatorOf(node).canRun(); });
+  });
+}
+
+/// For colouring. It is noise against signal, so that the worst operator is the hottest.
+void publishNoise(Session& session, const Comparison& comparison) {
+  const double floor = chartFloorDb(comparison);
+  for (const bool isLocal : {true, false}) {
+    std::vector<double> noises(comparison.comparedGraph().nodes.size(), NAN);
+    for (const ComparedTensor& each : comparison.tensors) {
+      const double db =
+          isLocal ? each.localDb : each.accumulated.measure(Measure::Sqnr).value_or(0);
+      noises[each.node] = std::fmax(noises[each.node], 0 - std::clamp(std::round(db), 0.0, floor));
+    }
+    for (NodeId node = 0; node < std::ssize(noises); ++node) {
+      session.publish({isLocal ? "Local noise, dB" : "Total noise, dB",
+                       {comparison.graph, node},
+                       noises[node]});
+    }
+  }
+}
+
+// Inquiries.
+
+/// Cancels the inquiry, whose delivery then finds that it is no longer awaited.
+void withdraw(ProgressPtr& progress) {
+  if (progress) std::exchange(progress, nullptr)->stop.request_stop();
+}
+
+template <class Result>
+void forget(Answer<Result>& answer) {
+  withdraw(answer.progress);
+  answer = {};
+}
+
+void renew(ProgressPtr& progress) {
+  withdraw(progress);
+  progress = std::make_shared<InquiryProgress>();
+}
+
+TrialSetup watched(TrialSetup setup, const ProgressPtr& progress) {
+  setup.stop = progress->stop.get_token();
+  setup.progress = [progress](int64_t done, int64_t total) {
+    progress->total = total;
+    progress->done = done;
+  };
+  return setup;
+}
+
+/// How the result of an inquiry, or its failure, gets into the session's state.
+struct Mailbox {
+  /// Holds the inquiry's progress for as long as its answer is awaited. It is in the session.
+  ProgressPtr* awaited;
+  /// With no message if it was cancelled.
+  std::function<void(std::optional<std::string>)> fail;
+};
+
+/// `work` returns what to do on the session's thread. It finds the inquiry's progress in `box`.
+Inquiry makeInquiry(std::string title, bool runsPython, const Mailbox& box,
+                    std::function<std::function<void()>()> work) {
+  const ProgressPtr progress = *box.awaited;
+  const auto guarded = [box, progress, work = std::move(work)]() -> Delivery {
+    std::function<void()> store;
+    try {
+      throwIfCancelled(progress->stop.get_token());
+      store = work();
+    } catch (const std::exception& error) {
+      store = [box, message = messageOf(error)] { box.fail(message); };
+    }
+    return [box, progress, store](Session&) {
+      if (*box.awaited != progress) return;
+      *box.awaited = nullptr;
+      progress->stop.stop_requested() ? box.fail(std::nullopt) : store();
+    };
+  };
+  return {std::move(title), runsPython, progress, guarded};
+}
+
+TrialSetup setupOf(const SessionState& state) {
+  const InputState& inputs = state.inputs;
+  require(inputs.problem.empty(), "{}", inputs.problem);
+  return {.records = inputs.set ? inputs.set : singleRecord(inputs.values),
+          .signature = state.signature,
+          .options = state.options};
+}
+
+/// An invalid model is not run, so it needs no inputs.
+TrialSetup checkSetupOf(const SessionState& state, bool runs) {
+  return runs && state.facts()->problems().empty() ? setupOf(state) : TrialSetup();
+}
+
+/// Without inputs of the user's, a verdict rests on seeded ones.
+TrialSetup verificationSetupOf(const SessionState& state) {
+  return state.inputs.problem.empty()
+             ? setupOf(state)
+             : TrialSetup{.signature = state.signature, .options = state.options};
+}
+
+}  // namespace
+
+TrialSetup Session::trialSetup() const {
+  require(!state_.versions.empty(), "no model is open");
+  TrialSetup setup = setupOf(state_);
+  setup.stop = stop_;
+  return setup;
+}
+
+void Session::tryWithHooks(TrialSetup setup, const std::function<void(const TrialSetup&)>& trial) {
+  if (!hooks_) return trial(setup);
+  requireOutsideHook();
+  state();
+  const ScopedValue trying(isInHookedTrial_, true);
+  const std::stop_callback interruption(setup.stop, [this] {
+    if (scripting_) scripting_->interrupt();
+  });
+  const bool isFile = !state_.hooksPath.empty();
+  const std::shared_ptr<Hooks> hooks =
+      isFile ? scripting_->loadHooks(state_.hooksPath, setup.stop) : hooks_;
+  setup.hooks = hooks.get();
+  trial(setup);
+  // Colours stay those of the debugger's run.
+  hooks->takePublished();
+  if (isFile) hooks->endAnalysis();
+}
+
+void Session::forgetMatches() {
+  forget(state_.comparison);
+  state_.reference = nullptr;
+  state_.corrections.clear();
+  state_.whatIf.reset();
+  for (Version& version : state_.versions) {
+    if (const auto& left = version.attachments)
+      version.attachments =
+          std::make_shared<Attachments>(Attachments{left->breakpoints, left->pinned});
+  }
+}
+
+void Session::forgetComparison(bool asksAgain) {
+  const bool hadOne = state_.comparison.result || state_.comparison.progress;
+  forget(state_.comparison);
+  if (!hadOne || !asksAgain) return;
+  renew(state_.comparison.progress);
+  asked_.comparison = true;
+}
+
+void Session::forgetCheck(bool keepsRun) {
+  forget(state_.check);
+  state_.checksRun &= keepsRun;
+}
+
+void Session::askForVerdict() {
+  withdraw(state_.verification);
+  if (state_.version == 0) return;
+  renew(state_.verification);
+  asked_.verdict = true;
+}
+
+void Session::forgetRunAnswers(bool comparesAgain) {
+  forgetComparison(comparesAgain);
+  if (state_.checksRun) forgetCheck(false);
+  askForVerdict();
+}
+
+// The comparison
+
+void Session::setReference(ReferenceSource source) {
+  requireOutsideHook();
+  ReferencePtr reference = source.isEmpty() ? nullptr : readReference(source, state_.signature);
+  forgetMatches();
+  state_.referenceSource = std::move(source);
+  state_.reference = std::move(reference);
+  ++state_.revisions.reference;
+}
+
+void Session::useReference(ReferencePtr reference) {
+  const auto name = &ReferenceTensor::name;
+  if (state_.reference &&
+      !std::ranges::equal(state_.reference->tensors, reference->tensors, {}, name, name))
+    forgetMatches();
+  state_.reference = std::move(reference);
+}
+
+void Session::setCorrections(std::vector<Correction> corrections) {
+  requireOutsideHook();
+  const Graph& graph = facts().graph(state_.entry.graph);
+  for (const auto [tensor, index] : corrections) {
+    require(state_.reference != nullptr, "there is no reference to match tensors with");
+    require(graph.hasTensor(tensor), "the model has no tensor {}", tensor);
+    require(index >= Correction::kUnmatched && index < std::ssize(state_.reference->tensors),
+            "the reference has no tensor {}", index);
+  }
+  state_.corrections = std::move(corrections);
+  setWhatIf(std::nullopt);
+}
+
+void Session::setWhatIf(std::optional<NodeId> node) {
+  requireOutsideHook();
+  require(!node || (*node >= 0 && *node < std::ssize(facts().graph(state_.entry.graph).nodes)),
+          "there is no operator {}", node.value_or(0));
+  state_.whatIf = node;
+  withdraw(state_.comparison.progress);
+}
+
+void Session::useComparison(ComparisonPtr comparison) {
+  forget(state_.comparison);
+  publishNoise(*this, *comparison);
+  state_.comparison.result = std::move(comparison);
+}
+
+void Session::prepareComparison() {
+  requireOutsideHook();
+  require(!state_.versions.empty(), "no model is open");
+  require(!state_.referenceSource.isEmpty(), "there is no reference to compare with");
+  followInputFiles();
+}
+
+ComparisonPtr Session::compare() {
+  prepareComparison();
+  if (!state_.reference) useReference(readReference(state_.referenceSource, state_.signature));
+  ComparisonPtr comparison;
+  tryWithHooks(trialSetup(),
+               [&](const TrialSetup& setup) { comparison = comparisonOf(state_, setup); });
+  useComparison(comparison);
+  return comparison;
+}
+
+void Session::askForComparison() {
+  prepareComparison();
+  state_.comparison.failure.clear();
+  renew(state_.comparison.progress);
+  asked_.comparison = true;
+}
+
+void Session::askForComparison(ReferenceSource source) {
+  requireOutsideHook();
+  if (source != state_.referenceSource) forgetMatches();
+  forget(state_.comparison);
+  state_.whatIf.reset();
+  state_.referenceSource = std::move(source);
+  ++state_.revisions.reference;
+  askForComparison();
+  asked_.rereading = true;
+}
+
+Inquiry Session::comparisonInquiry(bool rereads) {
+  const Mailbox box{&state_.comparison.progress, [this](const std::optional<std::string>& message) {
+                      if (message) state_.comparison.result = nullptr;
+                      state_.comparison.failure = message.value_or("the comparison was cancelled.");
+                    }};
+  const ProgressPtr progress = state_.comparison.progress;
+  if (rereads || !state_.reference) {
+    return makeInquiry("Reading the reference", false, box,
+                       [this, source = state_.referenceSource, signature = state_.signature] {
+                         return [this, reference = readReference(source, signature)] {
+                           useReference(reference);
+                           renew(state_.comparison.progress);
+                           asked_.comparison = true;
+                         };
+                       });
+  }
+  const bool isHooked = hooks_ != nullptr;
+  return makeInquiry("Comparing", isHooked, box, [this, isHooked, progress, state = state_] {
+    ComparisonPtr comparison;
+    const auto trial = [&](const TrialSetup& setup) { comparison = comparisonOf(state, setup); };
+    const TrialSetup setup = watched(setupOf(state), progress);
+    isHooked ? tryWithHooks(setup, trial) : trial(setup);
+    return [this, comparison] { useComparison(comparison); };
+  });
+}
+
+// The check
+
+void Session::setTarget(std::optional<Target> target) {
+  if (std::exchange(state_.target, target) != target) forgetCheck(true);
+}
+
+CheckPtr Session::check(std::optional<Target> target, bool runs) {
+  requireOutsideHook();
+  const ModelFacts& checked = facts();
+  if (runs) followInputFiles();
+  TrialSetup own = checkSetupOf(state_, runs);
+  own.stop = stop_;
+  CheckPtr result;
+  const auto trial = [&](const TrialSetup& setup) {
+    result = checkOf(checked, target, runs, setup);
+  };
+  runs ? tryWithHooks(own, trial) : trial(own);
+  forget(state_.check);
+  state_.target = target;
+  state_.checksRun = runs;
+  return state_.check.result = result;
+}
+
+void Session::askForCheck(bool runs) {
+  require(!state_.versions.empty(), "no model is open");
+  if (runs) followInputFiles();
+  forget(state_.check);
+  renew(state_.check.progress);
+  state_.checksRun = runs;
+  asked_.check = true;
+}
+
+Inquiry Session::checkInquiry() {
+  const Mailbox box{&state_.check.progress, [this](const std::optional<std::string>& message) {
+                      state_.check.failure = message.value_or("the check was cancelled.");
+                    }};
+  const bool isHooked = hooks_ && state_.checksRun;
+  return makeInquiry("Checking", isHooked, box, [this, isHooked, state = state_] {
+    CheckPtr result;
+    const auto trial = [&](const TrialSetup& setup) {
+      result = checkOf(*state.facts(), state.target, state.checksRun, setup);
+    };
+    const TrialSetup setup = watched(checkSetupOf(state, state.checksRun), state.check.progress);
+    isHooked ? tryWithHooks(setup, trial) : trial(setup);
+    return [this, result] { state_.check.result = result; };
+  });
+}
+
+// Verdicts
+
+VerdictPtr Session::verify(int64_t version) {
+  requireOutsideHook();
+  require(version > 0 && version < std::ssize(state_.versions), "there is no such edit to verify");
+  followInputFiles();
+  TrialSetup own = verificationSetupOf(state_);
+  own.stop = stop_;
+  VerdictPtr verdict;
+  tryWithHooks(own, [&](const TrialSetup& setup) { verdict = verdictOf(state_, version, setup); });
+  if (version == state_.version) withdraw(state_.verification);
+  return state_.versions[version].verdict = verdict;
+}
+
+/// Nobody has asked for it in so many words, so it takes one record, and hooks only if it must.
+Inquiry Session::verdictInquiry() {
+  const Mailbox box{&state_.verification, [this](const std::optional<std::string>& message) {
+                      if (!message) return;
+                      state_.versions[state_.version].verdict = std::make_shared<Verdict>(
+                          Verdict{.kind = Verdict::Kind::Unknown, .reason = *message});
+                    }};
+  const bool isHooked = hooks_ && (lacksKernel(state_.versions[state_.version - 1]) ||
+                                   lacksKernel(state_.versions[state_.version]));
+  return makeInquiry("Verifying", isHooked, box, [this, isHooked, state = state_] {
+    VerdictPtr verdict;
+    const auto trial = [&](const TrialSetup& setup) {
+      verdict = verdictOf(state, state.version, setup);
+    };
+    TrialSetup setup = watched(verificationSetupOf(state), state.verification);
+    setup.record = state.inputs.record;
+    isHooked ? tryWithHooks(setup, trial) : trial(setup);
+    return [this, verdict] { state_.versions[state_.version].verdict = verdict; };
+  });
+}
+
+std::vector<Inquiry> Session::takeInquiries() {
+  const Asked asked = std::exchange(asked_, {});
+  std::vector<Inquiry> inquiries;
+  if (asked.verdict && state_.verification) inquiries.push_back(verdictInquiry());
+  if (asked.check && state_.check.progress) inquiries.push_back(checkInquiry());
+  if (asked.comparison && state_.comparison.progress)
+    inquiries.push_back(comparisonInquiry(asked.rereading));
+  return inquiries;
+}
+
+}  // namespace cs
