@@ -57,12 +57,14 @@ Table Table::table(Link field, const TableInfo& info) const {
 }
 
 std::vector<Table> Table::tables(Link field, const TableInfo& info) const {
-  const Bytes offsets = vector(field.id, sizeof(flatbuffers::uoffset_t));
   std::vector<Table> tables;
-  for (int64_t at = 0; at < offsets.size(); at += sizeof(flatbuffers::uoffset_t)) {
-    tables.push_back({*reader_, follow(start(offsets) + at), info});
-  }
+  for (int64_t i = 0, size = count(field); i < size; ++i) tables.push_back(tableAt(field, i, info));
   return tables;
+}
+
+Table Table::tableAt(Link field, int64_t index, const TableInfo& info) const {
+  const Bytes offsets = vector(field.id, sizeof(flatbuffers::uoffset_t));
+  return {*reader_, follow(start(offsets) + index * sizeof(flatbuffers::uoffset_t)), info};
 }
 
 int64_t Table::count(Link field) const {

@@ -83,6 +83,8 @@ class Table {
   std::string text(Link field) const { return std::string(copiedVector(field.id, 1).text()); }
   Table table(Link field, const TableInfo& info) const;
   std::vector<Table> tables(Link field, const TableInfo& info) const;
+  /// One of those tables, whatever the others are like.
+  Table tableAt(Link field, int64_t index, const TableInfo& info) const;
   /// Of those tables, without reading them.
   int64_t count(Link field) const;
 

@@ -37,10 +37,20 @@ std::optional<FileRange> readPackedFiles(const ByteSource& source, Model& model)
   return std::nullopt;
 }
 
+/// With more, the file is taken to be cut short, or no model at all.
+constexpr size_t kMostDamagedTables = 8;
+/// No dialect defines it, so every operator that uses such a tensor is invalid.
+constexpr auto kUnreadableType = static_cast<DType>(255);
+
+int64_t longestHead(const ByteSource& source) {
+  return std::min<int64_t>(source.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+}
+
 class ModelReader {
  public:
   ModelReader(Bytes flatBuffer, const ByteSource& source, Format format, std::stop_token stop)
-      : reader_(std::move(flatBuffer)),
+      : hasWholeBuffer_(flatBuffer.size() >= longestHead(source)),
+        reader_(std::move(flatBuffer)),
         root_(reader_.root(fb::Model::kInfo)),
         buffers_(root_, source),
         source_(source),
@@ -61,7 +71,9 @@ class ModelReader {
     const fb::TableInfo& graphInfo = isCircle() ? fb::CircleSubGraph::kInfo : fb::SubGraph::kInfo;
     for (const fb::Table& graph : root_.tables(M::subgraphs, graphInfo)) {
       model.graphs.push_back(readGraph(graph));
+      ++graphCount_;
     }
+    model.readWarnings = damagedTables_;
     require(!model.graphs.empty(), "the model has no subgraph");
     for (const fb::Table& signature : root_.tables(M::signatureDefs, fb::SignatureDef::kInfo)) {
       model.signatures.push_back(readSignature(signature));
@@ -114,18 +126,23 @@ class ModelReader {
     operatorCount_ += table.count(G::operators);
     require(operatorCount_ <= limits::kOperators,
             "the model has more than the limit of {} operators", limits::kOperators);
-    const std::vector<fb::Table> operators = table.tables(G::operators, fb::Operator::kInfo);
-    graph.nodes.reserve(operators.size());
-    for (const fb::Table& op : operators) graph.nodes.push_back(readNode(op));
-
-    const std::vector<fb::Table> tensors = table.tables(G::tensors, fb::Tensor::kInfo);
-    graph.tensors.reserve(tensors.size());
-    for (const fb::Table& tensor : tensors) {
-      throwIfCancelled(stop_);
-      const uint32_t external = isCircle() ? 0 : tensor[fb::Tensor::externalBuffer];
-      graph.tensors.push_back(readTensor(tensor, format_));
-      graph.tensors.back().data = external != 0 ? buffers_.external(external)
-                                                : buffers_.numbered(tensor[fb::Tensor::buffer]);
+    for (int64_t i = 0, count = table.count(G::operators); i < count; ++i) {
+      try {
+        graph.nodes.push_back(readNode(table.tableAt(G::operators, i, fb::Operator::kInfo)));
+      } catch (const fb::Malformed& damage) {
+        tolerate(damage, fmt::format("operator {}", i));
+        graph.nodes.push_back({.code = kMissingOp});
+      }
+    }
+    for (int64_t i = 0, count = table.count(G::tensors); i < count; ++i) {
+      try {
+        graph.tensors.push_back(
+            readTensorWithData(table.tableAt(G::tensors, i, fb::Tensor::kInfo)));
+      } catch (const fb::Malformed& damage) {
+        tolerate(damage, fmt::format("tensor {}", i));
+        graph.tensors.push_back(
+            {.type = {kUnreadableType}, .data = Buffer::unreadable(damage.what())});
+      }
     }
     for (const Node& node : graph.nodes) {
       payForUses(graph, node.inputs);
@@ -134,6 +151,22 @@ class ModelReader {
     payForUses(graph, graph.inputs);
     payForUses(graph, graph.outputs);
     return graph;
+  }
+
+  /// Throws unless the rest of the model is worth opening without this table.
+  void tolerate(const fb::Malformed& damage, const std::string& what) {
+    if (!hasWholeBuffer_ || damagedTables_.size() == kMostDamagedTables) throw damage;
+    damagedTables_.push_back(
+        fmt::format("{} of subgraph {} cannot be read: {}", what, graphCount_, damage.what()));
+  }
+
+  Tensor readTensorWithData(const fb::Table& table) {
+    throwIfCancelled(stop_);
+    const uint32_t external = isCircle() ? 0 : table[fb::Tensor::externalBuffer];
+    Tensor tensor = readTensor(table, format_);
+    tensor.data =
+        external != 0 ? buffers_.external(external) : buffers_.numbered(table[fb::Tensor::buffer]);
+    return tensor;
   }
 
   /// Checks, messages and labels go over a tensor's description at each of its uses.
@@ -207,6 +240,8 @@ class ModelReader {
             entries(S::inputs), entries(S::outputs), table.text(S::deprecatedTag)};
   }
 
+  /// Otherwise a table that seems damaged may only lie further on.
+  bool hasWholeBuffer_;
   fb::Reader reader_;
   fb::Table root_;
   BufferReader buffers_;
@@ -216,13 +251,15 @@ class ModelReader {
   int64_t unclaimedBytes_;
   std::vector<fb::Table> codes_;
   int64_t operatorCount_ = 0;
+  int64_t graphCount_ = 0;
+  std::vector<std::string> damagedTables_;
   std::string bytecodeProblem_;
 };
 
 /// Nothing says where the FlatBuffer ends and appended buffers begin, so this hands `read` a
 /// growing head of the file until the tables fit in it.
 auto readFromHead(const ByteSource& source, int64_t firstSize, const auto& read) {
-  const int64_t most = std::min<int64_t>(source.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  const int64_t most = longestHead(source);
   for (int64_t size = firstSize;; size *= 4) {
     try {
       return read(source.head(std::min(size, most)));

@@ -1,6 +1,7 @@
 #include "core/ops/evaluation.h"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "core/base/text.h"
 #include "core/ops/kit/float_path.h"
@@ -46,6 +47,9 @@ void applyDeclaration(TensorType& inferred, const TensorType& declared) {
 
 bool mustRescale(const OpView& op) {
   if (!op.definition().has(Trait::MovesData) || !changesEncoding(op)) return false;
+  // Rescaling goes through float32, which would round wider integers.
+  if (op.output().isQuantized() && rangeOf(op.output().dtype).highest > 1 << FLT_MANT_DIG)
+    return false;
   for (int i = 0; i < op.inputCount(); ++i) {
     const bool isData = op.holdsNumbers(i) && op.input(i).isQuantized();
     if (isData && (op.input(i).dtype != op.output().dtype || op.input(i).isPerChannel()))
@@ -62,7 +66,10 @@ Kernel kernelFor(const OpView& op) {
 }  // namespace
 
 void checkOperands(const Graph& graph, const Node& node) {
-  require(node.code != kMissingOp, "it names an operator code that the file does not list");
+  require(node.code != kMissingOp, "{}",
+          node.inputs.empty() && node.outputs.empty()
+              ? "its table is damaged"
+              : "it names an operator code that the file does not list");
   const OpEntry& entry = operatorOf(node);
   checkList(graph, node.inputs, entry.inputRoles, "input",
             [&](size_t i) { return entry.inputRole(i); });
