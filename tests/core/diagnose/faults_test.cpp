@@ -397,7 +397,7 @@ TEST(Check, FindsFaultsInTheFile) {
   EXPECT_EQ(edited(sound, [](Graph& g) { g.outputs = g.nodes[0].outputs; }), "dead@1 ");
   EXPECT_EQ(edited(sound, [](Graph& g) { g.tensors.back().type.shape = {3}; }), "shape@1 ");
   EXPECT_EQ(edited(sound, [](Graph& g) { g.nodes[1].code = Op::Custom; }),
-            "no_kernel@1 run_failed@1 ");
+            "no_kernel@1 target@1 run_failed@1 ");
   EXPECT_TRUE(edited(chain(true, "a"), [](Graph& g) {
                 g.tensors.back().type.quantization = perTensorQuantization(0, 0);
               }).starts_with("scale@5! "));
