@@ -43,7 +43,8 @@ ComparisonTable overviewOf(const Comparison& comparison) {
   const ComparisonTable matches = matchTable(comparison);
   table.columns.pop_back();
   std::erase_if(table.columns, [](const ComparisonTable::Column& column) {
-    return column.title == "Cosine" || column.title.ends_with("error");
+    return column.measure == Measure::Cosine || column.measure == Measure::MaxError ||
+           column.measure == Measure::MeanError;
   });
   table.columns.insert(table.columns.end(), matches.columns.end() - 2, matches.columns.end());
   return table;

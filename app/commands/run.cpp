@@ -31,8 +31,9 @@ class Outputs {
   /// `path` is empty if nothing is written.
   Outputs(const TrialSetup& setup, std::string path, bool isJson)
       : path_(std::move(path)), isJson_(isJson) {
+    if (formatByName(path_) == DataFormat::Hdf5) hdf5_.emplace(path_);
     if (!setup.records->isCollection() || setup.record) return;
-    const bool writesStack = !path_.empty() && !isByRecord();
+    const bool writesStack = !path_.empty() && !hdf5_;
     stack_.emplace(setup.records->size(),
                    writesStack ? OutputStack::Keeps::Values : OutputStack::Keeps::Types);
   }
@@ -40,14 +41,14 @@ class Outputs {
   void add(RecordResult record) {
     if (!record.name.empty()) names_.push_back(record.name);
     if (!isJson_) describe(record);
-    if (stack_) stack_->add(record.outputs);
-    if (!stack_ || isByRecord()) records_.push_back(std::move(record.outputs));
+    if (hdf5_) hdf5_->add(record.outputs);
+    if (stack_) return stack_->add(record.outputs);
+    single_ = std::move(record.outputs);
   }
 
   void write() {
-    if (path_.empty()) return;
-    isByRecord() ? writeHdf5Records(path_, records_)
-                 : exportValues(path_, stack_ ? stack_->values() : records_[0]);
+    if (hdf5_) return std::move(*hdf5_).save();
+    if (!path_.empty()) exportValues(path_, stack_ ? stack_->values() : single_);
   }
 
   const std::string& text() const { return text_; }
@@ -61,15 +62,12 @@ class Outputs {
     if (stack_) {
       for (const OutputStack::Entry& entry : stack_->entries()) add(entry.name, entry.type);
     } else {
-      for (const auto& [name, value] : records_[0]) add(name, value.type());
+      for (const auto& [name, value] : single_) add(name, value.type());
     }
     return types;
   }
 
  private:
-  /// HDF5 has a place for each record, so they need no stacking.
-  bool isByRecord() const { return formatByName(path_) == DataFormat::Hdf5; }
-
   void describe(const RecordResult& record) {
     const std::string prefix = record.name.empty() ? "" : printable(record.name) + ": ";
     for (const auto& [name, value] : record.outputs) {
@@ -81,7 +79,9 @@ class Outputs {
   std::string path_;
   bool isJson_;
   std::optional<OutputStack> stack_;
-  std::vector<std::vector<NamedValue>> records_;
+  std::vector<NamedValue> single_;
+  /// HDF5 has a place for each record, so they need no stacking.
+  std::optional<Hdf5Writer> hdf5_;
   std::vector<std::string> names_;
   std::string text_;
 };

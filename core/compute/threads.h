@@ -7,7 +7,7 @@
 namespace cs {
 
 /// Calls `task` with each index below `count`, on up to `threads` threads, the caller's included.
-/// Tasks must not throw. While the shared workers are busy, the caller does all the work itself.
+/// While the workers are busy, the caller does it all. A task's error is thrown once all are idle.
 void parallelFor(int64_t count, int threads, FunctionRef<void(int64_t)> task);
 
 /// Elementwise work is shared out in pieces of this many elements.

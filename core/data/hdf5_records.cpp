@@ -3,7 +3,9 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "core/base/atomic_file.h"
@@ -198,29 +200,94 @@ Handle makeGroup(hid_t parent, const std::string& name) {
   return {H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), kUnwritable};
 }
 
-/// The library cannot write to a descriptor, so the file is made in memory.
-std::string imageOf(const std::vector<std::vector<NamedValue>>& records) {
-  const auto lock = lockLibrary();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS), kUnwritable);
-  H5Pset_fapl_core(access, 1 << 20, false);
-  // It would first read a file of that name, which this one cannot be.
-  const Handle file(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access), kUnwritable);
-  const Handle values = makeGroup(file, "value");
-  for (size_t record = 0; record < records.size(); ++record) {
-    const Handle group = makeGroup(values, std::to_string(record));
-    for (size_t i = 0; i < records[record].size(); ++i) writeArray(group, i, records[record][i]);
+/// Memory for a file, which the library fills and resizes but leaves to us when it closes the file.
+class FileMemory {
+ public:
+  FileMemory() = default;
+  ~FileMemory() { std::free(data_); }
+  FileMemory(const FileMemory&) = delete;
+  FileMemory& operator=(const FileMemory&) = delete;
+
+  const char* data() const { return static_cast<const char*>(data_); }
+
+  /// Negative on failure.
+  hid_t createFile() {
+    H5FD_file_image_callbacks_t callbacks{};
+    callbacks.image_realloc = resize;
+    callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) { return 0; };
+    callbacks.udata_copy = [](void* self) { return self; };
+    callbacks.udata_free = [](void*) { return 0; };
+    callbacks.udata = this;
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS), kUnwritable);
+    H5Pset_fapl_core(access, 1 << 20, false);
+    H5Pset_file_image_callbacks(access, &callbacks);
+    // It would first read a file of that name, which this one cannot be. No two open ones share it.
+    const std::string name = fmt::format("/dev/null/{}", static_cast<const void*>(this));
+    return H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
   }
-  H5Fflush(file, H5F_SCOPE_GLOBAL);
-  std::string image(std::max<ssize_t>(0, H5Fget_file_image(file, nullptr, 0)), '\0');
-  require(H5Fget_file_image(file, image.data(), image.size()) > 0, "{}", kUnwritable);
-  return image;
-}
+
+ private:
+  static void* resize(void* old, size_t size, H5FD_file_image_op_t /*operation*/, void* self) {
+    void* resized = std::realloc(old, size);
+    if (resized) static_cast<FileMemory*>(self)->data_ = resized;
+    return resized;
+  }
+
+  void* data_ = nullptr;
+};
 
 }  // namespace
 
+/// The library cannot write to a descriptor, so the file is made in memory. All of it needs the
+/// lock.
+class Hdf5Writer::Image {
+ public:
+  Image() : file_(std::in_place, memory_.createFile(), kUnwritable) { makeGroup(*file_, "value"); }
+
+  void add(const std::vector<NamedValue>& record) {
+    const Handle group = makeGroup(*file_, fmt::format("value/{}", records_++));
+    for (size_t i = 0; i < record.size(); ++i) writeArray(group, i, record[i]);
+  }
+
+  std::string_view close() {
+    const bool isFlushed = H5Fflush(*file_, H5F_SCOPE_GLOBAL) >= 0;
+    const ssize_t size = H5Fget_file_image(*file_, nullptr, 0);
+    require(isFlushed && size > 0, "{}", kUnwritable);
+    file_.reset();
+    return {memory_.data(), static_cast<size_t>(size)};
+  }
+
+ private:
+  FileMemory memory_;
+  std::optional<Handle> file_;
+  int64_t records_ = 0;
+};
+
+Hdf5Writer::Hdf5Writer(std::string path) : path_(std::move(path)) {
+  const auto lock = lockLibrary();
+  image_ = withContext(path_, [] { return std::make_unique<Image>(); });
+}
+
+Hdf5Writer::~Hdf5Writer() {
+  const auto lock = lockLibrary();
+  image_.reset();
+}
+
+void Hdf5Writer::add(const std::vector<NamedValue>& record) {
+  const auto lock = lockLibrary();
+  withContext(path_, [&] { image_->add(record); });
+}
+
+void Hdf5Writer::save() && {
+  const auto lock = lockLibrary();
+  writeFile(path_, [&](AtomicFile& file) { file.write(image_->close()); });
+}
+
 void writeHdf5Records(const std::string& path,
                       const std::vector<std::vector<NamedValue>>& records) {
-  writeFile(path, [&](AtomicFile& file) { file.write(imageOf(records)); });
+  Hdf5Writer writer(path);
+  for (const std::vector<NamedValue>& record : records) writer.add(record);
+  std::move(writer).save();
 }
 
 DataSetPtr openHdf5Records(const std::string& path) { return std::make_shared<Hdf5Records>(path); }

@@ -9,8 +9,24 @@ namespace cs {
 /// attribute "rawData". Each record's data are named arr_0, arr_1 and so on.
 DataSetPtr openHdf5Records(const std::string& path);
 
-/// In that layout, with each array's name as its attribute "name". The file is replaced atomically,
-/// and errors name it.
+/// Writes that layout, with each array's name as its attribute "name". It copies each record as it
+/// comes, and holds the file in memory once. Errors name the file.
+class Hdf5Writer {
+ public:
+  explicit Hdf5Writer(std::string path);
+  ~Hdf5Writer();
+
+  void add(const std::vector<NamedValue>& record);
+  /// Replaces the file atomically.
+  void save() &&;
+
+ private:
+  class Image;
+
+  std::string path_;
+  std::unique_ptr<Image> image_;
+};
+
 void writeHdf5Records(const std::string& path, const std::vector<std::vector<NamedValue>>& records);
 
 }  // namespace cs

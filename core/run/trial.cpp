@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -122,30 +123,35 @@ void Trial::conclude(const Conclusion& conclusion, int64_t position) {
 }
 
 void Trial::run(Work work) {
-  const int64_t inTurn = lanes_ > 1 ? 1 : size();
-  for (int64_t position = 0; position < inTurn && !hasEnded_; ++position)
+  for (int64_t position = 0; position < size() && !hasEnded_; ++position) {
+    if (position == 1 && lanes_ > 1 && runInLanes(work)) return;
     conclude(begin(work, 0, position), position);
-  if (lanes_ > 1 && !hasEnded_) runInLanes(work);
+  }
 }
 
-void Trial::runInLanes(Work work) {
+bool Trial::runInLanes(Work work) {
   Conveyor conveyor(1, size(), 2 * lanes_);
-  // However this is left, the lanes are stopped and then joined.
+  const auto serve = [&](size_t lane) {
+    while (const std::optional<int64_t> position = conveyor.claim(setup_.stop))
+      conveyor.deliver(*position, begin(work, lane, *position));
+  };
   std::vector<std::jthread> threads;
+  threads.reserve(lanes_);
   try {
-    for (size_t lane = 0; lane < lanes_; ++lane) {
-      threads.emplace_back([&, lane] {
-        while (const std::optional<int64_t> position = conveyor.claim(setup_.stop))
-          conveyor.deliver(*position, begin(work, lane, *position));
-      });
+    try {
+      while (threads.size() < lanes_) threads.emplace_back(serve, threads.size());
+    } catch (const std::system_error&) {
+      if (threads.empty()) return false;
     }
     for (int64_t position = 1; position < size() && !hasEnded_; ++position)
       conclude(conveyor.take(setup_.stop), position);
   } catch (...) {
+    // The lanes must stop before they can be joined.
     stop_.request_stop();
     throw;
   }
   if (hasEnded_) stop_.request_stop();
+  return true;
 }
 
 }  // namespace cs

@@ -43,7 +43,8 @@ class Trial {
  private:
   Conclusion begin(Work work, size_t lane, int64_t position);
   void conclude(const Conclusion& conclusion, int64_t position);
-  void runInLanes(Work work);
+  /// All records but the first. False if no thread can be started.
+  bool runInLanes(Work work);
 
   ModelPtr model_;
   TrialSetup setup_;

@@ -54,6 +54,7 @@ void addMeasures(ComparisonTable& table, const std::function<Subject(size_t)>& s
                                const Subject subject = subjectOf(row);
                                return measureCell(subject.compared.local, measure, subject.channel);
                              }});
+    table.columns.back().measure = measure;
     if (measure != Measure::Sqnr) continue;
     table.columns.push_back(
         {"Total dB", "SQNR in a plain run, where errors accumulate", true, [=](size_t row) {

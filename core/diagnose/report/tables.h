@@ -19,6 +19,8 @@ struct ComparisonTable {
     std::string help;
     bool isNumber;
     std::function<Cell(size_t row)> cell;
+    /// What it shows of the local error, if that is what it shows.
+    std::optional<Measure> measure{};
   };
   struct Row {
     /// kNoTensor for a row that is about no tensor of the model.
