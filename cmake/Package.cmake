@@ -18,7 +18,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
        "python3 (>= 3.${Python_VERSION_MINOR}~)" "python3 (<< 3.${next_minor})" python3-numpy
-       qt6-qpa-plugins fonts-dejavu-core)
+       python3-pil qt6-qpa-plugins fonts-dejavu-core)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "hicolor-icon-theme, qt6-wayland, shared-mime-info")
 
 # They compile the Python package, and remove the compiled files with it.

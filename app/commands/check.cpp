@@ -1,29 +1,14 @@
+#include <fmt/core.h>
+
 #include "app/commands/commands.h"
-#include "app/commands/json.h"
 #include "app/commands/progress.h"
 #include "app/commands/run_arguments.h"
 #include "app/commands/target_option.h"
-#include "core/diagnose/check/model_check.h"
+#include "core/diagnose/report/check_report.h"
 #include "core/format/model_file.h"
 
 namespace cs {
 namespace {
-
-void printAsJson(const Model& model, const CheckResult& result) {
-  Json findings = Json::array();
-  for (const Finding& finding : result.findings) {
-    Json figures = Json::object();
-    for (const auto& [name, value] : finding.figures) figures[std::string(name)] = value;
-    findings.push_back({{"kind", nameOf(finding.kind)},
-                        {"severity", nameOf(finding.severity)},
-                        {"subgraph", finding.node ? Json(finding.node->graph) : Json()},
-                        {"operator", finding.node ? Json(finding.node->node) : Json()},
-                        {"tensor", finding.tensor == kNoTensor ? Json() : Json(finding.tensor)},
-                        {"figures", figures},
-                        {"message", finding.message(model)}});
-  }
-  printJson({{"findings", findings}});
-}
 
 void print(const Model& model, const CheckResult& result) {
   for (const Finding& finding : result.findings)
@@ -53,7 +38,7 @@ class Check : public Command {
     run_.endHooks();
     progress.finish();
     printNotices(result.notices);
-    isJson_ ? printAsJson(facts.model(), result) : print(facts.model(), result);
+    isJson_ ? fmt::print("{}", checkAsJson(facts.model(), result)) : print(facts.model(), result);
     return result.hasFault() ? kFoundFault : 0;
   }
 

@@ -3,7 +3,9 @@
 #include "app/commands/target_option.h"
 #include "core/analysis/model_summary.h"
 #include "core/analysis/quantization_scheme.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/report/memory_report.h"
 #include "core/format/model_file.h"
 
 namespace cs {
@@ -142,12 +144,19 @@ void printObstacles(const Model& model, const std::vector<Obstacle>& obstacles) 
   if (obstacles.empty()) fmt::print("  The target has a kernel for every valid operator.\n");
 }
 
+void printMemory(const Model& model, const MemoryPlan& plan) {
+  fmt::print("\nMemory\n");
+  for (const std::string& line : memoryAsLines(model, 0, plan))
+    fmt::print("  {}\n", printable(line));
+}
+
 class Info : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.example("info model.tflite --nodes");
     arguments.required("MODEL", path_, "The model");
     arguments.flag("--nodes", listsNodes_, "Add a summary of every operator");
+    arguments.flag("--memory", plansMemory_, "Add the memory that the activations take");
     target_.declare(arguments, "Add what this runtime cannot run");
     arguments.flag("--json", isJson_, "Print JSON");
   }
@@ -155,14 +164,18 @@ class Info : public Command {
   int run() override {
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
     const std::optional<Target> target = target_.value();
+    std::optional<MemoryPlan> plan;
+    if (plansMemory_) plan = withContext(path_, [&] { return planMemory(facts, 0); });
     if (isJson_) {
       Json json = modelAsJson(facts);
       if (target) json["obstacles"] = toJson(obstaclesTo(*target, facts.model()));
+      if (plan) json["memory"] = Json::parse(memoryAsJson(facts.model(), 0, *plan));
       if (listsNodes_) json["nodes"] = nodesAsJson(facts);
       printJson(json);
     } else {
       fmt::print("{}", formatModelSummary(facts));
       if (target) printObstacles(facts.model(), obstaclesTo(*target, facts.model()));
+      if (plan) printMemory(facts.model(), *plan);
       if (listsNodes_) printNodes(facts);
     }
     return 0;
@@ -172,6 +185,7 @@ class Info : public Command {
   std::string path_;
   TargetOption target_;
   bool listsNodes_ = false;
+  bool plansMemory_ = false;
   bool isJson_ = false;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/python/runtime.h"
 
 // The native module `_circlescope`, which _circlescope.pyi describes. It is kept thin, since
@@ -24,5 +26,19 @@ void bindTargets(py::module_& module);
 
 /// The scales, the zero points and the axis, as stored.
 py::tuple quantizationOf(const TensorType& type);
+
+/// The meaning of the word that a user gave for `parameter`. Throws, with the words, if it has
+/// none.
+template <class Meaning>
+Meaning choose(std::string_view parameter, const py::handle& word,
+               std::initializer_list<std::pair<std::string_view, Meaning>> meanings) {
+  const std::string given = utf8Of(py::str(word));
+  std::vector<std::string> words;
+  for (const auto& [each, meaning] : meanings) {
+    if (each == given) return meaning;
+    words.emplace_back(each);
+  }
+  fail("{} is one of {}, not '{}'", parameter, join(words), given);
+}
 
 }  // namespace cs

@@ -18,9 +18,37 @@ struct SessionHandle {
   std::thread::id thread{};
 };
 
+/// The session, for one call. It keeps other threads out, also while the GIL is released.
+class SessionUse {
+ public:
+  explicit SessionUse(SessionHandle& handle);
+  SessionUse(const SessionUse&) = delete;
+  SessionUse& operator=(const SessionUse&) = delete;
+  ~SessionUse() { handle_.thread = previous_; }
+
+  Session* operator->() const { return handle_.session; }
+  Session& operator*() const { return *handle_.session; }
+
+  /// In the command line's words, to stderr or the window's console.
+  void printNotices(const std::vector<std::string>& notices) const;
+
+ private:
+  SessionHandle& handle_;
+  std::thread::id previous_;
+};
+
 /// Scripting whose output goes where `caller` sends it.
 std::unique_ptr<Scripting> makePythonWith(std::shared_ptr<PythonCaller> caller);
 
+using SessionClass = py::class_<SessionHandle>;
+
+/// It calls the others, each of which adds the methods of one job.
 void bindSessions(py::module_& module);
+void bindFiles(SessionClass& sessions);
+void bindSetup(SessionClass& sessions);
+void bindRuns(SessionClass& sessions);
+void bindEdits(py::module_& module, SessionClass& sessions);
+void bindAnalysis(SessionClass& sessions);
+void bindDiagnosis(py::module_& module, SessionClass& sessions);
 
 }  // namespace cs

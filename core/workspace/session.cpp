@@ -72,6 +72,8 @@ std::vector<std::string> Session::save(const std::string& path, const SaveOption
   SavePlan plan = planSave(facts().model(), path, options);
   carryOut(plan);
   markSaved(state_.facts(), path);
+  if (const std::string remark = remarkOnOrigins(plan); !remark.empty())
+    plan.notices.push_back(remark + "; origins=False leaves them out");
   return std::move(plan.notices);
 }
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from examples import F32, INT8, LAYERS, MATMUL
 
@@ -58,3 +60,21 @@ def test_an_operator_without_a_kernel_is_only_a_warning(cli, no_kernel):
     assert info["operators"]["CUSTOM:Absent"] == 1
     assert info["problems"] == []
     assert [warning["operator"] for warning in info["warnings"]] == [11]
+
+
+@pytest.mark.parametrize(("model", "element_size"), [(F32, 4), (INT8, 1)])
+def test_memory_peaks_where_the_first_block_holds_three_feature_maps(cli, model, element_size):
+    memory = cli.json("info", model, "--memory")["memory"]
+    feature_map = 8 * 8 * 8 * element_size
+    assert memory["peak_bytes"] == memory["arena_bytes"] == 3 * feature_map
+    assert memory["peak_operator"] == LAYERS.index("block1/conv2")
+    assert memory["steps"][0] == {"operator": 0, "live_bytes": 8 * 8 * element_size + feature_map}
+    (stem,) = [block for block in memory["blocks"] if block["name"] == "stem/conv"]
+    assert (stem["first_step"], stem["last_step"]) == (0, LAYERS.index("block1/add"))
+    assert (memory["stored_arena_bytes"], memory["is_estimate"]) == (None, False)
+
+
+def test_memory_as_text(cli):
+    text = cli("info", F32, "--memory").stdout.partition("\nMemory\n")[2]
+    assert re.match(r"  Peak: 6(\.0+)? KiB at operator 2 \(CONV_2D\)\n    stem/conv: 2", text)
+    assert "Greedy arena: 6" in text

@@ -227,5 +227,5 @@ def test_the_stub_lists_what_the_native_module_has():
     source = (Path(SITE) / "_circlescope.pyi").read_text()
     exec("from __future__ import annotations\n" + source, stub)
     assert public(native) == {name for name in stub if name[0] != "_"} - {"Any", "annotations"}
-    for name in ["Model", "Session", "Value"]:
+    for name in ["Comparison", "Model", "Session", "Value"]:
         assert public(getattr(native, name)) == public(stub[name])

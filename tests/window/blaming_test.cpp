@@ -148,6 +148,16 @@ TEST_F(Blaming, TheConsolesArraysAreComparedAndChecked) {
               HasSubstr("(DIV)"));
 }
 
+TEST_F(Blaming, TheConsolesComparisonShowsInThePanel) {
+  drop(resource("examples/digits_int8_broken.tflite"));
+  perform(document, [](Session& session) {
+    runInConsole(session, "model.compare('" + resource("examples/digits_f32.tflite") + "')");
+  });
+  click(find<QWidget>(window, "compare button"));
+  EXPECT_THAT(textOf("culprit"), HasSubstr("The culprit is operator 5 (CONV_2D)"));
+  EXPECT_EQ(selected().node, 5);
+}
+
 TEST_F(Blaming, AModelWithAPythonKernelIsComparedCheckedAndVerified) {
   Model model = *makeFloatChain();
   saveModel(model, folder / "plain.tflite");

@@ -1,11 +1,10 @@
-#include <nlohmann/json.hpp>
+#include <cmath>
 
 #include "core/diagnose/report/formats.h"
+#include "core/diagnose/report/json_text.h"
 
 namespace cs {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
@@ -73,8 +72,7 @@ std::string comparisonAsJson(const Comparison& comparison, Detail detail) {
       {"tensors", std::move(tensors)},
       {"unmatched",
        {{"model", comparison.unmatched}, {"reference", comparison.unmatchedReference}}}};
-  // Bytes of a name that are not UTF-8 become U+FFFD.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return formatJson(json);
 }
 
 }  // namespace cs

@@ -8,27 +8,49 @@ The same API serves hook scripts and the window's console.
 
 from _circlescope import Error
 
+from ._analysis import ArithmeticStep, MemoryBlock, MemoryPlan, MemoryStep
+from ._comparison import ComparedTensor, Comparison, Measures, Unmatched, WhatIf, WhatIfOutput
+from ._diagnosis import Check, Finding, SerialLog, Verdict, Verification
+from ._editing import passes
 from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
 from ._hooks import Hook, after, before, kernel, on_run_end, on_run_start
-from ._model import Model, load, passes
+from ._model import Model, load, open_workspace
 from ._running import RunningOperator
+from ._setup import RunOptions
 
 __all__ = [
+    "ArithmeticStep",
+    "Check",
+    "ComparedTensor",
+    "Comparison",
     "Error",
+    "Finding",
     "Hook",
+    "Measures",
+    "MemoryBlock",
+    "MemoryPlan",
+    "MemoryStep",
     "Model",
     "Obstacle",
     "Operator",
     "Quantization",
+    "RunOptions",
     "RunningOperator",
+    "SerialLog",
     "Signature",
     "Subgraph",
     "Tensor",
+    "Unmatched",
+    "Verdict",
+    "Verification",
+    "WhatIf",
+    "WhatIfOutput",
     "after",
     "before",
     "kernel",
     "load",
     "on_run_end",
     "on_run_start",
+    "open_workspace",
     "passes",
 ]

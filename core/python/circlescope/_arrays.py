@@ -1,12 +1,14 @@
 """Between the core's values and NumPy's arrays."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import _circlescope
 import numpy as np
 
 Array = np.ndarray[Any, np.dtype[Any]]
+Numbers = float | Sequence[float] | Array
 
 
 def array_of(value: _circlescope.Value) -> Array:
@@ -24,3 +26,8 @@ def value_of(data: object) -> _circlescope.Value:
     file = io.BytesIO()
     np.save(file, array)
     return _circlescope.Value(file.getvalue())
+
+
+def text_of(numbers: Numbers) -> str:
+    """As a user types them in the window or on the command line: "1,224,224,3"."""
+    return ",".join(map(str, np.ravel(numbers).tolist()))

@@ -8,6 +8,7 @@
 #include "core/format/model_file.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
+#include "tests/support/sample_models.h"
 #include "tests/support/temp_folder.h"
 
 // Scripts in a session like the window's. tests/cli has the API itself.
@@ -275,6 +276,13 @@ TEST_F(ScriptingTest, DetachingClosesTheFilesThatAScriptLeftOpen) {
   move();
   session_.attachHooks("");
   EXPECT_EQ(contentOf(folder_ / "Probe.py.log"), "abc");
+}
+
+TEST_F(ScriptingTest, TheConsoleKeepsTheStateAcrossNewInputs) {
+  session_.open(makeAccumulator());
+  console("def total(x, keeps): return model.run([[x]], keep_state=keeps)[1].item()");
+  EXPECT_EQ(console("total(1., False), total(20., True), total(3., True), total(4., False)"),
+            "(101.0, 121.0, 124.0, 104.0)\n");
 }
 
 }  // namespace

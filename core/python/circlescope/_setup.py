@@ -1,0 +1,93 @@
+"""What a model's runs are given: a signature, inputs and options."""
+
+import os
+from typing import Literal, NamedTuple
+
+from ._arrays import Numbers, text_of, value_of
+from ._opened import Opened
+
+Rounding = Literal["double", "single"]
+Conventions = Literal["model", "tflite", "circle"]
+Order = Literal["stored", "depth-first"]
+
+
+class RunOptions(NamedTuple):
+    """As the flags of `circlescope run`, and the window's history budget in bytes."""
+
+    rounding: Rounding
+    conventions: Conventions
+    order: Order
+    threads: int
+    max_steps: int
+    history_budget: int
+
+
+class Setup(Opened):
+    def set_signature(self, key: str) -> None:
+        """Makes runs start in that signature's subgraph, or with "" in subgraph 0."""
+        self._session.set_signature(key)
+
+    def set_inputs(
+        self,
+        *inputs: object,
+        sequence: bool = False,
+        resize: Literal["", "stretch", "crop", "pad"] = "",
+        channels: Literal["", "rgb", "bgr"] = "",
+        mean: Numbers = (),
+        std: Numbers = (),
+    ) -> None:
+        """Chooses what runs are given from now on. Without any, seeded random values.
+
+        `inputs` are arrays in the order of `self.inputs`, or else files as for `--input`. Floats
+        are quantized for a quantized input, and a missing batch axis is added. The options are
+        the command line's. The last four are for pictures, and by default follow the model.
+        """
+        files = [os.fsencode(item) for item in inputs if isinstance(item, str | os.PathLike)]
+        image = {"resize": resize, "channels": channels, "mean": text_of(mean), "std": text_of(std)}
+        if len(files) == len(inputs):
+            self._session.set_files(files, image, sequence)
+        elif files:
+            raise TypeError("the inputs must be all arrays or all files")
+        elif sequence or any(image.values()):
+            raise TypeError("the options are for files, not for arrays")
+        else:
+            self._session.set_arrays([value_of(data) for data in inputs])
+
+    @property
+    def input_notices(self) -> list[str]:
+        """What was done to the inputs to make them fit."""
+        return self._session.records()[2]
+
+    @property
+    def record_count(self) -> int:
+        """How many records the inputs have: more than one for a data set or a sequence."""
+        return max(self._session.records()[1], 1)
+
+    @property
+    def record(self) -> int:
+        """The record that a run takes, from 0."""
+        return self._session.records()[0]
+
+    def select_record(self, record: int) -> None:
+        """Makes runs take that record."""
+        self._session.select_record(record)
+
+    @property
+    def run_options(self) -> RunOptions:
+        """They hold for runs, comparisons and checks alike."""
+        return RunOptions(*self._session.run_options())
+
+    def set_run_options(
+        self,
+        *,
+        rounding: Rounding | None = None,
+        conventions: Conventions | None = None,
+        order: Order | None = None,
+        threads: int | None = None,
+        max_steps: int | None = None,
+        history_budget: int | None = None,
+    ) -> None:
+        """Changes those of `run_options` that are given. All but the budget end the run."""
+        given = (rounding, conventions, order, threads, max_steps, history_budget)
+        pairs = zip(given, self.run_options, strict=True)
+        self._session.set_run_options(*(old if new is None else new for new, old in pairs))

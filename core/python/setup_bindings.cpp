@@ -1,0 +1,87 @@
+// What a session's runs are given: a signature, inputs and options.
+
+#include "core/inputs/input_words.h"
+#include "core/python/bindings.h"
+#include "core/python/session_handle.h"
+
+namespace cs {
+namespace {
+
+void setArrays(SessionHandle& handle, const py::list& values) {
+  std::vector<Value> arrays;
+  for (const py::handle value : values) arrays.push_back(value.cast<Value>());
+  SessionUse(handle)->setInputValues(arrays);
+}
+
+void setFiles(SessionHandle& handle, const py::list& files, const py::dict& image,
+              bool isSequence) {
+  const SessionUse session(handle);
+  InputRequest request{.image = parseImageOptions({.resize = utf8Of(image["resize"]),
+                                                   .channels = utf8Of(image["channels"]),
+                                                   .mean = utf8Of(image["mean"]),
+                                                   .deviation = utf8Of(image["std"])}),
+                       .isSequence = isSequence};
+  for (const py::handle file : files)
+    request.sources.push_back(parseInputSource(file.cast<std::string>()));
+  const py::gil_scoped_release unlocked;
+  session->setInputs(std::move(request));
+}
+
+void selectRecord(SessionHandle& handle, int64_t record) {
+  const SessionUse session(handle);
+  const py::gil_scoped_release unlocked;
+  session->selectRecord(record);
+}
+
+py::tuple recordsOf(SessionHandle& handle) {
+  const InputState& inputs = SessionUse(handle)->state().inputs;
+  py::list notices;
+  for (const std::string& notice : inputs.notices) notices.append(toPython(notice));
+  return py::make_tuple(inputs.record, inputs.recordCount, notices);
+}
+
+py::tuple runOptionsOf(SessionHandle& handle) {
+  const SessionState& state = SessionUse(handle)->state();
+  const RunOptions& options = state.options;
+  return py::make_tuple(options.rounding == Rounding::Double ? "double" : "single",
+                        options.conventions ? nameOf(*options.conventions) : "model",
+                        options.order == Order::Stored ? "stored" : "depth-first", options.threads,
+                        options.stepLimit, state.historyBudget);
+}
+
+void setRunOptions(SessionHandle& handle, const py::str& rounding, const py::str& conventions,
+                   const py::str& order, int threads, int64_t stepLimit, int64_t historyBudget) {
+  constexpr int kMostThreads = 256;
+  require(threads >= 1 && threads <= kMostThreads, "threads is from 1 to {}, not {}", kMostThreads,
+          threads);
+  require(stepLimit >= 1, "max_steps is at least 1, not {}", stepLimit);
+  require(historyBudget >= 0, "history_budget is at least 0, not {}", historyBudget);
+  const SessionUse session(handle);
+  session->setOptions(
+      {.conventions = choose<std::optional<Format>>(
+           "conventions", conventions,
+           {{"model", std::nullopt}, {"tflite", Format::Tflite}, {"circle", Format::Circle}}),
+       .rounding = choose<Rounding>("rounding", rounding,
+                                    {{"double", Rounding::Double}, {"single", Rounding::Single}}),
+       .threads = threads,
+       .order = choose<Order>("order", order,
+                              {{"stored", Order::Stored}, {"depth-first", Order::DepthFirst}}),
+       .stepLimit = stepLimit});
+  session->setHistoryBudget(historyBudget);
+}
+
+}  // namespace
+
+void bindSetup(SessionClass& sessions) {
+  sessions.def("set_arrays", &setArrays)
+      .def("set_files", &setFiles)
+      .def("select_record", &selectRecord)
+      .def("records", &recordsOf)
+      .def("run_options", &runOptionsOf)
+      .def("set_run_options", &setRunOptions)
+      .def("set_signature", [](SessionHandle& handle, const py::str& key) {
+        SessionUse(handle)->setSignature(utf8Of(key));
+      });
+}
+
+}  // namespace cs
