@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/cancel.h"
 #include "core/base/error.h"
 #include "core/base/scoped_value.h"
 #include "core/base/text.h"
@@ -14,12 +13,12 @@
 #include "core/diagnose/report/tables.h"
 #include "core/ops/registry.h"
 #include "core/run/trial_setup.h"
+#include "core/workspace/inquiring.h"
 #include "core/workspace/session.h"
 
 namespace cs {
 namespace {
 
-using Delivery = Inquiry::Delivery;
 using CheckPtr = std::shared_ptr<const CheckResult>;
 using VerdictPtr = std::shared_ptr<const Verdict>;
 
@@ -81,62 +80,6 @@ void publishNoise(Session& session, const Comparison& comparison) {
                        noises[node]});
     }
   }
-}
-
-// Inquiries.
-
-/// Cancels the inquiry, whose delivery then finds that it is no longer awaited.
-void withdraw(ProgressPtr& progress) {
-  if (progress) std::exchange(progress, nullptr)->stop.request_stop();
-}
-
-template <class Result>
-void forget(Answer<Result>& answer) {
-  withdraw(answer.progress);
-  answer = {};
-}
-
-void renew(ProgressPtr& progress) {
-  withdraw(progress);
-  progress = std::make_shared<InquiryProgress>();
-}
-
-TrialSetup watched(TrialSetup setup, const ProgressPtr& progress) {
-  setup.stop = progress->stop.get_token();
-  setup.progress = [progress](int64_t done, int64_t total) {
-    progress->total = total;
-    progress->done = done;
-  };
-  return setup;
-}
-
-/// How the result of an inquiry, or its failure, gets into the session's state.
-struct Mailbox {
-  /// Holds the inquiry's progress for as long as its answer is awaited. It is in the session.
-  ProgressPtr* awaited;
-  /// With no message if it was cancelled.
-  std::function<void(std::optional<std::string>)> fail;
-};
-
-/// `work` returns what to do on the session's thread. It finds the inquiry's progress in `box`.
-Inquiry makeInquiry(std::string title, bool runsPython, const Mailbox& box,
-                    std::function<std::function<void()>()> work) {
-  const ProgressPtr progress = *box.awaited;
-  const auto guarded = [box, progress, work = std::move(work)]() -> Delivery {
-    std::function<void()> store;
-    try {
-      throwIfCancelled(progress->stop.get_token());
-      store = work();
-    } catch (const std::exception& error) {
-      store = [box, message = messageOf(error)] { box.fail(message); };
-    }
-    return [box, progress, store](Session&) {
-      if (*box.awaited != progress) return;
-      *box.awaited = nullptr;
-      progress->stop.stop_requested() ? box.fail(std::nullopt) : store();
-    };
-  };
-  return {std::move(title), runsPython, progress, guarded};
 }
 
 TrialSetup setupOf(const SessionState& state) {

@@ -36,6 +36,7 @@ void Session::setOptions(const RunOptions& options) {
   program_.reset();
   RunOptions sameResults = std::exchange(state_.options, options);
   sameResults.threads = options.threads;
+  sameResults.stepLimit = options.stepLimit;
   if (sameResults != options) forgetRunAnswers(true);
 }
 
@@ -187,9 +188,8 @@ void Session::setHooks(std::shared_ptr<Hooks> hooks) {
 void Session::useHooks(std::shared_ptr<Hooks> hooks, std::string path) {
   state();
   if (debugger_) debugger_->replay().setObserver(hooks.get());
-  // They may bring the kernel that the edit could not be verified without.
-  const bool areNew = hooks && (path.empty() || path != state_.hooksPath);
-  if (areNew && !state_.versions.empty()) askForVerdict();
+  const bool areOthers = path != state_.hooksPath || (path.empty() && hooks != hooks_);
+  if (areOthers) forgetRunAnswers(false);
   hooks_ = std::move(hooks);
   state_.hooksPath = std::move(path);
   hooksUse_ = HooksUse::Fresh;

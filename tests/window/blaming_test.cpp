@@ -19,6 +19,7 @@
 #include "tests/window/window_fixture.h"
 #include "widgets/colour_box.h"
 #include "widgets/compare/error_chart.h"
+#include "widgets/panel.h"
 
 namespace cs::test {
 namespace {
@@ -132,6 +133,22 @@ TEST_F(Blaming, ALongComparisonShowsProgressAndCanBeCancelled) {
   choose("Detach Hooks");
   choose("Compare Again");
   EXPECT_THAT(textOf("culprit"), HasSubstr("50 records"));
+}
+
+TEST_F(Blaming, AnEndlessVerificationHoldsUpNoStepAndCanBeCancelled) {
+  open(makeLoop(100));
+  drop(folder.write("endless.txt", "-1"));
+  find<Panel>(window, "passes").reveal();
+  document.post([](Session& session) {
+    session.apply(renameTensor(session.facts().model(), {0, 0}, "renamed"), "Rename");
+  });
+  auto& bar = find<QProgressBar>(window, "verifyProgress");
+  waitUntil([&] { return bar.isVisible(); });
+  document.post([](Session& session) { session.resume({Goal::Kind::StepOver}); });
+  waitUntil([&] { return state().run.position == 1; });
+  click(find<QAbstractButton>(*bar.parent()));
+  EXPECT_EQ(state().versions[1].verdict, nullptr);
+  EXPECT_FALSE(bar.isVisible());
 }
 
 TEST_F(Blaming, TheConsolesArraysAreComparedAndChecked) {

@@ -56,8 +56,9 @@ ProblemsPanel::ProblemsPanel(Document& document)
   layout->addWidget(status_, 0, 0);
   layout->addWidget(target_, 0, 1);
   layout->addWidget(run, 0, 2);
-  layout->addWidget(progress_, 1, 0, 1, 3);
-  layout->addWidget(list_, 2, 0, 1, 3);
+  layout->setColumnMinimumWidth(3, 4);
+  layout->addWidget(progress_, 1, 0, 1, 4);
+  layout->addWidget(list_, 2, 0, 1, 4);
   layout->setColumnStretch(0, 1);
   setContent(content);
 

@@ -11,6 +11,7 @@
 #include "core/diagnose/compare/verification.h"
 #include "core/workspace/history_script.h"
 #include "widgets/document.h"
+#include "widgets/inquiry_bar.h"
 #include "widgets/paragraph.h"
 #include "widgets/parts.h"
 #include "widgets/passes/catalogue_page.h"
@@ -61,7 +62,8 @@ PassesPanel::PassesPanel(Document& document)
       history_(new HistoryList(document)),
       title_(new Paragraph("title", true)),
       difference_(new Paragraph("difference")),
-      verdict_(new Paragraph("verdict")) {
+      verdict_(new Paragraph("verdict")),
+      progress_(new InquiryBar("verifyProgress")) {
   tabs_->setDocumentMode(true);
   tabs_->addTab(catalogue_, "Catalogue");
   tabs_->addTab(makeHistoryPage(), "History");
@@ -119,8 +121,8 @@ QWidget* PassesPanel::makeReport() {
   auto* column = new QVBoxLayout(report_);
   column->setContentsMargins(6, 0, 6, 6);
   column->setSpacing(3);
-  for (QWidget* part : std::initializer_list<QWidget*>{rule, title_, difference_, verdict_,
-                                                       wideButtonFor(compare_, "compare")})
+  for (QWidget* part : std::initializer_list<QWidget*>{
+           rule, title_, difference_, verdict_, progress_, wideButtonFor(compare_, "compare")})
     column->addWidget(part);
   return report_;
 }
@@ -149,6 +151,7 @@ void PassesPanel::refresh() {
 void PassesPanel::refreshReport() {
   const SessionState& state = document_.state();
   report_->setVisible(state.version > 0);
+  progress_->watch(state.verification, InquiryBar::Entrance::Late);
   if (state.version == 0) return;
   const Version& version = state.versions[state.version];
   const Theme& theme = Theme::of(palette());

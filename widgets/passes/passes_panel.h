@@ -14,6 +14,7 @@ class CataloguePage;
 class ComparisonWindow;
 class Document;
 class HistoryList;
+class InquiryBar;
 class Paragraph;
 
 /// The catalogue of passes, the history, and what the last edit did.
@@ -48,6 +49,7 @@ class PassesPanel : public Panel {
   Paragraph* title_;
   Paragraph* difference_;
   Paragraph* verdict_;
+  InquiryBar* progress_;
   ComparisonWindow* comparison_ = nullptr;
   std::weak_ptr<const ModelFacts> reported_;
   LatestJob differenceJob_;

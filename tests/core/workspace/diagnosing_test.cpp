@@ -217,6 +217,21 @@ TEST_F(Diagnosing, OnlyWorkThatNeedsHooksHoldsUpTheSession) {
   EXPECT_THAT(session.takeInquiries(), ElementsAre(Field(&Inquiry::runsPython, true)));
 }
 
+TEST_F(Diagnosing, AnAnswerGoesWithTheHooksThatShapedIt) {
+  session.open(makeFloatChain());
+  session.setInputValues({floats({2}, {4, 9})});
+  session.attachHooks(folder.write(
+      "Zeros.py",
+      "import circlescope\n@circlescope.after('SQRT')\ndef f(op): op.replace(op.output, 0)\n"));
+  EXPECT_TRUE(findsInfinity());
+  ranFirst();
+  ranFirst();
+  EXPECT_NE(state().check.result, nullptr);
+  session.attachHooks({});
+  EXPECT_EQ(state().check.result, nullptr);
+  EXPECT_FALSE(findsInfinity());
+}
+
 TEST_F(Diagnosing, HooksDoNotStayForTheNextModel) {
   const std::string script = folder.write(
       "Sevens.py", "import circlescope\n@circlescope.after\ndef f(op): op.replace(op.output, 7)\n");
