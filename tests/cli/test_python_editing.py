@@ -102,7 +102,16 @@ def test_save_prints_the_notices_of_convert(cli, capsys):
     assert "cannot account for" in expected
     capsys.readouterr()
     cs.load("in.circle").save("out.tflite")
-    assert capsys.readouterr().err == expected.replace("--no-origins", "origins=False")
+    assert capsys.readouterr().err == expected
+
+
+def test_save_says_when_origin_tables_make_a_tflite_grow(cli, capsys):
+    model = cs.load(F32)
+    model.mark_as_output(model.tensor("stem/conv"))
+    model.save("out.tflite")
+    assert "origins=False leaves them out" in capsys.readouterr().err
+    model.save("out.tflite", origins=False)
+    assert capsys.readouterr().err == ""
 
 
 def test_an_extracted_part_gives_the_values_of_the_whole(cli):
