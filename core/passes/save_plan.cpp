@@ -43,9 +43,7 @@ void fitToTflite(SavePlan& plan) {
   if (!inexpressibleIn(Format::Tflite, plan.model).empty()) return;
   const auto notices = std::back_inserter(plan.notices);
   std::ranges::move(tflite::adopt(plan.model), notices);
-  std::vector<Obstacle> obstacles = obstaclesTo(Target::Tflite, plan.model);
-  std::erase_if(obstacles, [](const Obstacle& each) { return each.kernels == kernels::kReference; });
-  std::ranges::move(summarize(plan.model, obstacles), notices);
+  std::ranges::move(summarize(plan.model, obstaclesTo(Target::Tflite, plan.model)), notices);
 }
 
 }  // namespace

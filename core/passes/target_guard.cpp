@@ -19,8 +19,8 @@ Objections objectionsTo(const Node& node, const Surroundings& around, const Rewr
 std::string firstNew(const Objections& objections, KernelSets before, const Node& node) {
   for (const auto& [sets, reason] : objections.list()) {
     if ((sets & ~before) == 0) continue;
-    return fmt::format("{} could not run the {} any more: {}", describeKernels(sets & ~before),
-                       operatorName(node), reason);
+    return fmt::format("TFLite could not run the {} any more{}: {}", operatorName(node),
+                       describeKernels(sets & ~before), reason);
   }
   return {};
 }

@@ -37,6 +37,13 @@ void findObstacles(const Model& model, int32_t index, std::vector<Obstacle>& obs
     for (const Objection& each : objections.list())
       obstacles.push_back(obstacle(each, NodeRef{index, id}, nodeLabel(model, {index, id})));
   }
+  for (const TensorId id : graph.inputs) {
+    if (!graph.hasTensor(id) || !graph.tensors[id].data) continue;
+    obstacles.push_back(
+        obstacle({kAll, fmt::format("the input '{}' has stored values, and so cannot be set",
+                                    tensorLabel(graph, id))},
+                 {}, graphLabel(model, index)));
+  }
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     if (topology.producer(id) != kNoNode || !topology.readers(id).empty()) continue;
     if (const std::string flaw = tflite::flawIn(graph.tensors[id]); !flaw.empty()) {
@@ -72,14 +79,13 @@ std::vector<std::string> namesOf(KernelSets sets) {
 }
 
 std::string_view describeKernels(KernelSets sets) {
-  if (sets & kXnnpack) return "TFLite";
-  if (sets & kOptimized) return "TFLite without XNNPACK";
-  return sets & kReference ? "TFLite's reference kernels" : "TFLite without the Flex delegate";
+  if (sets & kXnnpack) return sets == kXnnpack ? " with XNNPACK, its default" : "";
+  if (sets & kOptimized) return " without XNNPACK";
+  return sets & kReference ? " with its reference kernels" : " without the Flex delegate";
 }
 
 std::string verdictOn(std::string_view subject, const Objection& objection) {
-  return fmt::format("{} cannot run {}{}: {}", describeKernels(objection.kernels), subject,
-                     objection.kernels == kXnnpack ? " with XNNPACK, its default" : "",
+  return fmt::format("TFLite cannot run {}{}: {}", subject, describeKernels(objection.kernels),
                      objection.reason);
 }
 
@@ -90,6 +96,11 @@ std::vector<Obstacle> obstaclesTo(Target target, const Model& model, const std::
     return obstaclesTo(target, converted, stop);
   }
   std::vector<Obstacle> obstacles;
+  if (model.version != tflite::kSchemaVersion) {
+    obstacles.push_back(obstacle({kAll, fmt::format("its schema has version {}, not {}",
+                                                    model.version, tflite::kSchemaVersion)},
+                                 {}, "the model"));
+  }
   for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph)
     findObstacles(model, graph, obstacles, stop);
   return obstacles;

@@ -19,7 +19,7 @@ Target findTarget(std::string_view name);
 
 /// "reference", "optimized", "xnnpack" and "without_flex".
 std::vector<std::string> namesOf(KernelSets sets);
-/// The subject of a sentence on what they do not run: "TFLite", "TFLite's reference kernels".
+/// What follows "TFLite cannot run it": " with its reference kernels", or nothing if all agree.
 std::string_view describeKernels(KernelSets sets);
 
 /// "TFLite cannot run ", the subject, and the reason.
@@ -27,7 +27,7 @@ std::string verdictOn(std::string_view subject, const Objection& objection);
 
 /// Something in a model that keeps a runtime from running it rightly.
 struct Obstacle : Objection {
-  /// Absent if it is about a tensor that no operator uses.
+  /// Absent if it is about no one operator.
   std::optional<NodeRef> node;
   /// "TFLite cannot run operator 3 (POW): " and the reason.
   std::string message;

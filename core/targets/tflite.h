@@ -7,6 +7,9 @@
 
 namespace cs::tflite {
 
+/// It loads no file with another, such as the 0 of Circle files.
+constexpr uint32_t kSchemaVersion = 3;
+
 /// What it has against the operator, were that stored with this version.
 Objections objectionsTo(const OperatorUse& use, int32_t version);
 

@@ -103,7 +103,21 @@ void power(const OperatorUse& use, Objections& objections) {
                     "it broadcasts at rank {}, where the kernel stops at 4", use.rank());
 }
 
+void keepsStateInVariables(const OperatorUse& use, Objections& objections) {
+  for (size_t i = 0; i < use.node.inputs.size(); ++i) {
+    if (use.has(i) && operatorOf(use.node).kindOf(i) == OperandKind::State)
+      objections.expect(use.tensor(use.node.inputs[i]).isVariable, "its {} is no variable",
+                        use.role(i));
+  }
+}
+
 void concatenation(const OperatorUse& use, Objections& objections) {
+  for (const TensorId id : use.node.inputs) {
+    objections.expect(!use.around.hasFixedShape(id) ||
+                          !use.around.hasFixedShape(use.node.output()) ||
+                          use.around.shape(id).size() == use.outputShape().size(),
+                      "its operands differ in rank");
+  }
   noActivation(use, objections);
   for (size_t i = 0; i < use.node.inputs.size() && use.outputIs(0, kQ8 | kQ16); ++i) {
     objections.expect(sameEncoding(use.input(i), use.output()),
@@ -262,6 +276,10 @@ constexpr KernelRow withDelegated(KernelRow row, TypeSet types) {
   return row;
 }
 
+constexpr KernelRow recurrent(Op code, TypeSet types) {
+  return with(byInput(code, types), keepsStateInVariables);
+}
+
 constexpr KernelRow segments(Op code) { return steered(code, kF32 | kI32, Ignored); }
 
 constexpr KernelRow kRows[] = {
@@ -293,13 +311,13 @@ constexpr KernelRow kRows[] = {
     {.code = Op::Conv3DTranspose, .types = kF32, .inputs = {Index, Data}},
 
     // Recurrent layers
-    byInput(Op::Lstm, kF32 | kQ8s),
-    byInput(Op::UnidirectionalSequenceLstm, kF32 | kQ8),
-    byInput(Op::BidirectionalSequenceLstm, kF32),
-    byInput(Op::Rnn, kF32),
-    byInput(Op::UnidirectionalSequenceRnn, kF32),
-    byInput(Op::BidirectionalSequenceRnn, kF32),
-    byInput(Op::Svdf, kF32 | kQ8),
+    recurrent(Op::Lstm, kF32 | kQ8s),
+    recurrent(Op::UnidirectionalSequenceLstm, kF32 | kQ8),
+    recurrent(Op::BidirectionalSequenceLstm, kF32),
+    recurrent(Op::Rnn, kF32),
+    recurrent(Op::UnidirectionalSequenceRnn, kF32),
+    recurrent(Op::BidirectionalSequenceRnn, kF32),
+    recurrent(Op::Svdf, kF32 | kQ8),
 
     // Pools, resizes and normalizations
     {.code = Op::AveragePool2D, .types = kF32 | kBytes | kInt16, .scales = Ignored},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
@@ -96,6 +97,10 @@ bool storeBiasAsRead(Patient& op) {
   const DType read = usualBiasType(use);
   const bool isNarrow =
       isInteger(stored.dtype) && isInteger(read) && elementSize(stored.dtype) < elementSize(read);
+  const bool canBeStated =
+      read == DType::Int64 && stored.dtype == DType::Int32 && stored.rank() == 1;
+  if (canBeStated && op.setOption("quantized_bias_type", static_cast<int64_t>(DType::Int32)))
+    return op.node.options != use.node.options;
   if (!isNarrow && stored.rank() == 1) return false;
   Value value = op.value(bias);
   TensorType type = value.type().withShape({value.count()});
@@ -131,6 +136,15 @@ bool narrowIndices(Patient& op) {
   return isMended;
 }
 
+bool dropEmptyOperands(Patient& op) {
+  const Surroundings& around = op.use.around;
+  const auto isEmpty = [&](TensorId id) {
+    return around.hasFixedShape(id) && elementCount(around.shape(id)) == 0;
+  };
+  return op.node.code == Op::Concatenation && !std::ranges::all_of(op.node.inputs, isEmpty) &&
+         std::erase_if(op.node.inputs, isEmpty) > 0;
+}
+
 bool rescaleInsteadOfShifting(Patient& op) {
   return cannotShift(op.use) && op.setOption("pot_scale_int16", 0);
 }
@@ -144,9 +158,10 @@ struct Repair {
 constexpr Repair kRepairs[] = {
     {addOptionTable, "gave {} the option table that TFLite reads"},
     {addZeroBias, "gave {} a bias of zeros, which TFLite demands"},
-    {storeBiasAsRead, "stored the bias of {} in the type and shape that TFLite reads"},
+    {storeBiasAsRead, "made the bias of {} one that TFLite reads"},
     {decodeFloat16, "stored both the weights and the bias of {} as float32"},
     {narrowIndices, "stored the indices of {} as int32"},
+    {dropEmptyOperands, "took the empty operands out of {}"},
     {rescaleInsteadOfShifting, "cleared pot_scale_int16 in {}"},
 };
 
@@ -181,10 +196,14 @@ void reviseOperators(const Model& model, Graph& graph,
 
 std::vector<std::string> adopt(Model& model) {
   model.format = Format::Tflite;
+  model.version = kSchemaVersion;
   int64_t spelledOut = 0;
+  int64_t freedInputs = 0;
   std::map<const Repair*, int64_t> counts;
   for (Graph& graph : model.graphs) {
     for (Tensor& tensor : graph.tensors) spelledOut += spellOutQuantization(tensor);
+    for (const TensorId id : graph.inputs)
+      freedInputs += graph.hasTensor(id) && std::exchange(graph.tensors[id].data, nullptr);
     std::vector<Tensor> added;
     reviseOperators(model, graph, [&](const OperatorUse& use) {
       Patient patient(use, added);
@@ -205,6 +224,11 @@ std::vector<std::string> adopt(Model& model) {
   if (spelledOut > 0)
     lines.push_back(
         fmt::format("spelled out the quantization of {} for TFLite", plural(spelledOut, "tensor")));
+  if (freedInputs > 0) {
+    lines.push_back(
+        fmt::format("dropped the stored values of {}, which TFLite would not let an app set",
+                    plural(freedInputs, "input")));
+  }
   for (const auto& [repair, count] : counts)
     lines.push_back(fmt::format(fmt::runtime(repair->done), plural(count, "operator")));
   return lines;

@@ -116,11 +116,11 @@ def test_info_gives_versions(cli, tmp_path):
     [
         ("weights/CONV_2D q8 q8 bias None per channel", "i32 per channel", "a bias of zeros"),
         ("weights/DEPTHWISE_CONV_2D f32 f32 bias None", "f32", "a bias of zeros"),
-        ("weights/CONV_2D q16 q8 bias i32", "i64", "the type and shape that TFLite reads"),
+        ("weights/CONV_2D q16 q8 bias i32", "i32 stated INT32", "one that TFLite reads"),
     ],
 )
 def test_convert_mends_a_bias_into_a_form_that_tflite_ran(cli, tmp_path, name, mended, notice):
-    twin = f"{name.split(' bias ')[0]} bias {mended}"
+    twin = f"{name.split(' bias ')[0].replace('q16 q8', 'q16')} bias {mended}"
     assert ANSWERS[name][0] != ANSWERS[twin][0] == "RRR"
     source = experiment(tmp_path, name, ".circle")
     said = cli("convert", source, "out.tflite").stderr
@@ -129,7 +129,9 @@ def test_convert_mends_a_bias_into_a_form_that_tflite_ran(cli, tmp_path, name, m
     result, wanted = cs.load("out.tflite"), cs.load(experiment(tmp_path, twin))
     forms = [[(t.dtype, t.shape) for t in m.operators[0].inputs] for m in (result, wanted)]
     assert forms[0] == forms[1]
-    assert result.run()[0].tolist() == cs.load(source).run()[0].tolist()
+    assert result.operators[0].options == wanted.operators[0].options
+    before = cs.load(experiment(tmp_path, name))
+    assert result.run()[0].tolist() == before.run()[0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -138,6 +140,7 @@ def test_convert_mends_a_bias_into_a_form_that_tflite_ran(cli, tmp_path, name, m
         "index_types/TRANSPOSE by i64",
         "index_types/RESHAPE by i64",
         "float16_weights/DEPTHWISE_CONV_2D float16 operands [1]",
+        "option_values/CONCATENATION with an empty vector",
         "option_values/SHAPE f32 without options",
     ],
 )
@@ -167,10 +170,26 @@ def test_convert_says_what_it_cannot_mend(cli, tmp_path):
     assert "cannot run" not in cli("convert", source, "out.circle").stderr
 
 
-def test_info_pairs_signature_names_with_tensors(cli):
-    (signature,) = cli.json("info", F32)["signature_defs"]
-    (port,) = signature["outputs"]
-    assert port["tensor_name"] == "probabilities"
-    assert f"output {port['name']}: probabilities float32[" in cli("info", F32).stdout
-    model = cs.load(F32)
-    assert model.signatures[signature["key"]].outputs == {port["name"]: model.outputs[0]}
+def test_info_pairs_signature_names_with_tensors(cli, tmp_path):
+    path = experiment(tmp_path, "option_values/TOPK_V2 with a signature")
+    (signature,) = cli.json("info", path)["signature_defs"]
+    pairs = {port["name"]: port["tensor_name"] for port in signature["outputs"]}
+    assert pairs == {"scores": "t2", "classes": "t3"}
+    assert "output classes: t3 int32[1]" in cli("info", path).stdout
+    model = cs.load(path)
+    assert model.signatures["serve"].outputs["classes"] == model.outputs[1]
+
+
+def test_convert_writes_the_schema_version_that_tflite_loads(cli, tmp_path):
+    def version_at(content):
+        root = int.from_bytes(content[:4], "little")
+        table = root - int.from_bytes(content[root : root + 4], "little", signed=True)
+        return root + int.from_bytes(content[table + 4 : table + 6], "little")
+
+    source = experiment(tmp_path, "element_types/ABS f32", ".circle")
+    content = bytearray(source.read_bytes())
+    content[version_at(content)] = 0
+    source.write_bytes(content)
+    cli("convert", source, "out.tflite")
+    written = (tmp_path / "out.tflite").read_bytes()
+    assert written[version_at(written)] == 3

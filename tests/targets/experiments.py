@@ -199,6 +199,13 @@ def option_values():
         if op.name.startswith("RESIZE"):
             op.options.alignCorners = op.options.halfPixelCenters = True
             yield f"{title} both alignments", [op]
+    joined = plain_operators("f32", 2)["CONCATENATION"]
+    yield (
+        "CONCATENATION with an empty vector",
+        [replace(joined, inputs=[Tensor("f32", [0]), *joined.inputs])],
+    )
+    top = plain_operators("f32", 1)["TOPK_V2"]
+    yield "TOPK_V2 with a signature", [replace(top, result_names=("scores", "classes"))]
     op = plain_operators("f32", 4)["REVERSE_V2"]
     for axes in ([1, 2], [0, 2]):
         yield (

@@ -72,6 +72,8 @@ class Operator:
     outputs: list
     options: object = None
     version: int = 1
+    # A signature's names for the results, if this is the last operator.
+    result_names: tuple = ()
 
 
 def options(table, **fields):
@@ -89,6 +91,15 @@ def stored(tensor, values):
     if tensor.kind == "q4":
         return bytes((values.flat[::2] & 15 | values.flat[1::2] << 4).view(np.uint8))
     return values.tobytes()
+
+
+def signature_of(outputs):
+    signature = schema.SignatureDefT()
+    signature.signatureKey, signature.inputs, signature.outputs = "serve", [], []
+    for name, index in sorted(outputs.items()):
+        signature.outputs.append(port := schema.TensorMapT())
+        port.name, port.tensorIndex = name, index
+    return signature
 
 
 def build(operators):
@@ -128,6 +139,8 @@ def build(operators):
         model.operatorCodes.append(code)
         graph.operators.append(node)
     graph.outputs = graph.operators[-1].outputs
+    if names := operators[-1].result_names:
+        model.signatureDefs = [signature_of(dict(zip(names, graph.outputs, strict=True)))]
     builder = flatbuffers.Builder(1024)
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output()), inputs
