@@ -132,8 +132,13 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   file.signature = json.value("signature", "");
   for (const std::string& source : inputs.value("sources", std::vector<std::string>()))
     file.inputs.sources.push_back(withPath(parseInputSource(source), absolute));
-  file.inputs.image = parseImageOptions({inputs.value("resize", ""), inputs.value("channels", ""),
-                                         inputs.value("mean", ""), inputs.value("deviation", "")});
+  try {
+    file.inputs.image =
+        parseImageOptions({inputs.value("resize", ""), inputs.value("channels", ""),
+                           inputs.value("mean", ""), inputs.value("deviation", "")});
+  } catch (const Error& error) {
+    file.imageProblem = error.what();
+  }
   file.inputs.isSequence = inputs.value("sequence", false);
   file.record = wholeNumber<int64_t>(inputs.value("record", Json(0)));
   for (const Json& each : json.value("breakpoints", Json::array()))

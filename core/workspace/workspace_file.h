@@ -27,6 +27,8 @@ struct WorkspaceFile {
   std::string model;
   std::string signature;
   InputRequest inputs;
+  /// Why the image options were left at their defaults; empty if they were not.
+  std::string imageProblem;
   int64_t record = 0;
   std::vector<SavedBreakpoint> breakpoints;
   std::vector<Place> pinned;

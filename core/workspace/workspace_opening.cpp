@@ -78,6 +78,8 @@ std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& fi
       failures.push_back(fmt::format("{} could not be restored: {}", part, error.what()));
     }
   };
+  restore("the image options",
+          [&] { require(file.imageProblem.empty(), "{}", file.imageProblem); });
   if (!file.signature.empty())
     restore("the signature", [&] { session.setSignature(file.signature); });
   restore("the inputs", [&] { session.setInputs(file.inputs, file.record); });
