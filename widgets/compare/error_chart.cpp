@@ -53,7 +53,7 @@ size_t ErrorChart::rowIn(size_t column) const {
   const size_t columns = columnCount();
   size_t worst = column * tensors.size() / columns;
   for (size_t row = worst; row < (column + 1) * tensors.size() / columns; ++row) {
-    if (!tensors[row].fault.empty()) return row;
+    if (tensors[row].fault) return row;
     if (tensors[row].localDb < tensors[worst].localDb) worst = row;
   }
   return worst;
@@ -133,7 +133,7 @@ void ErrorChart::paintErrors(QPainter& painter) const {
   for (size_t column = 0; column < columnCount(); ++column) {
     const ComparedTensor& each = comparison_->tensors[rowIn(column)];
     const double x = xOf(column);
-    const bool isFault = !each.fault.empty();
+    const bool isFault = each.fault.has_value();
     const double height = std::max(plot().bottom() - yOf(each.localDb), isFault ? 6.0 : 1.0);
     const double wide = isFault ? std::max(width, 3.0) : width;
     painter.fillRect(QRectF(x - wide / 2, plot().bottom() - height, wide, height),
@@ -184,7 +184,7 @@ bool ErrorChart::event(QEvent* event) {
                 .arg(toQt(formatDb(each.local.whole().sqnr())),
                      toQt(formatDb(each.accumulated.whole().sqnr())));
   }
-  if (!each.fault.empty()) text += "<br>" + toSentence(each.fault).toHtmlEscaped();
+  if (each.fault) text += "<br>" + toSentence(each.fault->reason).toHtmlEscaped();
   QToolTip::showText(help->globalPos(), text, this);
   return true;
 }

@@ -167,7 +167,7 @@ std::optional<size_t> Comparison::rowOf(NodeId node) const {
   std::optional<size_t> first;
   for (size_t row = 0; row < tensors.size(); ++row) {
     if (tensors[row].node != node) continue;
-    if (!tensors[row].fault.empty()) return row;
+    if (tensors[row].fault) return row;
     if (!first) first = row;
   }
   return first;

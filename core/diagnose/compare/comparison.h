@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/finding.h"
 #include "core/diagnose/match/corrections.h"
 #include "core/diagnose/match/tensor_error.h"
 #include "core/diagnose/match/tensor_pair.h"
@@ -31,8 +32,11 @@ struct ComparedTensor {
   double localDb = 0;
   /// The local SQNR that rounding leaves at least.
   double limitDb = 0;
-  /// Why its local error is more than rounding noise; empty if it is not.
-  std::string fault{};
+  /// Why its local error is more than rounding noise, if it is.
+  std::optional<Finding> fault{};
+
+  /// Null without a fault.
+  const std::string* faultReason() const { return fault ? &fault->reason : nullptr; }
 };
 
 /// The values of one record.

@@ -41,15 +41,21 @@ class Judge {
   void judge(ComparedTensor& compared) {
     compared.limitDb = limitOf(compared);
     compared.localDb = compared.local.measure(Measure::Sqnr).value_or(0);
-    compared.fault = faultOf(compared);
+    std::string reason = faultOf(compared);
     isClipped_[compared.match.tensor] = compared.local.whole().clipped > 0;
-    if (compared.fault.empty()) return;
+    if (reason.empty()) return;
     for (const TensorId input : flow_.dataInputs(flow_.graph().nodes[compared.node])) {
       if (!isMisscaled_[input]) continue;
-      compared.fault = fmt::format("its operand '{}' cannot hold the reference's values, so {}",
-                                   tensorLabel(flow_.graph(), input), compared.fault);
+      reason = fmt::format("its operand '{}' cannot hold the reference's values, so {}",
+                           tensorLabel(flow_.graph(), input), reason);
       break;
     }
+    compared.fault = {Finding::Kind::Departure,
+                      Finding::Severity::Fault,
+                      NodeRef{flow_.index(), compared.node},
+                      std::move(reason),
+                      compared.match.tensor,
+                      {{"local_db", compared.localDb}, {"limit_db", compared.limitDb}}};
     isMisscaled_[compared.match.tensor] = !causeOf(compared).empty();
   }
 
@@ -248,14 +254,14 @@ void judge(const DataFlow& flow, const Reference& reference, const DataFlow* ref
   Judge judge(flow, reference, referenceFlow, comparison);
   for (ComparedTensor& compared : comparison.tensors) {
     judge.judge(compared);
-    if (compared.fault.empty() || comparison.culprit) continue;
+    if (!compared.fault || comparison.culprit) continue;
     comparison.culprit = compared.node;
     comparison.suspects = judge.unchecked({compared.match.tensor});
     if (const std::string difference = judge.differenceOf(compared); !difference.empty())
-      compared.fault += "; " + difference;
+      compared.fault->reason += "; " + difference;
     comparison.verdict = fmt::format("The culprit is {}: given the reference's inputs, {}{}.",
                                      nodeLabel(flow.model(), {flow.index(), compared.node}),
-                                     compared.fault, caveatOf(flow, comparison));
+                                     compared.fault->reason, caveatOf(flow, comparison));
   }
   if (comparison.culprit) return;
 

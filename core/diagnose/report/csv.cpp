@@ -38,8 +38,8 @@ std::string comparisonAsCsv(const Comparison& comparison, Detail detail) {
         fmt::format("{},{},{},{},{},", each.node, textCell(operatorName(graph.nodes[each.node])),
                     textCell(graph.tensors[each.match.tensor].name), textCell(each.referenceName),
                     nameOf(each.match.how));
-    csv += names + textCell(each.fault) + errorCells(each, TensorError::kWhole) +
-           (isByChannel ? ",\n" : "\n");
+    csv += names + textCell(each.fault ? each.fault->reason : "") +
+           errorCells(each, TensorError::kWhole) + (isByChannel ? ",\n" : "\n");
     for (int64_t channel = 0; isByChannel && channel < std::ssize(each.local.channels()); ++channel)
       csv += fmt::format("{}{},{}\n", names, errorCells(each, channel), channel);
   }

@@ -100,13 +100,11 @@ std::string chartOf(const Comparison& comparison) {
   for (size_t row = 0; row < comparison.tensors.size(); ++row) {
     const ComparedTensor& each = comparison.tensors[row];
     const double x = kLeft + pitch * (static_cast<double>(row) + 0.5);
-    const double height =
-        std::max(kTop + kHeight - yOf(each.localDb), each.fault.empty() ? 1.0 : 6.0);
+    const double height = std::max(kTop + kHeight - yOf(each.localDb), each.fault ? 6.0 : 1.0);
     svg += fmt::format(
         "\n"
         R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"><title>{}</title></rect>)",
-        x - bar / 2, kTop + kHeight - height, bar, height,
-        each.fault.empty() ? "#8fabd6" : "#d6303a",
+        x - bar / 2, kTop + kHeight - height, bar, height, each.fault ? "#d6303a" : "#8fabd6",
         escaped(nodeLabel(*comparison.model, {comparison.graph, each.node})));
     if (row % labelEvery == 0)
       svg +=

@@ -57,7 +57,7 @@ std::string comparisonAsJson(const Comparison& comparison, Detail detail) {
                        {"reference", each.referenceName},
                        {"matched_by", nameOf(each.match.how)},
                        {"axes", each.match.axes.empty() ? Json() : Json(each.match.axes)},
-                       {"fault", textOrNull(each.fault)},
+                       {"fault", textOrNull(each.fault ? each.fault->reason : "")},
                        {"local", toJson(each.local, detail)},
                        {"accumulated", toJson(each.accumulated, detail)}});
   }

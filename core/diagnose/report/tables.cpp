@@ -69,8 +69,7 @@ ComparisonTable operatorTable(const Comparison& comparison, const std::vector<Te
   const Graph& graph = comparison.comparedGraph();
   ComparisonTable table;
   for (const ComparedTensor& each : comparison.tensors)
-    table.rows.push_back(
-        {each.match.tensor, each.node, each.fault.empty() ? nullptr : &each.fault});
+    table.rows.push_back({each.match.tensor, each.node, each.faultReason()});
   const Topology topology(graph);
   for (const TensorId id : others) table.rows.push_back({id, topology.producer(id), nullptr, true});
   const auto rowAt =
@@ -138,8 +137,8 @@ ComparisonTable matchTable(const Comparison& comparison) {
 ComparisonTable channelErrorTable(const ComparedTensor& compared) {
   ComparisonTable table;
   for (const ErrorSums& channel : compared.local.channels()) {
-    const bool isAtFault = !compared.fault.empty() && channel.sqnr() < compared.limitDb;
-    table.rows.push_back({.fault = isAtFault ? &compared.fault : nullptr});
+    const bool isAtFault = compared.fault && channel.sqnr() < compared.limitDb;
+    table.rows.push_back({.fault = isAtFault ? compared.faultReason() : nullptr});
   }
   table.columns = {{"Channel", "Its index", true,
                     [](size_t row) { return indexCell(static_cast<int64_t>(row)); }}};

@@ -8,7 +8,10 @@ void checkSubgraphCalls(const OpView& op) {
   const Op code = op.node().code;
   const std::vector<SubgraphCall> calls = subgraphsOf(op.node());
   const size_t count = code == Op::If || code == Op::While ? 2 : 1;
-  require(calls.size() == count && (calls[0].role == "cond") == (code == Op::While),
+  const OptionTable* table = op.node().options.table();
+  const bool namesLoop =
+      table && (table->tag == WhileOptions::kTag || table->tag == StablehloWhileOptions::kTag);
+  require(calls.size() == count && namesLoop == (code == Op::While),
           "its options do not name its subgraphs");
   for (int i = 0; i < op.inputCount(); ++i) op.input(i);
   if (code == Op::If) op.withType(0, DType::Bool);
@@ -19,7 +22,8 @@ void checkSubgraphCalls(const OpView& op) {
             index, op.model().graphs.size());
     const Graph& callee = op.model().graphs[index];
     const int64_t arguments = op.inputCount() - (code == Op::If ? 1 : 0);
-    const int64_t results = role == "cond" ? 1 : op.outputCount();
+    const bool isCondition = namesLoop && &role == &calls[0].role;
+    const int64_t results = isCondition ? 1 : op.outputCount();
     require(std::ssize(callee.inputs) == arguments && std::ssize(callee.outputs) == results,
             "its {} subgraph has {} inputs and {} outputs, where {} and {} are needed", role,
             callee.inputs.size(), callee.outputs.size(), arguments, results);
