@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/diagnose/match/corrections.h"
 #include "core/diagnose/report/culprit_export.h"
-#include "core/format/dispatch_options.h"
 #include "core/format/model_file.h"
 #include "core/passes/extraction.h"
 
@@ -40,7 +39,7 @@ class Extract : public Command {
                     facts.node(last).outputs);
     });
     const std::optional<std::vector<Value>> values = inputValues(model, cut);
-    output_.save(withDispatchMetadata(cut.model, *model), out_);
+    output_.save(cut.model, out_);
     fmt::print("{} in {}\n", plural(std::ssize(cut.model.graphs[0].nodes), "operator"), out_);
     if (values)
       fmt::print("{} in {}\n", plural(std::ssize(*values), "input"),

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/analysis/navigation.h"
+#include "core/format/dispatch_options.h"
 #include "core/format/lookup_tables.h"
 #include "core/format/one_tables.h"
 #include "core/passes/rewriter.h"
@@ -152,6 +153,7 @@ Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& no
                .graphs = {std::move(scratch.graphs[index])},
                .sources = whole.sources};
   addCalledSubgraphs(cut.model, whole);
+  cut.model = withDispatchMetadata(std::move(cut.model), whole);
   writeOrigins(cut.model);
   return cut;
 }

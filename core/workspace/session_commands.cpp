@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/diagnose/report/culprit_export.h"
-#include "core/format/dispatch_options.h"
 #include "core/passes/extraction.h"
 #include "core/passes/save_plan.h"
 #include "core/workspace/file_uses.h"
@@ -44,7 +43,7 @@ void requireNotOpen(const SessionState& state, const std::vector<std::string>& p
 std::string saveCut(Session& session, const Selection& selection, const std::string& path) {
   requireNotOpen(session.state(), cutFiles(path));
   const Cut cut = cutOut(session.facts(), selection.graph, selection.nodes);
-  const SavePlan plan = planSave(withDispatchMetadata(cut.model, session.facts().model()), path);
+  const SavePlan plan = planSave(cut.model, path);
   carryOut(plan);
   std::string remark = "Saved " + fileNameOf(path);
   try {

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "core/base/error.h"
-#include "core/format/dispatch_options.h"
 #include "core/ir/convert.h"
 #include "core/passes/extraction.h"
 #include "core/passes/save_plan.h"
@@ -38,7 +37,7 @@ SavedCulprit saveCulprit(const Comparison& comparison, const std::string& path) 
     require(static_cast<bool>(inputs.back()), "{}: the run gave '{}' no value", path,
             tensorLabel(graph, input.tensor));
   }
-  const SavePlan plan = planSave(withDispatchMetadata(cut.model, *comparison.model), path);
+  const SavePlan plan = planSave(cut.model, path);
   carryOut(plan);
   SavedCulprit saved{{path}, plan.notices};
   std::vector<std::string>& paths = saved.paths;

@@ -126,7 +126,7 @@ TEST_F(OutsideBytes, EarlyFilesKeepThePlaceInTheirMetadata) {
   early.metadata = {{"LiteRtStamp", std::make_shared<Buffer>(Bytes::copyOf("maker"))},
                     {"NPU_BYTE_CODE", std::make_shared<Buffer>(Bytes::copyOf(entryFor(5000)))}};
   const auto model = std::make_shared<Model>(open(padded(bytesOf(early), 5000) + "npu!"));
-  const Model cut = withDispatchMetadata(cutOut(ModelFacts(model), 0, {0}).model, *model);
+  const Model cut = cutOut(ModelFacts(model), 0, {0}).model;
   for (const std::string& file : {save(*model), save(cut)}) {
     EXPECT_THAT(file, HasSubstr(entryFor(file.find("npu!"))));
     EXPECT_THAT(file, HasSubstr("maker"));
