@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/kit/window.h"
+#include "core/targets/tflite_demands.h"
 #include "core/targets/tflite_tables.h"
 
 namespace cs::tflite {
@@ -137,7 +138,7 @@ bool mixesFloat16(const OperatorUse& use) {
   return use.around.staysFloat16(weights) && use.node.code != Op::FullyConnected;
 }
 
-void demandsOfLayer(const OperatorUse& use, Objections& objections) {
+void demands::layer(const OperatorUse& use, Objections& objections) {
   const LayerOperands at(operatorOf(use.node));
   checkWeights(use, at, objections);
   checkBias(use, at, objections);
@@ -153,7 +154,7 @@ void demandsOfLayer(const OperatorUse& use, Objections& objections) {
                     "it has no option table");
 }
 
-void demandsOfBatchMatmul(const OperatorUse& use, Objections& objections) {
+void demands::batchMatmul(const OperatorUse& use, Objections& objections) {
   const TypeSet left = typeSetOf(use.input(0));
   const bool isWhole = left == kQ8 && use.outputIs(0, kI32);
   objections.expect(

@@ -10,6 +10,7 @@
 #include "core/ir/convert.h"
 #include "core/ops/static_types.h"
 #include "core/targets/tflite.h"
+#include "core/targets/tflite_demands.h"
 #include "core/targets/tflite_tables.h"
 
 namespace cs::tflite {
@@ -27,7 +28,8 @@ class Patient {
   Node node;
 
   bool isStored(size_t input) const {
-    return use.has(input) && use.around.isConstant(use.node.inputs[input]);
+    return use.has(input) && use.around.isConstant(use.node.inputs[input]) &&
+           use.tensor(use.node.inputs[input]).compression == 0;
   }
   Value value(size_t input) const {
     return decodeConstant(use.around.graph(), use.node.inputs[input]);
@@ -53,14 +55,14 @@ class Patient {
   std::vector<Tensor>& added_;
 };
 
-bool isLayer(const Node& node) { return findKernel(node.code)->demands == demandsOfLayer; }
+bool isLayer(const Node& node) { return findKernel(node.code)->demands == demands::layer; }
 
 bool addOptionTable(Patient& op) {
   if (op.node.code == Op::Reshape && lacksShape(op.use) && op.isStored(1)) {
     op.node.options = Options::of(ReshapeOptions{integersOf(op.value(1))});
     return true;
   }
-  if (op.node.options.table()) return false;
+  if (op.node.options.table() || op.node.output() == kNoTensor) return false;
   const DType result = op.use.output().dtype;
   switch (op.node.code) {
     case Op::FullyConnected: op.node.options = Options::of(FullyConnectedOptions()); break;

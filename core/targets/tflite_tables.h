@@ -38,8 +38,4 @@ bool lacksShape(const OperatorUse& use);
 /// Whether ADD or SUB is told to shift its int16 operands, and cannot.
 bool cannotShift(const OperatorUse& use);
 
-// The `demands` of rows.
-void demandsOfLayer(const OperatorUse& use, Objections& objections);
-void demandsOfBatchMatmul(const OperatorUse& use, Objections& objections);
-
 }  // namespace cs::tflite
