@@ -58,6 +58,19 @@ class PassesPanelTest : public PanelFixture<PassesPanel> {
   QMenu menu;
 };
 
+TEST_F(PassesPanelTest, SaysWhyAPassIsHeldBackUntilShapesAreFixed) {
+  ModelBuilder b;
+  b.output(b.op(Op::Squeeze, {b.input(f32({1, 1, 6}), "x")}, Options::of(SqueezeOptions{{1}})));
+  open(b.build());
+  choosePass("substitute_squeeze");
+  select(Selection::of(NodeRef{0, 0}));
+  EXPECT_THAT(textOf("reason"), HasSubstr("once 'x' is resized to [2,1,6]"));
+  EXPECT_FALSE(part("applyAll").isEnabled());
+  press(part("resizable"), Qt::Key_Space);
+  click(part("applyAll"));
+  EXPECT_EQ(graph().nodes[0].code, Op::Reshape);
+}
+
 TEST_F(PassesPanelTest, CountsLightsAndExplainsMatches) {
   choosePass("activation_func");
   EXPECT_EQ(find<QTreeWidget>(panel).currentItem()->text(1), "11");

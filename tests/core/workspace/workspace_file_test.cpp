@@ -77,6 +77,15 @@ TEST_F(WorkspaceFiles, SurviveMovingTheirFolder) {
   EXPECT_THAT(numbersOf(next.state().inputs.values[0]), ElementsAre(4, 9));
 }
 
+TEST_F(WorkspaceFiles, OpenWithImageOptionsThatTheFirstReleaseNeverRead) {
+  const std::string path = folder.write("w.circlescope", R"({
+    "format": "circlescope-workspace", "version": 1, "model": "m.tflite",
+    "inputs": {"sources": ["x=x.txt"], "mean": "grey"}})");
+  EXPECT_THAT(openWorkspace(session, readWorkspaceFile(path), false),
+              ElementsAre(testing::StartsWith("the image options could not be restored")));
+  EXPECT_THAT(numbersOf(session.state().inputs.values[0]), ElementsAre(4, 9));
+}
+
 TEST_F(WorkspaceFiles, OfTheFirstReleaseOpenWhole) {
   folder.write("Spy.py", "import circlescope\n@circlescope.after\ndef spy(op): pass\n");
   std::filesystem::create_directory(folder / "records");
