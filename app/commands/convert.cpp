@@ -35,7 +35,8 @@ class Convert : public Command {
 }  // namespace
 
 Subcommand convertCommand() {
-  return {"convert", "Change a model's format, keeping its operators and values", std::make_unique<Convert>()};
+  return {"convert", "Change a model's format, keeping its operators and values",
+          std::make_unique<Convert>()};
 }
 
 }  // namespace cs

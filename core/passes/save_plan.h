@@ -18,8 +18,8 @@ struct SavePlan {
   Model model;
   std::string path;
   SaveOptions options;
-  /// What to tell the user first: what is dropped, moved or mended, and what will run differently or
-  /// not at all.
+  /// What to tell the user first: what is dropped, moved or mended, and what will run differently
+  /// or not at all.
   std::vector<std::string> notices{};
   /// What would be lost for good with the file that is replaced; empty if nothing would.
   std::string objection{};

@@ -117,9 +117,12 @@ TEST(TargetGuard, HoldsBackAPassForTheWholeGraph) {
   const T filter = net.constant(floats({1, 1, 1, 2}, {0, 3}), "filter");
   const ModelPtr model =
       net.finish(convolution(net, net.input(f32({1, 2, 2, 2})), filter, net.weights({1})));
-  const PassResult result =
-      applyNamed(*model, "sparsify_tensor",
-                 {.arguments = {{"sparsify_tensor", "filter"}, {"sparsify_block_map", "3"}, {"sparsify_block_size", "1"}, {"sparsify_traversal_order", "0,1,2,3,4"}, {"sparsify_format", "d,d,d,s"}}});
+  const PassResult result = applyNamed(*model, "sparsify_tensor",
+                                       {.arguments = {{"sparsify_tensor", "filter"},
+                                                      {"sparsify_block_map", "3"},
+                                                      {"sparsify_block_size", "1"},
+                                                      {"sparsify_traversal_order", "0,1,2,3,4"},
+                                                      {"sparsify_format", "d,d,d,s"}}});
   EXPECT_EQ(result.rewrites, 0);
   EXPECT_THAT(result.notices, Contains(HasSubstr("its weights are sparse")));
 }
