@@ -15,6 +15,7 @@ ColourBox::ColourBox(Document& document) : document_(document) {
   connect(&document, &Document::modelChanged, this, [this] { follow(Source::Model); });
   connect(&document, &Document::valuesChanged, this, [this] { follow(Source::Run); });
   connect(&document, &Document::metricsChanged, this, [this] { follow(Source::Script); });
+  connect(&document, &Document::comparisonChanged, this, [this] { follow(Source::Script); });
   connect(this, &QComboBox::currentIndexChanged, this, [this] {
     wanted_ = currentText();
     make();

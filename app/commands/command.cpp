@@ -108,6 +108,12 @@ void Arguments::index(const std::string& name, int64_t& value, const std::string
   describe(name, "N", help);
 }
 
+void Arguments::real(const std::string& name, const std::string& placeholder,
+                     std::optional<double>& value, double least, double most, const std::string& help) {
+  app_.add_option(name, value)->check(CLI::Range(least, most));
+  describe(name, placeholder, help);
+}
+
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(name, value);
   describe(name, "", help);

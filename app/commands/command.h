@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class Arguments {
   void positive(const std::string& name, int64_t& value, int64_t most, const std::string& help);
   /// A number from 0.
   void index(const std::string& name, int64_t& value, const std::string& help);
+  void real(const std::string& name, const std::string& placeholder, std::optional<double>& value,
+            double least, double most, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
 
   /// Once all are declared.

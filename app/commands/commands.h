@@ -6,6 +6,8 @@ namespace cs {
 
 /// The exit status of `compare` and `check` when they find a fault.
 constexpr int kFoundFault = 3;
+/// That of `compare` when too little matched or ran.
+constexpr int kCouldNotTell = 4;
 
 /// What runs without a subcommand.
 std::unique_ptr<Command> windowCommand();

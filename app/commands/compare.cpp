@@ -68,13 +68,18 @@ void print(const Comparison& comparison, Detail detail) {
   printLeftOver("reference", comparison.unmatchedReference);
   if (detail == Detail::ByChannel && comparison.culprit) {
     const ComparisonTable channels =
-        channelErrorTable(comparison.tensors[*comparison.rowOf(*comparison.culprit)]);
+        channelErrorTable(comparison.tensors[*comparison.culpritRow]);
     if (!channels.rows.empty()) {
       fmt::print("\nThe culprit's channels:\n");
       print(channels);
     }
   }
-  fmt::print("\n{}\n", comparison.verdict);
+  if (const ComparisonTable causes = causeTable(comparison); !causes.rows.empty()) {
+    fmt::print("\n");
+    print(causes);
+  }
+  fmt::print("\n{}\n{}: {}.\n", comparison.distance, comparison.headline, comparison.explanation);
+  for (const std::string& caveat : comparison.caveats) fmt::print("{}\n", caveat);
   for (const std::string& remark : comparison.remarks()) fmt::print("{}\n", remark);
 }
 
@@ -92,6 +97,8 @@ class Compare : public Command {
     arguments.repeatable("--unmatch", "OPERATOR", unmatches_, "Leave its result unmatched");
     arguments.optional("--what-if", "OPERATOR", whatIf_,
                        "Put the reference's result in its place, and say if the output recovers");
+    arguments.real("--tolerance", "DB", request_.toleranceDb, OutputGap::kLeastDb, kExactDb,
+                       "The SQNR that the outputs must reach, from 10 up");
     arguments.flag("--per-channel", isByChannel_, "Give every measure for each channel too");
     arguments.optional("--csv", "F.csv", csv_, "Write the table of matched tensors");
     arguments.optional("--html", "F.html", html_, "Write a report that needs no other file");
@@ -127,7 +134,8 @@ class Compare : public Command {
     if (!html_.empty()) writeFile(html_, comparisonAsHtml(comparison));
     if (!culprit_.empty()) writeCulprit(comparison);
     isJson_ ? fmt::print("{}", comparisonAsJson(comparison, detail)) : print(comparison, detail);
-    return comparison.culprit ? kFoundFault : 0;
+    if (comparison.outcome == Outcome::Unknown) return kCouldNotTell;
+    return comparison.outcome == Outcome::Rounding ? 0 : kFoundFault;
   }
 
  private:

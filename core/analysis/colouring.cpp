@@ -68,7 +68,7 @@ std::string formatSeconds(double seconds) {
 }  // namespace
 
 double Colouring::shareOf(double value) const {
-  return most > least ? std::clamp((value - least) / (most - least), 0.0, 1.0) : 0;
+  return most != least ? std::clamp((value - least) / (most - least), 0.0, 1.0) : 0;
 }
 
 Colouring colourByNumber(const ModelFacts& facts, std::string name,

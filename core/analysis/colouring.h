@@ -16,6 +16,7 @@ struct Colouring {
   bool isByCategory = false;
   /// By graph and node: the index of a kind, or a number; NaN for none.
   std::vector<std::vector<double>> values{};
+  /// The numbers with the calmest and the hottest colour.
   double least = 0;
   double most = 0;
   /// Where the numbers are amounts, which start at 0 and add up.

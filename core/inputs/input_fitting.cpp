@@ -182,16 +182,15 @@ Value arrayFor(const Datum& datum, const Tensor& tensor, bool isSequence, Notice
              : arrayFromNumbers(bytes.text(), tensor, isSequence, notices);
 }
 
-Value fitDatum(const Datum& datum, const Model& model, TensorRef tensor, const ImageOptions& image,
+Value arrayFor(const Datum& datum, const Model& model, TensorRef tensor, const ImageOptions& image,
                Notices& notices) {
   const Tensor& target = model.graphs[tensor.graph].tensors[tensor.tensor];
-  if (datum.form != Datum::Form::Image)
-    return fitInput(arrayFor(datum, target, false, notices), target, notices);
+  if (datum.form != Datum::Form::Image) return arrayFor(datum, target, false, notices);
   Notices steps;
   const Value pixels = imageFor(datum.value, target, imageRecipe(model, tensor, image), steps);
   if (!pixels) reject(target, "an image, " + formatType(datum.value.type()));
   for (const std::string& step : steps) note(notices, target, step);
-  return fitInput(pixels, target, notices);
+  return pixels;
 }
 
 Value randomValue(const TensorType& type, uint64_t seed) {

@@ -16,8 +16,8 @@ Value fitInput(const Value& data, const Tensor& tensor, std::vector<std::string>
 Value arrayFor(const Datum& datum, const Tensor& tensor, bool isSequence,
                std::vector<std::string>& notices);
 
-/// Any form of data for a tensor of `model`.
-Value fitDatum(const Datum& datum, const Model& model, TensorRef tensor, const ImageOptions& image,
+/// Any form of data as an array for a tensor of `model`, which has yet to be fitted.
+Value arrayFor(const Datum& datum, const Model& model, TensorRef tensor, const ImageOptions& image,
                std::vector<std::string>& notices);
 
 /// The same for the same seed. Floats lie in [-1, 1), and plain integers, often indices, are 0

@@ -130,9 +130,9 @@ void InputSet::splitSequence() {
   isCollection_ = true;
 }
 
-Value InputSet::valueOf(size_t input, const Binding& binding,
-                        std::vector<std::string>& notices) const {
+void InputSet::addInput(const Binding& binding, InputRecord& record) const {
   const Graph& graph = model_->graphs[entry_.graph];
+  const size_t input = record.values.size();
   const TensorId id = entry_.inputs[input].tensor;
   const Tensor& tensor = graph.tensors[id];
   if (!binding.source) {
@@ -140,15 +140,17 @@ Value InputSet::valueOf(size_t input, const Binding& binding,
     require(tensor.data || sources_.empty(), "{} has no data; it takes {}", label,
             formatType(tensor.type));
     return withContext(label, [&] {
-      return tensor.data ? decodeConstant(graph, id) : randomValue(tensor.type, input);
+      record.addFitted(tensor.data ? decodeConstant(graph, id) : randomValue(tensor.type, input));
     });
   }
-  return withContext(binding.context, [&] {
+  withContext(binding.context, [&] {
     const InputSource& source = binding.source->given;
     if (source.kind == Kind::Random)
-      return randomValue(tensor.type, seedFor(source.argument, input));
-    if (source.kind == Kind::Constant) return constantValue(tensor.type, source.argument);
-    return fitDatum(binding.datum, *model_, {entry_.graph, id}, request_.image, notices);
+      return record.addFitted(randomValue(tensor.type, seedFor(source.argument, input)));
+    if (source.kind == Kind::Constant)
+      return record.addFitted(constantValue(tensor.type, source.argument));
+    record.add(arrayFor(binding.datum, *model_, {entry_.graph, id}, request_.image, record.notices),
+               tensor);
   });
 }
 
@@ -172,7 +174,7 @@ InputRecord InputSet::load(int64_t index) const {
     Binding& binding = bindings[i];
     if (!sequences_.empty() && sequences_[i])
       binding.datum = {"", Datum::Form::Array, sequences_[i].entry(index)};
-    record.values.push_back(valueOf(i, binding, record.notices));
+    addInput(binding, record);
     record.origins.push_back({binding.source ? binding.source->given : InputSource(),
                               binding.datum.form == Datum::Form::Image});
   }

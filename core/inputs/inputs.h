@@ -37,7 +37,7 @@ class InputSet final : public Records {
   InputRecord load(int64_t index) const override;
   std::vector<Binding> bind(int64_t index) const;
   void splitSequence();
-  Value valueOf(size_t input, const Binding& binding, std::vector<std::string>& notices) const;
+  void addInput(const Binding& binding, InputRecord& record) const;
 
   ModelPtr model_;
   EntryPoint entry_;

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/inputs/input_fitting.h"
+#include "core/ir/convert.h"
 
 namespace cs {
 namespace {
@@ -30,6 +31,18 @@ class RecordsInMemory final : public Records {
 
 }  // namespace
 
+void InputRecord::add(const Value& array, const Tensor& input) {
+  const Value fitted = fitInput(array, input, notices);
+  addFitted(fitted);
+  if (isFloat(array.dtype()) && fitted.type().isQuantized())
+    given.back() = cast(array, DType::Float32).reshaped(fitted.shape());
+}
+
+void InputRecord::addFitted(const Value& value) {
+  values.push_back(value);
+  given.push_back(value);
+}
+
 InputRecord Records::read(int64_t index) const {
   require(index >= 0 && index < size(), "there is no record {}; the inputs have {}, counted from 0",
           index, plural(size(), "record"));
@@ -42,10 +55,8 @@ InputRecord fitRecord(const Model& model, const EntryPoint& entry,
           plural(std::ssize(entry.inputs), "input"), arrays.size());
   const Graph& graph = model.graphs[entry.graph];
   InputRecord record;
-  for (size_t i = 0; i < arrays.size(); ++i) {
-    record.values.push_back(
-        fitInput(arrays[i], graph.tensors[entry.inputs[i].tensor], record.notices));
-  }
+  for (size_t i = 0; i < arrays.size(); ++i)
+    record.add(arrays[i], graph.tensors[entry.inputs[i].tensor]);
   return record;
 }
 
@@ -54,8 +65,8 @@ RecordsPtr recordsInMemory(std::vector<InputRecord> records, bool isSequence) {
   return std::make_shared<RecordsInMemory>(std::move(records), isSequence);
 }
 
-RecordsPtr singleRecord(std::vector<Value> values) {
-  return recordsInMemory({InputRecord{.values = std::move(values)}});
+RecordsPtr singleRecord(std::vector<Value> values, std::vector<Value> given) {
+  return recordsInMemory({InputRecord{.values = std::move(values), .given = std::move(given)}});
 }
 
 }  // namespace cs

@@ -23,6 +23,13 @@ struct InputRecord {
     bool isImage = false;
   };
   std::vector<Origin> origins{};
+  /// As `values`, but real numbers that an input's type had to round or clip are as they were
+  /// given. May be empty if none was.
+  std::vector<Value> given{};
+
+  /// Fits an array to the next input.
+  void add(const Value& array, const Tensor& input);
+  void addFitted(const Value& value);
 };
 
 /// Records that are fitted to one entry point. They are immutable, and any thread may read them.
@@ -65,6 +72,6 @@ InputRecord fitRecord(const Model& model, const EntryPoint& entry,
 /// At least one record, each of which fits already. Of several, nameless ones are numbered.
 RecordsPtr recordsInMemory(std::vector<InputRecord> records, bool isSequence = false);
 /// One record, whose values fit already.
-RecordsPtr singleRecord(std::vector<Value> values);
+RecordsPtr singleRecord(std::vector<Value> values, std::vector<Value> given = {});
 
 }  // namespace cs

@@ -38,8 +38,7 @@ Value loadedValue(const std::string& path, const Model& model, TensorRef tensor,
     const std::string name = tensorLabel(model.graphs[tensor.graph], tensor.tensor);
     const auto own = data.size() == 1 ? data.begin() : std::ranges::find(data, name, &Datum::name);
     require(own != data.end(), "none of its {} arrays is named '{}'", data.size(), printable(name));
-    if (own->form == Datum::Form::Image) return fitDatum(*own, model, tensor, {}, notices);
-    return fitInput(arrayFor(*own, target, false, notices), target, notices);
+    return fitInput(arrayFor(*own, model, tensor, {}, notices), target, notices);
   });
 }
 

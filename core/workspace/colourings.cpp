@@ -1,5 +1,7 @@
 #include "core/workspace/colourings.h"
 
+#include "core/diagnose/report/comparison_colours.h"
+
 namespace cs {
 
 std::vector<ColouringChoice> colouringChoices(const SessionState& state) {
@@ -17,6 +19,12 @@ std::vector<ColouringChoice> colouringChoices(const SessionState& state) {
       ofModel("Bytes", colourByBytes),
       {"Time", Source::Run,
        [facts, timeline = state.run.timeline] { return colourByTime(*facts, timeline); }}};
+  const ComparisonPtr& comparison = state.comparison.result;
+  for (const ComparisonScale scale : kComparisonScales) {
+    if (!comparison || comparison->model != facts->sharedModel()) break;
+    choices.push_back({std::string(nameOf(scale)), Source::Script,
+                       [=] { return colourByComparison(*facts, *comparison, scale); }});
+  }
   for (const auto& entry : state.metrics) {
     choices.push_back({entry.first, Source::Script, [facts, entry] {
                          return colourByNumber(*facts, entry.first, *entry.second);

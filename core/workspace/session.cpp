@@ -126,7 +126,7 @@ void Session::changeModel() {
   try {
     state_.entry = {};
     state_.entry = entryPoint(model, state_.signature);
-    inputs = !inputs.set && !inputs.values.empty() ? fitInputs(inputs.values)
+    inputs = !inputs.set && !inputs.values.empty() ? fitInputs(inputs.given)
                                                    : readInputs(inputs.request, inputs.record);
   } catch (const std::exception& error) {
     inputs = {.request = inputs.request, .problem = messageOf(error)};

@@ -113,6 +113,8 @@ class Session {
   void setCorrections(std::vector<Correction> corrections);
   /// The operator of the entry graph that comparisons ask "what if" about.
   void setWhatIf(std::optional<NodeId> node);
+  /// The SQNR that comparisons ask of the outputs.
+  void setTolerance(std::optional<double> db);
   void setTarget(std::optional<Target> target);
 
   /// Against the reference: a model on every record, a dump on the current one.

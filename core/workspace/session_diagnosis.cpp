@@ -1,7 +1,6 @@
 // The parts of a Session that are about its comparison, its check and its verdicts.
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "core/base/error.h"
@@ -10,7 +9,6 @@
 #include "core/diagnose/check/model_check.h"
 #include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/compare/verification.h"
-#include "core/diagnose/report/tables.h"
 #include "core/ops/registry.h"
 #include "core/run/trial_setup.h"
 #include "core/workspace/inquiring.h"
@@ -38,7 +36,8 @@ ComparisonPtr comparisonOf(const SessionState& state, TrialSetup setup) {
   if (!reference.model) setup.record = state.inputs.record;
   const CompareRequest request{.label = state.path.empty() ? "the model" : fileNameOf(state.path),
                                .corrections = state.corrections,
-                               .whatIf = state.whatIf};
+                               .whatIf = state.whatIf,
+.toleranceDb = state.toleranceDb};
   return std::make_shared<Comparison>(
       compare(state.facts()->sharedModel(), std::move(reference), setup, request));
 }
@@ -64,28 +63,10 @@ bool lacksKernel(const Version& version) {
   });
 }
 
-/// For colouring. It is noise against signal, so that the worst operator is the hottest.
-void publishNoise(Session& session, const Comparison& comparison) {
-  const double floor = chartFloorDb(comparison);
-  for (const bool isLocal : {true, false}) {
-    std::vector<double> noises(comparison.comparedGraph().nodes.size(), NAN);
-    for (const ComparedTensor& each : comparison.tensors) {
-      const double db =
-          isLocal ? each.localDb : each.accumulated.measure(Measure::Sqnr).value_or(0);
-      noises[each.node] = std::fmax(noises[each.node], 0 - std::clamp(std::round(db), 0.0, floor));
-    }
-    for (NodeId node = 0; node < std::ssize(noises); ++node) {
-      session.publish({isLocal ? "Local noise, dB" : "Total noise, dB",
-                       {comparison.graph, node},
-                       noises[node]});
-    }
-  }
-}
-
 TrialSetup setupOf(const SessionState& state) {
   const InputState& inputs = state.inputs;
   require(inputs.problem.empty(), "{}", inputs.problem);
-  return {.records = inputs.set ? inputs.set : singleRecord(inputs.values),
+  return {.records = inputs.set ? inputs.set : singleRecord(inputs.values, inputs.given),
           .signature = state.signature,
           .options = state.options};
 }
@@ -207,9 +188,14 @@ void Session::setWhatIf(std::optional<NodeId> node) {
   withdraw(state_.comparison.progress);
 }
 
+void Session::setTolerance(std::optional<double> db) {
+  requireOutsideHook();
+  if (db) requireTolerance(*db);
+  if (std::exchange(state_.toleranceDb, db) != db) withdraw(state_.comparison.progress);
+}
+
 void Session::useComparison(ComparisonPtr comparison) {
   forget(state_.comparison);
-  publishNoise(*this, *comparison);
   state_.comparison.result = std::move(comparison);
 }
 

@@ -64,6 +64,8 @@ struct InputState {
   int64_t record = 0;
   /// Of that record, in the graph's order.
   std::vector<Value> values{};
+  /// As InputRecord has them, if the values were given directly.
+  std::vector<Value> given{};
   std::vector<std::string> notices{};
   /// As InputRecord has them. Values that were given directly have no origins.
   std::string recordName{};
@@ -114,6 +116,8 @@ struct SessionState : Attachments {
   ReferencePtr reference;
   /// A change of corrections leaves its result in place while the next is made.
   Answer<Comparison> comparison;
+  /// The SQNR that the outputs must reach in it.
+  std::optional<double> toleranceDb;
   std::optional<Target> target;
   Answer<CheckResult> check;
   /// Whether that check covers a run too.

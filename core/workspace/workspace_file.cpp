@@ -101,6 +101,7 @@ Json comparisonToJson(const SessionState& state, const std::string& path) {
     }
     json["corrections"].push_back(std::move(entry));
   }
+  if (state.toleranceDb) json["tolerance_db"] = *state.toleranceDb;
   if (state.whatIf) json["what_if"] = toJson(model, NodeRef{state.entry.graph, *state.whatIf});
   return json;
 }
@@ -157,6 +158,7 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   }
   for (const Json& each : comparison.value("corrections", Json::array()))
     file.corrections.push_back({placeFromJson(each.at("tensor")), placeAt(each, "reference")});
+  if (comparison.contains("tolerance_db")) file.toleranceDb = comparison.at("tolerance_db").get<double>();
   file.whatIf = placeAt(comparison, "what_if");
   return file;
 }

@@ -36,6 +36,7 @@ struct WorkspaceFile {
   ReferenceSource reference;
   std::vector<SavedCorrection> corrections;
   std::optional<Place> whatIf;
+  std::optional<double> toleranceDb;
   /// As `--target` has it; may be empty.
   std::string target;
 

@@ -49,6 +49,8 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
       repeat(makeAction(this, "Compare &Again",
                         "Read the reference anew, and use the current inputs",
                         [this] { compareWith(document_.state().referenceSource); })),
+      tolerance(makeAction(this, "Set the &Tolerance…", "The SQNR that the outputs must reach",
+                           [this] { askForTolerance(); })),
       whatIf(makeAction(this, "&What If",
                         "Put the reference's result in place of the selected operator's, and see "
                         "whether the output recovers",
@@ -81,7 +83,7 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
 
 void CompareActions::addTo(QMenu& menu) const {
   for (const QList<QAction*>& group : {QList{chooseFile, chooseFolder, pasteLog, repeat},
-                                       {whatIf, sideBySide},
+                                       {tolerance, whatIf, sideBySide},
                                        {setMatch, removeMatch, resetMatches},
                                        {exportReport, exportCulprit}}) {
     menu.addActions(group);
@@ -116,6 +118,23 @@ void CompareActions::askWhatIf() {
   });
 }
 
+void CompareActions::askForTolerance() {
+  auto* dialog = new QInputDialog(panel_.window());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle("Tolerance");
+  dialog->setLabelText("The SQNR in dB that the outputs must reach.\nThose below 10 dB never pass.");
+  dialog->setDoubleRange(OutputGap::kLeastDb, kExactDb);
+  dialog->setDoubleDecimals(1);
+  dialog->setDoubleValue(document_.state().toleranceDb.value_or(OutputGap::kLeastDb));
+  connect(dialog, &QInputDialog::doubleValueSelected, this, [this](double db) {
+    document_.post([db](Session& session) {
+      session.setTolerance(db > OutputGap::kLeastDb ? std::optional(db) : std::nullopt);
+      if (!session.state().referenceSource.isEmpty()) session.askForComparison();
+    });
+  });
+  dialog->open();
+}
+
 void CompareActions::askForReference() {
   if (!document_.state().reference)
     startDialogsBeside(QString::fromStdString(document_.state().path));
@@ -141,9 +160,9 @@ void CompareActions::update() {
   const bool hasResult = selectedResult() != kNoTensor;
   const auto row =
       comparison && hasResult ? comparison->rowOf(document_.selection().node().node) : std::nullopt;
-  for (QAction* action : {chooseFile, chooseFolder, pasteLog}) action->setEnabled(hasModel);
+  for (QAction* action : {chooseFile, chooseFolder, pasteLog, tolerance}) action->setEnabled(hasModel);
   repeat->setEnabled(hasModel && !state.referenceSource.isEmpty());
-  whatIf->setEnabled(row && comparison->tensors[*row].misfit.empty());
+  whatIf->setEnabled(row && comparison->tensors[*row].isMeasured());
   setMatch->setEnabled(state.reference && hasResult);
   removeMatch->setEnabled(row.has_value());
   resetMatches->setEnabled(!state.corrections.empty());
@@ -190,10 +209,10 @@ void CompareActions::showSideBySide() {
       [comparison, facts = document_.facts(),
        reference = document_.state().reference](const std::stop_token& stop) {
         const auto theirs = std::make_shared<const ModelFacts>(reference->model, stop);
-        auto [difference, nodeMap] =
-            differenceFromReference(*theirs, reference->graph, *facts, *comparison);
+        const Comparison& shown = comparison->innermost();
+        auto [difference, nodeMap] = differenceFromReference(*theirs, *facts, shown);
         return SideBySide::Content{{theirs, facts},
-                                   {reference->graph, comparison->graph},
+                                   {shown.referenceGraph, shown.graph},
                                    std::move(difference),
                                    std::move(nodeMap)};
       },

@@ -23,6 +23,7 @@ class CompareActions : public QObject {
   QAction* const chooseFolder;
   QAction* const pasteLog;
   QAction* const repeat;
+  QAction* const tolerance;
   QAction* const whatIf;
   QAction* const setMatch;
   QAction* const removeMatch;
@@ -39,6 +40,7 @@ class CompareActions : public QObject {
   /// Adds it to the corrections; without one, drops them all.
   void correct(std::optional<Correction> correction);
   void askWhatIf();
+  void askForTolerance();
   void askForReference();
   void askForMatch();
   void showSideBySide();

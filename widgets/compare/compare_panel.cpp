@@ -21,7 +21,7 @@ namespace cs {
 namespace {
 
 /// The tabs' pages, and then those that stand in for them.
-enum Page : uint8_t { kChart, kErrors, kTensors, kChannels, kMatches, kNothing, kInvitation };
+enum Page : uint8_t { kChart, kErrors, kTensors, kChannels, kCauses, kMatches, kNothing, kInvitation };
 
 constexpr auto kPurpose =
     "To find the operator to blame, choose a reference: another version of the model, or tensors "
@@ -33,6 +33,16 @@ QPushButton* menuButton(const QString& text, const QList<QAction*>& actions) {
   menu->addActions(actions);
   button->setMenu(menu);
   return button;
+}
+
+/// The culprit's own result may have no match. Then the next that has one stands for it.
+std::optional<size_t> rowShowing(const Comparison& comparison, TensorRef selected) {
+  if (selected.graph != comparison.graph) return std::nullopt;
+  for (size_t row = 0; row < comparison.tensors.size(); ++row) {
+    if (comparison.tensors[row].match.tensor == selected.tensor) return row;
+  }
+  const bool isCulprit = comparison.culprit && comparison.comparedGraph().nodes[*comparison.culprit].output() == selected.tensor;
+  return isCulprit ? comparison.culpritRow : std::nullopt;
 }
 
 QComboBox* makeRoundingBox(Document& document) {
@@ -64,6 +74,7 @@ ComparePanel::ComparePanel(Document& document)
       errors_(new TablePage("errors")),
       difference_(new DifferencePage),
       channels_(new TablePage("channelErrors")),
+      causes_(new TablePage("causes")),
       matches_(new TablePage("matches")),
       nothing_(hintLabel("nothingCompared")) {
   verdict_->setObjectName("culprit");
@@ -74,7 +85,7 @@ ComparePanel::ComparePanel(Document& document)
   verdict_->setMinimumWidth(1);
   pages_->setMinimumHeight(chart_->minimumHeight());
   for (QWidget* page :
-       std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, makeMatchesPage(),
+       std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, causes_, makeMatchesPage(),
                                        nothing_, makeInvitation()}) {
     pages_->addWidget(page);
   }
@@ -92,6 +103,7 @@ ComparePanel::ComparePanel(Document& document)
   };
   connect(chart_, &ErrorChart::picked, this, select);
   connect(errors_, &TablePage::picked, this, select);
+  connect(causes_, &TablePage::picked, this, select);
   connect(matches_, &TablePage::picked, this, select);
   connect(matches_, &TablePage::doubleClicked, this, [this] {
     if (matches_->currentIndex().siblingAtColumn(0).data().toString().isEmpty()) return;
@@ -108,7 +120,7 @@ QWidget* ComparePanel::makeBar() {
   tabs_->setDocumentMode(true);
   tabs_->setDrawBase(false);
   tabs_->setExpanding(false);
-  for (const char* title : {"Chart", "Errors", "Tensors", "Channels", "Matches"})
+  for (const char* title : {"Chart", "Errors", "Tensors", "Channels", "Causes", "Matches"})
     tabs_->addTab(title);
   auto* bar = new QWidget;
   auto* row = new QHBoxLayout(bar);
@@ -119,7 +131,7 @@ QWidget* ComparePanel::makeBar() {
   row->addWidget(buttonFor(actions_.sideBySide));
   row->addWidget(makeRoundingBox(document_));
   row->addWidget(reference_ = menuButton("Reference", {actions_.chooseFile, actions_.chooseFolder,
-                                                       actions_.pasteLog, actions_.repeat}));
+                                                       actions_.pasteLog, actions_.repeat, actions_.tolerance}));
   row->addWidget(menuButton("Export", {actions_.exportReport, actions_.exportCulprit}));
   return bar;
 }
@@ -185,6 +197,7 @@ void ComparePanel::showState() {
     shown_ = answer.result;
     chart_->setComparison(shown_);
     errors_->setTable(shown_ ? errorTable(*shown_) : ComparisonTable(), shown_);
+    causes_->setTable(shown_ ? causeTable(*shown_) : ComparisonTable(), shown_);
     matches_->setTable(shown_ ? matchTable(*shown_) : ComparisonTable(), shown_);
     channels_->setTable({}, nullptr);
     difference_->display({});
@@ -213,13 +226,13 @@ void ComparePanel::showVerdict() {
   if (!shown_)
     return verdict_->setText(answer.progress ? "Comparing…"
                                              : toSentence(answer.failure).toHtmlEscaped());
-  // The verdict's first clause is the answer.
-  const size_t colon = shown_->verdict.find(": ");
-  QString text =
-      QString("<b style='color:%1'>%2</b>%3")
-          .arg((shown_->culprit ? theme.error : theme.success).name(),
-               toHtml(shown_->verdict.substr(0, colon)), toHtml(shown_->verdict.substr(colon)));
-  if (shown_->records > 1) text += QString(" Measured over %L1 records.").arg(shown_->records);
+  const QColor colour = shown_->outcome == Outcome::Rounding  ? theme.success
+                        : shown_->outcome == Outcome::Unknown ? theme.warning
+                                                              : theme.error;
+  QString text = QString("%1<br><b style='color:%2'>%3</b>: %4.")
+                     .arg(toHtml(shown_->distance), colour.name(), toHtml(shown_->headline),
+                          toHtml(shown_->explanation));
+  for (const std::string& caveat : shown_->caveats) text += " " + toHtml(caveat);
   for (const std::string& remark : shown_->remarks()) text += "<br>" + toHtml(remark);
   verdict_->setText(text);
 }
@@ -230,25 +243,27 @@ void ComparePanel::followSelection() {
     return pages_->setCurrentIndex(document_.state().comparison.progress ? kNothing : kInvitation);
   }
   const TensorRef selected = document_.selectedTensor();
+  // Inside a subgraph that holds the fault, its own comparison has the values.
+  ComparisonPtr level = shown_;
+  while (level->graph != selected.graph && level->inside) level = level->inside;
   const TensorId tensor = selected.graph == shown_->graph ? selected.tensor : kNoTensor;
-  const auto found = std::ranges::find(
-      shown_->tensors, tensor, [](const ComparedTensor& each) { return each.match.tensor; });
-  const bool isMatched = found != shown_->tensors.end();
-  const size_t row = found - shown_->tensors.begin();
-  chart_->setCurrent(isMatched ? std::optional(row) : std::nullopt);
+  const std::optional<size_t> row = rowShowing(*level, selected);
+  const ComparedTensor* found = row ? &level->tensors[*row] : nullptr;
+  chart_->setCurrent(level == shown_ ? row : shown_->culpritRow);
   const int page = tabs_->currentIndex();
   QString lack;
-  if ((page == kTensors || page == kChannels) && (!isMatched || !found->misfit.empty())) {
-    lack = isMatched ? "The two tensors differ in size" : "Select an operator that has a match";
+  if ((page == kTensors || page == kChannels) && (!found || !found->isMeasured())) {
+    lack = found ? "The two tensors differ in size" : "Select an operator that has a match";
   } else if (page == kTensors) {
-    const bool hides = found->localDb < found->local.whole().sqnr();
-    difference_->display({shown_->worstRecord.tensors[row],
-                          inferLayout(*document_.facts(), selected),
-                          shown_->records > 1 ? shown_->worstRecord.name : "", found->local.axis(),
-                          hides ? found->local.worstChannel() : kWholeAxis});
+    difference_->display({level->worstRecord.tensors[*row],
+                          found->match.alignment.isExcerpt() ? StoredLayout() : inferLayout(*document_.facts(), {level->graph, found->match.tensor}),
+                          level->records > 1 ? level->worstRecord.name : "", found->local.axis(),
+                          found->account.channel >= 0 ? found->account.channel : kWholeAxis});
   } else if (page == kChannels) {
-    channels_->setTable(channelErrorTable(*found), shown_);
+    channels_->setTable(channelErrorTable(*found), level);
     if (found->local.channels().empty()) lack = "This tensor has one value for each channel";
+  } else if (page == kCauses && shown_->differences.empty() && shown_->losses.empty()) {
+    lack = "No option or constant is known to differ, and no encoding was measured";
   }
   nothing_->setText(lack);
   pages_->setCurrentIndex(lack.isEmpty() ? page : kNothing);
@@ -259,8 +274,10 @@ void ComparePanel::followSelection() {
 void ComparePanel::announce() {
   if (!shown_->notices.empty()) Q_EMIT document_.remarked(toSentence(join(shown_->notices, "; ")));
   const int64_t revision = document_.state().revisions.reference;
-  if (std::exchange(announcedFor_, revision) != revision && shown_->culprit)
-    document_.reveal(Selection::of(NodeRef{shown_->graph, *shown_->culprit}));
+  if (std::exchange(announcedFor_, revision) == revision || !shown_->culprit) return;
+  const Comparison& inner = shown_->innermost();
+  document_.reveal(Selection::of(NodeRef{inner.graph, *inner.culprit}));
+  if (inner.tensors[*inner.culpritRow].isMeasured()) tabs_->setCurrentIndex(kTensors);
 }
 
 }  // namespace cs

@@ -50,6 +50,7 @@ class ComparePanel : public Panel {
   TablePage* errors_;
   DifferencePage* difference_;
   TablePage* channels_;
+  TablePage* causes_;
   TablePage* matches_;
   QLabel* nothing_;
 };

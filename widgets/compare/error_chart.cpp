@@ -54,7 +54,7 @@ size_t ErrorChart::rowIn(size_t column) const {
   size_t worst = column * tensors.size() / columns;
   for (size_t row = worst; row < (column + 1) * tensors.size() / columns; ++row) {
     if (tensors[row].fault) return row;
-    if (tensors[row].localDb < tensors[worst].localDb) worst = row;
+    if (tensors[row].localDb() < tensors[worst].localDb()) worst = row;
   }
   return worst;
 }
@@ -134,12 +134,12 @@ void ErrorChart::paintErrors(QPainter& painter) const {
     const ComparedTensor& each = comparison_->tensors[rowIn(column)];
     const double x = xOf(column);
     const bool isFault = each.fault.has_value();
-    const double height = std::max(plot().bottom() - yOf(each.localDb), isFault ? 6.0 : 1.0);
+    const double height = std::max(plot().bottom() - yOf(each.localDb()), isFault ? 6.0 : 1.0);
     const double wide = isFault ? std::max(width, 3.0) : width;
     painter.fillRect(QRectF(x - wide / 2, plot().bottom() - height, wide, height),
                      isFault ? theme.error : barColour(theme));
     total << QPointF(x, yOf(each.accumulated.measure(Measure::Sqnr)));
-    const double y = std::round(yOf(each.limitDb)) + 0.5;
+    const double y = std::round(yOf(each.limitDb())) + 0.5;
     limit << QPointF(x - pitch / 2, y) << QPointF(x + pitch / 2, y);
   }
   painter.setPen(limitPen(theme));
@@ -179,9 +179,9 @@ bool ErrorChart::event(QEvent* event) {
       QString("<b>%1 #%2</b><br>%3")
           .arg(toHtml(printable(operatorName(graph.nodes[each.node]))), QString::number(each.node),
                toHtml(tensorLabel(graph, each.match.tensor)));
-  if (each.misfit.empty()) {
-    text += QString("<br>SQNR in dB: local %1, total %2")
-                .arg(toQt(formatDb(each.local.whole().sqnr())),
+  if (each.isMeasured()) {
+    text += QString("<br>SQNR in dB: local %1, from rounding alone %2, total %3")
+                .arg(toQt(formatDb(each.local.whole().sqnr())), toQt(formatDb(each.predictedDb())),
                      toQt(formatDb(each.accumulated.whole().sqnr())));
   }
   if (each.fault) text += "<br>" + toSentence(each.fault->reason).toHtmlEscaped();

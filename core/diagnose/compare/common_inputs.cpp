@@ -11,14 +11,10 @@
 namespace cs {
 namespace {
 
-constexpr double kSameInputDb = 25;
-
-bool isReal(const TensorType& type) { return isFloat(type.dtype) || type.isQuantized(); }
-
 /// How the reference's input is laid out. Nothing if it cannot take the value.
 std::optional<Ints> layoutFor(const Value& value, const Tensor& wanted) {
   if (value.dtype() != wanted.type.dtype &&
-      (isReal(value.type()) != isReal(wanted.type) || !isNumeric(value.dtype()) ||
+      (holdsReals(value.type()) != holdsReals(wanted.type) || !isNumeric(value.dtype()) ||
        !isNumeric(wanted.type.dtype))) {
     return std::nullopt;
   }
@@ -45,7 +41,7 @@ std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>&
         const std::optional<Ints> axes = layoutFor(inputs[i], wanted);
         if (!axes) continue;
         pair.tensor = graph.inputs[i];
-        pair.axes = *axes;
+        pair.alignment.axes = *axes;
         isTaken[i] = true;
       }
       if (byName || pair.tensor != kNoTensor) continue;
@@ -59,59 +55,20 @@ std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>&
   return pairs;
 }
 
-std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
-                               const Graph& reference, const std::vector<TensorPair>& pairs) {
-  std::vector<Value> shared;
+RecordInputs shareInputs(const Graph& graph, const RecordInputs& inputs, const Graph& reference,
+                         const std::vector<TensorPair>& pairs) {
+  RecordInputs shared;
   for (const TensorPair& pair : pairs) {
-    Value& own = inputs[std::ranges::find(graph.inputs, pair.tensor) - graph.inputs.begin()];
-    const TensorType& wanted = reference.tensors[pair.reference].type;
-    Value theirs = own;
-    if (!pair.axes.empty())
-      theirs = relaid(own, permuted(own.shape(), pair.axes), inverseOf(pair.axes));
-    if (!reference.tensors[pair.reference].hasUnknownDimension() ||
-        theirs.count() == wanted.count())
-      theirs = relaid(theirs, wanted.shape, {});
-    shared.push_back(encodedAs(theirs, wanted));
-    if (wanted.isQuantized() && !own.type().isQuantized())
-      own = encodedAs(relaid(shared.back(), own.shape(), pair.axes), own.type());
+    const Tensor& wanted = reference.tensors[pair.reference];
+    const Ints& axes = pair.alignment.axes;
+    Value given = inputs.given[std::ranges::find(graph.inputs, pair.tensor) - graph.inputs.begin()];
+    if (!axes.empty()) given = relaid(given, permuted(given.shape(), axes), inverseOf(axes));
+    if (!wanted.hasUnknownDimension() || given.count() == wanted.type.count())
+      given = relaid(given, wanted.type.shape, {});
+    shared.values.push_back(encodedAs(given, wanted.type));
+    shared.given.push_back(given);
   }
   return shared;
-}
-
-std::vector<TensorPair> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
-                                         const Reference& dump, bool mayAdopt) {
-  std::vector<TensorPair> matches;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const TensorId id = graph.inputs[i];
-    const std::string key = nameKey(graph.tensors[id].name);
-    for (int32_t index = 0; index < std::ssize(dump.tensors); ++index) {
-      const ReferenceTensor& dumped = dump.tensors[index];
-      const std::optional<Alignment> alignment = align(inputs[i], dumped);
-      if (!alignment) continue;
-      const bool isNamed =
-          nameKey(dumped.name) == key ||
-          (dumped.isPrinted() && dumped.name.ends_with(": " + graph.tensors[id].name));
-      if (!isNamed) {
-        const double limit = inputs[i].type().isQuantized()
-                                 ? kSameInputDb
-                                 : std::max(kSameInputDb, noiseLimitDb(dump.precision));
-        if (alignment->isTelling && alignment->likeness >= limit)
-          matches.push_back({id, index, PairedBy::Values, alignment->axes});
-        continue;
-      }
-      if (mayAdopt) {
-        const Value typed = typedLike(dumped, inputs[i].type());
-        const Shape& shape = inputs[i].shape();
-        inputs[i] = encodedAs(relaid(typed, shape, layoutsFitting(shape, typed.shape())[0]),
-                              inputs[i].type());
-      }
-      require(mayAdopt || alignment->likeness >= kSameInputDb,
-              "it was made from another input: its '{}' differs from the one given",
-              printable(dumped.name));
-      matches.push_back({id, index, PairedBy::Name, alignment->axes});
-    }
-  }
-  return matches;
 }
 
 }  // namespace cs

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/diagnose/match/reference.h"
+#include "core/diagnose/compare/record_values.h"
+#include "core/diagnose/match/data_flow.h"
 #include "core/diagnose/match/tensor_pair.h"
 
 // Both sides of a comparison must start from the same real numbers.
@@ -12,13 +13,8 @@ namespace cs {
 std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
                                    const Graph& reference);
 
-/// The reference model's inputs. Where only they are quantized, `inputs` get the same rounding.
-std::vector<Value> shareInputs(const Graph& graph, std::vector<Value>& inputs,
-                               const Graph& reference, const std::vector<TensorPair>& pairs);
-
-/// The inputs that a dump holds, by name or by value. With `mayAdopt`, a named one replaces the
-/// given one; otherwise this throws if the two differ.
-std::vector<TensorPair> findDumpedInputs(const Graph& graph, std::vector<Value>& inputs,
-                                         const Reference& dump, bool mayAdopt);
+/// The reference model's inputs: the values as they were given, in its own type and layout.
+RecordInputs shareInputs(const Graph& graph, const RecordInputs& inputs, const Graph& reference,
+                         const std::vector<TensorPair>& pairs);
 
 }  // namespace cs

@@ -55,8 +55,8 @@ class OperatorPairing {
 
 }  // namespace
 
-ModelDifference differenceFromReference(const ModelFacts& reference, int32_t referenceGraph,
-                                        const ModelFacts& model, const Comparison& comparison) {
+ModelDifference differenceFromReference(const ModelFacts& reference, const ModelFacts& model, const Comparison& comparison) {
+  const int32_t referenceGraph = comparison.referenceGraph;
   OperatorPairing pairing(reference, referenceGraph, model, comparison.graph);
   for (const bool needsSameType : {true, false}) {
     for (const ComparedTensor& each : comparison.tensors)
@@ -64,14 +64,17 @@ ModelDifference differenceFromReference(const ModelFacts& reference, int32_t ref
     pairing.pairSuppliers();
   }
 
-  const Graph& theirs = reference.graph(referenceGraph);
-  const Graph& ours = comparison.comparedGraph();
+  const DataFlow theirFlow(reference.model(), referenceGraph);
+  const DataFlow ourFlow(model.model(), comparison.graph);
+  const Graph& theirs = theirFlow.graph();
+  const Graph& ours = ourFlow.graph();
   Difference difference = differenceBetween(reference, model, {});
   for (NodeId was = 0; was < std::ssize(theirs.nodes); ++was) {
     const NodeId is = pairing.nodeMap()[was];
     if (is == kNoNode) {
       difference.removed.push_back({referenceGraph, was});
-    } else if (!operatorDifference(ours, ours.nodes[is], theirs, theirs.nodes[was]).empty()) {
+    } else if ((is == comparison.culprit && comparison.inside) ||
+ !deviationsOf(ourFlow, ours.nodes[is], theirFlow, theirs.nodes[was]).empty()) {
       difference.changed.emplace_back(NodeRef{referenceGraph, was}, NodeRef{comparison.graph, is});
     }
   }

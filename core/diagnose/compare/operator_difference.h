@@ -1,12 +1,20 @@
 #pragma once
 
-#include "core/ir/model.h"
+#include "core/diagnose/match/data_flow.h"
+#include "core/ir/value.h"
 
 namespace cs {
 
-/// The first thing, apart from names and quantization, in which an operator departs from the
-/// reference's: "its padding is VALID, and the reference's SAME". Empty if there is none.
-std::string operatorDifference(const Graph& graph, const Node& node, const Graph& referenceGraph,
-                               const Node& reference);
+/// One thing in which an operator is unlike the reference's, and how to undo it.
+struct Deviation {
+  /// "its padding is VALID, and the reference's SAME".
+  std::string text;
+  /// Changes a copy of the operator, or its operands. Null where no small change would do.
+  std::function<void(Node&, std::vector<Value>&)> undo{};
+};
+
+/// All options and constants that differ. Names do not count, nor what rounding explains.
+std::vector<Deviation> deviationsOf(const DataFlow& ours, const Node& node, const DataFlow& theirs,
+                                    const Node& reference);
 
 }  // namespace cs

@@ -6,13 +6,14 @@
 
 namespace cs {
 
-std::string roundingHint(const Comparison& comparison, const std::vector<Value>& inputs,
-                         TrialSetup setup) {
+std::string roundingHint(const Comparison& comparison, TrialSetup setup) {
   const RecordValues& record = comparison.worstRecord;
   std::vector<size_t> rows;
   int64_t exact = 0;
   for (size_t row = 0; row < comparison.tensors.size(); ++row) {
-    if (!comparison.tensors[row].isSameArithmetic || !record.tensors[row].reference) continue;
+    const Value& dumped = record.tensors[row].reference;
+    if (!dumped || !dumped.type().isQuantized() || comparison.tensors[row].match.alignment.isExcerpt())
+      continue;
     rows.push_back(row);
     exact += identical(record.tensors[row].local, record.tensors[row].reference);
   }
@@ -23,7 +24,7 @@ std::string roundingHint(const Comparison& comparison, const std::vector<Value>&
   RunOptions& options = setup.options;
   options.rounding = options.rounding == Rounding::Double ? Rounding::Single : Rounding::Double;
   Runner runner(comparison.model, comparison.graph, setup);
-  const Trace other = traceRun(runner, inputs, [&](TensorId id, const Value&) {
+  const Trace other = traceRun(runner, record.inputs.values, [&](TensorId id, const Value&) {
     return isMatched[id] ? record.operands[id] : Value();
   });
   int64_t exactOtherwise = 0;

@@ -6,7 +6,6 @@ namespace cs {
 
 /// For a comparison with a dump: a sentence if more of its integer tensors come out bit for bit
 /// under the other rounding, and else nothing. It runs the model only if some differ.
-std::string roundingHint(const Comparison& comparison, const std::vector<Value>& inputs,
-                         TrialSetup setup);
+std::string roundingHint(const Comparison& comparison, TrialSetup setup);
 
 }  // namespace cs

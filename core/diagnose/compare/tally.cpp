@@ -1,154 +1,143 @@
 #include "core/diagnose/compare/tally.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "core/base/error.h"
-#include "core/compute/encoding.h"
-#include "core/diagnose/match/alignment.h"
+#include "core/base/text.h"
+#include "core/diagnose/compare/guided_run.h"
 
 namespace cs {
 namespace {
 
-int64_t joinedAxis(const Node& concatenation, int64_t rank) {
-  const int64_t axis = concatenation.options.integer("axis");
-  return axis < 0 ? axis + rank : axis;
-}
+constexpr size_t kFirstRecordsKept = 3;
 
-/// The last, unless a CONCATENATION has joined along a shorter one: a detector's [1, 84, 8400].
-int64_t channelAxisOf(const DataFlow& flow, TensorId id, const Shape& shape) {
-  const Node* node = flow.producer(flow.source(id));
-  if (!node || node->code != Op::Concatenation ||
-      flow.graph().tensors[node->output()].type.shape != shape) {
-    return -1;
+std::string describe(const NoiseAccount& account, bool holdsIndices) {
+  if (holdsIndices) {
+    return fmt::format("{:.0f} of its {} differ from the reference's, where rounding explains {:.0f}",
+                       account.actual, plural(std::llround(account.signal), "result"), account.predicted);
   }
-  const int64_t axis = joinedAxis(*node, std::ssize(shape));
-  return shape[axis] < shape.back() ? axis : -1;
-}
-
-/// Adds to the error of each operand's part of a CONCATENATION's result.
-void addParts(const Graph& graph, const Node& node, const Value& own, const Value& reference,
-              std::vector<ErrorSums>& parts) {
-  const int64_t axis = joinedAxis(node, own.type().rank());
-  const AxisSplit split = splitAt(own.shape(), axis);
-  Ints ends;
-  for (const TensorId id : node.inputs) {
-    const TensorType& type = graph.tensors[id].type;
-    ends.push_back((ends.empty() ? 0 : ends.back()) + (axis < type.rank() ? type.dim(axis) : 0));
-  }
-  if (ends.back() != split.size) return;
-  // Short runs are summed as columns, which takes fewer calls.
-  constexpr int64_t kShortRun = 64;
-  const int64_t columns = split.inner < kShortRun ? split.inner : 1;
-  const std::vector<ErrorSums> slices =
-      errorsByChannel(own, reference, {split.size * columns, split.inner / columns});
-  parts.resize(ends.size());
-  for (int64_t part = 0, slice = 0; part < std::ssize(ends); ++part) {
-    for (; slice < ends[part] * columns; ++slice) parts[part] += slices[slice];
-  }
-}
-
-bool isSameArithmetic(const PairingRequest& request, const TensorPair& match,
-                      const TensorType& theirs) {
-  const Graph& graph = request.flow.graph();
-  if (!theirs.isQuantized() || !sameEncoding(theirs, graph.tensors[match.tensor].type))
-    return false;
-  if (!request.referenceFlow) return true;
-  const Node* other = request.referenceFlow->producer(match.reference);
-  const auto isAlike = [&](TensorId a, TensorId b) {
-    return a == kNoTensor || b == kNoTensor
-               ? a == b
-               : sameEncoding(graph.tensors[a].type,
-                              request.referenceFlow->graph().tensors[b].type);
-  };
-  return other &&
-         std::ranges::equal(request.flow.producer(match.tensor)->inputs, other->inputs, isAlike);
+  return fmt::format("its result has an SQNR of {:.1f} dB, where rounding would leave {:.0f} dB",
+                     account.inDb(account.actual),
+                     account.inDb(std::max(account.predicted, account.negligible)));
 }
 
 }  // namespace
 
-Tally::Tally(const PairingRequest& request, const std::vector<TensorPair>& matches,
+Tally::Tally(const DataFlow& flow, const Reference& reference, const DataFlow* referenceFlow,
+             const std::vector<TensorPair>& inputMatches, const std::vector<TensorPair>& matches,
              Comparison& result)
-    : flow_(request.flow), result_(result), rowsOf_(request.plain.size()) {
-  const Reference& reference = request.reference;
+    : flow_(flow), result_(result), worstOf_(matches.size()) {
   std::vector<bool> isUsed(reference.tensors.size());
-  for (const TensorPair& match : request.inputMatches) isUsed[match.reference] = true;
+  std::vector<bool> isMatched(flow.graph().tensors.size());
+  for (const TensorPair& match : inputMatches) isUsed[match.reference] = true;
   for (const TensorPair& match : matches) {
-    isUsed[match.reference] = true;
-    rowsOf_[match.tensor].push_back(result.tensors.size());
-    const TensorType& type = request.plain[match.tensor].type();
-    const Value typed = typedLike(reference.tensors[match.reference], type);
-    const TensorError error(channelAxisOf(flow_, match.tensor, type.shape));
-    result.tensors.push_back(
-        {.match = match,
-         .node = flow_.topology().producer(match.tensor),
-         .referenceName = reference.labelOf(match.reference),
-         .precision = request.precisionOf(match.tensor, match.reference),
-         .isSameArithmetic = typed && isSameArithmetic(request, match, typed.type()),
-         .referenceStep = typed ? stepOf(typed.type()) : 0,
-         .accumulated = error,
-         .local = error});
+    isUsed[match.reference] = isMatched[match.tensor] = true;
+    const TensorError error(channelAxisOf(flow, match.tensor, flow.typeOf(match.tensor).shape));
+    result.tensors.push_back({match, flow.topology().producer(match.tensor),
+                              reference.labelOf(match.reference), error, error});
   }
   // Lists and resources have nothing to be matched by.
   const auto isHandle = [](DType dtype) { return kindOf(dtype) == DTypeKind::Handle; };
-  for (const TensorId id : flow_.computed()) {
-    if (rowsOf_[id].empty() && !isHandle(flow_.graph().tensors[id].type.dtype))
-      result.unmatched.push_back(id);
+  for (const TensorId id : flow.computed()) {
+    if (!isMatched[id] && !isHandle(flow.typeOf(id).dtype)) result.unmatched.push_back(id);
   }
   for (int32_t i = 0; i < std::ssize(isUsed); ++i) {
     const Value& value = reference.tensors[i].value;
     if (!isUsed[i] && value && !isHandle(value.dtype()))
       result.unmatchedReference.push_back(reference.labelOf(i));
   }
+  findOutputs(referenceFlow);
 }
 
-Tally::Sheet Tally::startSheet(std::string name, const Trace& plain) const {
-  return {{std::move(name), std::vector<RecordValues::Triple>(result_.tensors.size()), plain}};
-}
-
-Value Tally::enter(Sheet& sheet, const std::vector<ReferenceTensor>& reference, TensorId id,
-                   const Value& local) const {
-  RecordValues& record = sheet.values;
-  const Value plain = std::exchange(record.operands[id], local);
-  Value replacement;
-  for (const size_t row : rowsOf_[id]) {
-    const TensorPair& match = result_.tensors[row].match;
-    const ReferenceTensor& theirs = reference[match.reference];
-    if (const Value aligned = alignedWith(local.type(), theirs, match.axes)) {
-      record.tensors[row] = {plain.shape() == local.shape() ? plain : Value(), local, aligned};
-      if (!replacement) record.operands[id] = replacement = encodedAs(aligned, local.type());
-    } else if (theirs.value.count() != local.count()) {
-      sheet.misfits[row] =
-          fmt::format("its result has the shape {}, and the reference's {}",
-                      formatShape(local.shape()), formatShape(theirs.value.shape()));
+void Tally::findOutputs(const DataFlow* referenceFlow) {
+  std::vector<std::optional<size_t>> rowOf(flow_.graph().tensors.size());
+  for (size_t row = result_.tensors.size(); row-- > 0;)
+    rowOf[result_.tensors[row].match.tensor] = row;
+  for (const TensorId output : flow_.graph().outputs) {
+    std::vector<size_t> rows;
+    for (TensorId id = output; flow_.varies(id) && flow_.producer(id);) {
+      if (rowOf[id]) rows.push_back(*rowOf[id]);
+      const OpEntry& entry = operatorOf(*flow_.producer(id));
+      if (!entry.has(Trait::Adapts) && !entry.has(Trait::HasFixedRange)) break;
+      id = flow_.producer(id)->input(0);
     }
+    if (!rows.empty()) result_.outputs.push_back({rows.front(), rows.back()});
   }
-  return replacement;
+  // The model may go on where the reference ends.
+  for (size_t row = 0; referenceFlow && result_.outputs.empty() && row < result_.tensors.size(); ++row) {
+    if (referenceFlow->topology().isOutput(result_.tensors[row].match.reference))
+      result_.outputs.push_back({row, row});
+  }
+  for (const ComparedOutput& output : result_.outputs)
+    result_.gaps.emplace_back(tensorLabel(flow_.graph(), result_.tensors[output.row].match.tensor));
 }
 
-Tally::Health Tally::measure(size_t row, const RecordValues::Triple& values) {
-  const auto& [plain, local, reference] = values;
-  ComparedTensor& compared = result_.tensors[row];
-  const double db = compared.local.add(local, reference).sqnr();
-  if (plain) compared.accumulated.add(plain, reference);
-  const Node& node = flow_.graph().nodes[compared.node];
-  if (node.code == Op::Concatenation && local.type().isQuantized())
-    addParts(flow_.graph(), node, local, reference, compared.parts);
-  return {db < noiseLimitDb(compared.precision) ? row : SIZE_MAX, db};
-}
-
-void Tally::add(const Sheet& sheet) {
-  for (const auto& [row, misfit] : sheet.misfits) result_.tensors[row].misfit = misfit;
+void Tally::add(RecordValues record) {
   Health health;
-  for (size_t row = 0; row < sheet.values.tensors.size(); ++row) {
-    const RecordValues::Triple& values = sheet.values.tensors[row];
-    if (values.reference) health = std::min(health, measure(row, values));
+  std::vector<double> noises(record.tensors.size());
+  for (size_t row = 0; row < record.tensors.size(); ++row) {
+    const auto& [plain, local, reference] = record.tensors[row];
+    const NoiseAccount& account = record.accounts[row];
+    ComparedTensor& compared = result_.tensors[row];
+    if (reference) compared.local.add(local, reference);
+    if (reference && plain) noises[row] = compared.accumulated.add(plain, reference).noise;
+    compared.account += account;
+    if (!account.departs()) continue;
+    if (!compared.firstFaultyRecord) compared.firstFaultyRecord = result_.records;
+    const NoiseAccount& worst = worstOf_[row].account;
+    if (account.actual - account.allowed > worst.actual - worst.allowed)
+      worstOf_[row] = {account, record.name};
+    // Among many records, one passes its limit by luck.
+    if (compared.account.departs() || account.actual > 2 * account.allowed)
+      health = std::min(health, {row, -account.actual});
   }
-  ++result_.records;
+  for (size_t i = 0; i < result_.outputs.size(); ++i) {
+    const RecordValues::Triple& values = record.tensors[result_.outputs[i].row];
+    if (values.reference && values.plain)
+      result_.gaps[i].add(values.plain, values.reference, record.name);
+    if (health.faultyRow == SIZE_MAX) health.calm -= noises[result_.outputs[i].logitsRow];
+  }
+  if (firstRecords_.size() < kFirstRecordsKept) firstRecords_.push_back(record);
   if (!worstHealth_ || health < *worstHealth_) {
     worstHealth_ = health;
-    result_.worstRecord = sheet.values;
+    worstIndex_ = result_.records;
+    result_.worstRecord = std::move(record);
   }
+  ++result_.records;
+}
+
+std::string Tally::departureOf(size_t row) {
+  const NoiseAccount& whole = result_.tensors[row].account;
+  const bool holdsIndices = !holdsReals(flow_.typeOf(result_.tensors[row].match.tensor));
+  if (!whole.flaw.empty()) return whole.flaw;
+  if (whole.departs()) return describe(whole, holdsIndices);
+  // The worst of n records is further out than a single one, and a faint one is all luck.
+  const auto records = static_cast<double>(result_.records);
+  const auto& [worst, name] = worstOf_[row];
+  const double allowed = std::max(worst.allowed, whole.allowed / records) * (1 + std::log(records));
+  if (holdsIndices || worst.actual <= allowed) return {};
+  return fmt::format("in {} {}", printable(name), describe(worst, false));
+}
+
+void Tally::finish() {
+  for (size_t row = 0; row < result_.tensors.size(); ++row) {
+    ComparedTensor& compared = result_.tensors[row];
+    std::string reason = departureOf(row);
+    if (reason.empty()) continue;
+    compared.fault = {Finding::Kind::Departure,
+                      Finding::Severity::Fault,
+                      NodeRef{flow_.index(), compared.node},
+                      std::move(reason),
+                      compared.match.tensor,
+                      {{"local_db", compared.localDb()}, {"limit_db", compared.limitDb()}}};
+  }
+}
+
+std::vector<const RecordValues*> Tally::sample() const {
+  std::vector<const RecordValues*> records{&result_.worstRecord};
+  for (int64_t i = 0; i < std::ssize(firstRecords_); ++i) {
+    if (i != worstIndex_) records.push_back(&firstRecords_[i]);
+  }
+  return records;
 }
 
 }  // namespace cs

@@ -1,50 +1,49 @@
 #pragma once
 
 #include "core/diagnose/compare/comparison.h"
-#include "core/diagnose/match/matching.h"
 
 namespace cs {
 
 /// Adds up the errors of the matched tensors, record after record, in a Comparison.
 class Tally {
  public:
-  /// Lists the matches and what is left over. `result` and the request's flow must outlive the
-  /// tally.
-  Tally(const PairingRequest& request, const std::vector<TensorPair>& matches, Comparison& result);
+  /// Lists the matches, the outputs and what is left over. `result` and the flows must outlive the
+  /// tally. `referenceFlow` is null for a dump.
+  Tally(const DataFlow& flow, const Reference& reference, const DataFlow* referenceFlow,
+        const std::vector<TensorPair>& inputMatches, const std::vector<TensorPair>& matches,
+        Comparison& result);
 
-  /// One record, as it is gathered.
-  struct Sheet {
-    RecordValues values;
-    /// By matched tensor, as ComparedTensor has it.
-    std::map<size_t, std::string> misfits{};
-  };
-
-  // Any thread may fill a sheet, while another adds earlier ones.
-  Sheet startSheet(std::string name, const Trace& plain) const;
-  /// Returns the reference's value in the tensor's type, for later operators to read, or none.
-  Value enter(Sheet& sheet, const std::vector<ReferenceTensor>& reference, TensorId id,
-              const Value& local) const;
-
-  void add(const Sheet& sheet);
+  void add(RecordValues record);
+  /// Gives each tensor that departs its fault.
+  void finish();
+  /// The worst record, and a few others.
+  std::vector<const RecordValues*> sample() const;
 
  private:
   /// Of one record. Lower is worse.
   struct Health {
-    /// The first whose local error is above the limit for noise.
+    /// The first that departs.
     size_t faultyRow = SIZE_MAX;
-    /// That row's local SQNR, or the lowest if there is no such row.
-    double db = kExactDb;
+    /// The negated error of that row, or else of the outputs.
+    double calm = 0;
 
     auto operator<=>(const Health&) const = default;
   };
+  struct WorstRecord {
+    NoiseAccount account;
+    std::string name;
+  };
 
-  Health measure(size_t row, const RecordValues::Triple& values);
+  void findOutputs(const DataFlow* referenceFlow);
+  std::string departureOf(size_t row);
 
   const DataFlow& flow_;
   Comparison& result_;
-  /// By tensor: its places in the result.
-  std::vector<std::vector<size_t>> rowsOf_;
+  /// By row: the record that exceeds what it is allowed by most.
+  std::vector<WorstRecord> worstOf_;
   std::optional<Health> worstHealth_;
+  int64_t worstIndex_ = 0;
+  std::vector<RecordValues> firstRecords_;
 };
 
 }  // namespace cs

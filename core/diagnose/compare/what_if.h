@@ -9,10 +9,10 @@ namespace cs {
 WhatIf askWhatIf(const DataFlow& flow, const Comparison& comparison, NodeId node);
 
 /// Runs one record with the reference's values in place of the operator's, and adds to the errors.
-void addWhatIf(Runner& runner, const std::vector<Value>& inputs, const RecordValues& record,
+void addWhatIf(const DataFlow& flow, Runner& runner, const RecordValues& record,
                Comparison& comparison);
 
-/// From the errors, fills in whether the output recovers, and the verdict.
+/// From the errors and the faults, fills in whether the output recovers, and the verdict.
 void judgeWhatIf(const DataFlow& flow, Comparison& comparison);
 
 }  // namespace cs

@@ -1,9 +1,9 @@
 #include "core/diagnose/match/alignment.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
-#include "core/compute/error_sums.h"
 #include "core/compute/real_reader.h"
 #include "core/compute/strided.h"
 #include "core/ir/convert.h"
@@ -11,46 +11,9 @@
 namespace cs {
 namespace {
 
-constexpr int64_t kSamples = 256;
-/// A prime, so that samples fall in step with no axis.
-constexpr int64_t kSampleStride = 2'654'435'761;
-constexpr double kAlikeDb = 100;
-
 Shape squeezed(Shape shape) {
   std::erase(shape, 1);
   return shape;
-}
-
-/// For each axis of the model's tensor, its stride in the reference.
-Ints stridesInReference(const Shape& shape, const Ints& axes) {
-  if (axes.empty()) return stridesOf(shape);
-  const Ints theirs = stridesOf(permuted(shape, axes));
-  Ints strides(shape.size());
-  for (size_t i = 0; i < axes.size(); ++i) strides[axes[i]] = theirs[i];
-  return strides;
-}
-
-Alignment sample(const Value& own, const Value& reference, const Ints& axes) {
-  const Shape& shape = own.shape();
-  const Ints strides = stridesInReference(shape, axes);
-  const RealReader ours(own);
-  const RealReader theirs(reference);
-  const int64_t count = own.count();
-  const double first = theirs.at(0);
-  ErrorSums sums;
-  bool varies = false;
-  for (int64_t i = 0; i < std::min(count, kSamples); ++i) {
-    const int64_t position = count <= kSamples ? i : i * kSampleStride % count;
-    int64_t offset = axes.empty() ? position : 0;
-    for (int64_t axis = std::ssize(axes) - 1, rest = position; axis >= 0; --axis) {
-      offset += rest % shape[axis] * strides[axis];
-      rest /= shape[axis];
-    }
-    const double wanted = theirs.at(offset);
-    sums.add(ours.at(position), wanted);
-    varies |= wanted != first;
-  }
-  return {axes, std::min(sums.sqnr(), kAlikeDb), varies && sums.signal > 0};
 }
 
 /// `bytes` in the encoding of `own`.
@@ -133,15 +96,12 @@ std::vector<Ints> layoutsFitting(const Shape& own, const Shape& reference) {
   return layouts;
 }
 
-std::optional<Alignment> align(const Value& own, const ReferenceTensor& reference) {
-  const Value typed = own ? typedLike(reference, own.type()) : Value();
-  if (!typed) return std::nullopt;
-  std::optional<Alignment> best;
-  for (const Ints& axes : layoutsFitting(own.shape(), typed.shape())) {
-    Alignment tried = sample(own, typed, axes);
-    if (!best || tried.likeness > best->likeness + 1) best = std::move(tried);
-  }
-  return best;
+Ints stridesInReference(const Shape& shape, const Ints& axes) {
+  if (axes.empty()) return stridesOf(shape);
+  const Ints theirs = stridesOf(permuted(shape, axes));
+  Ints strides(shape.size());
+  for (size_t i = 0; i < axes.size(); ++i) strides[axes[i]] = theirs[i];
+  return strides;
 }
 
 Value relaid(const Value& reference, const Shape& shape, const Ints& axes) {
@@ -154,9 +114,51 @@ Value relaid(const Value& reference, const Shape& shape, const Ints& axes) {
   return result;
 }
 
-Value alignedWith(const TensorType& own, const ReferenceTensor& reference, const Ints& axes) {
+std::optional<Alignment> alignExcerpt(const Value& own, const ReferenceTensor& printed) {
+  constexpr double kFarBetter = 0.1;
+  if (!printed.isPrinted() || !printed.value || own.type().isPerChannel()) return std::nullopt;
+  const int64_t count = printed.value.count();
+  const int64_t missing = own.count() - count;
+  const Value typed = missing > 0 ? typedLike(printed, own.type().withShape({count})) : Value();
+  if (!typed) return std::nullopt;
+  const RealReader ours(own);
+  const RealReader theirs(typed);
+  const auto errorAt = [&](int64_t at, int64_t shift) {
+    return std::pow(ours.at(at + shift) - theirs.at(at), 2);
+  };
+  double error = 0;
+  for (int64_t i = 0; i < count; ++i) error += errorAt(i, 0);
+  Alignment best{.head = count};
+  double least = kFarBetter * error;
+  for (int64_t head = count - 1; head >= 0; --head) {
+    error += errorAt(head, missing) - errorAt(head, 0);
+    if (error >= least) continue;
+    least = error;
+    best = {.head = head, .tail = count - head};
+  }
+  return best;
+}
+
+Value excerptOf(const Value& own, const Alignment& alignment) {
+  if (!own || !alignment.isExcerpt()) return own;
+  if (own.count() < alignment.head + alignment.tail) return {};
+  const int64_t size = elementSize(own.dtype());
+  Value excerpt = Value::allocate(own.type().withShape({alignment.head + alignment.tail}));
+  const std::byte* all = own.bytes().data();
+  std::memcpy(excerpt.writableBytes(), all, alignment.head * size);
+  std::memcpy(excerpt.writableBytes() + alignment.head * size,
+              all + (own.count() - alignment.tail) * size, alignment.tail * size);
+  return excerpt;
+}
+
+Value alignedWith(const TensorType& own, const ReferenceTensor& reference,
+                  const Alignment& alignment) {
+  const int64_t excerpt = alignment.head + alignment.tail;
+  if (excerpt > 0)
+    return excerpt <= own.count() ? typedLike(reference, own.withShape({excerpt})) : Value();
   const Value typed = typedLike(reference, own);
-  return typed ? relaid(typed, own.shape, axes) : typed;
+  const bool fits = alignment.axes.empty() || alignment.axes.size() == own.shape.size();
+  return typed && fits ? relaid(typed, own.shape, alignment.axes) : Value();
 }
 
 }  // namespace cs

@@ -6,11 +6,8 @@
 
 namespace cs {
 
-/// How much rounding noise is ordinary, from least to most.
-enum class Precision : uint8_t { Float32, Float16, Quantized };
-Precision precisionOf(const TensorType& type);
-/// The SQNR below which a difference is no longer rounding noise.
-double noiseLimitDb(Precision precision);
+/// Whether its elements stand for real numbers, and not for indices or truth values.
+inline bool holdsReals(const TensorType& type) { return isFloat(type.dtype) || type.isQuantized(); }
 
 /// What comparing needs to know about one subgraph of a model, which must outlive it.
 class DataFlow {
@@ -21,6 +18,7 @@ class DataFlow {
   int32_t index() const { return index_; }
   const Graph& graph() const { return model_.graphs[index_]; }
   const Topology& topology() const { return topology_; }
+  const TensorType& typeOf(TensorId tensor) const { return graph().tensors[tensor].type; }
   /// Null for inputs and constants.
   const Node* producer(TensorId tensor) const;
   /// False for constants and all that is computed from them alone.
@@ -29,10 +27,16 @@ class DataFlow {
   std::vector<TensorId> dataInputs(const Node& node) const;
   /// The results that vary, with producers before readers.
   const std::vector<TensorId>& computed() const { return computed_; }
-  /// The coarsest that the tensor or anything before it is stored in.
-  Precision precision(TensorId tensor) const { return precisions_[tensor]; }
   /// The tensor before any adapters that lead to this one.
   TensorId source(TensorId tensor) const { return sources_[tensor]; }
+  /// The tensor before any changes of type or scale that lead to this one, constants included.
+  TensorId beforeEncoding(TensorId tensor) const;
+
+  /// The results after this one that another model may have fused into its producer: a bias, a
+  /// scale, an activation.
+  std::vector<TensorId> fusableTail(TensorId tensor) const;
+  /// The operators that lead to this tensor's producer from the nearest known tensors. Ascending.
+  std::vector<NodeId> stretchBefore(TensorId tensor, const std::vector<bool>& isKnown) const;
 
  private:
   const Model& model_;
@@ -40,7 +44,6 @@ class DataFlow {
   Topology topology_;
   std::vector<bool> varies_;
   std::vector<TensorId> computed_;
-  std::vector<Precision> precisions_;
   std::vector<TensorId> sources_;
 };
 

@@ -35,13 +35,14 @@ struct Reference {
   /// Of a model, they are indexed as in `graph`, and get their values from each run.
   std::vector<ReferenceTensor> tensors{};
   int32_t graph = 0;
-  /// What the digits of a log can hold.
-  Precision precision = Precision::Float32;
+  /// Of a log with several inferences: each one's tensors, indexed as `tensors` is.
+  std::vector<std::vector<ReferenceTensor>> runs{};
 
   /// The tensor's name, or "tensor 7" if it has none.
   std::string labelOf(int32_t index) const;
 };
 
+Reference referenceToSubgraph(ModelPtr model, std::string label, int32_t graph);
 /// The subgraph of that signature if the model has several, and else subgraph 0.
 Reference referenceTo(ModelPtr model, std::string label, const std::string& signature = {});
 
@@ -52,9 +53,8 @@ Reference referenceInLog(std::string_view text, const std::string& label);
 /// file.
 Reference openReference(const std::string& path, const std::string& signature = {});
 
-/// What is left of a name once it has been a file's: "a/b:0" and "a_b_0" give the same.
-std::string nameKey(std::string_view name);
-/// The keys of the words in a log's label, any of which may be a tensor's name.
-std::vector<std::string> wordKeys(std::string_view label);
+/// The relative error of storing a number as a dump's floats are stored: 0 for float32, and more if
+/// all are 16-bit floats, even widened ones.
+double roundoffOf(const std::vector<ReferenceTensor>& dump);
 
 }  // namespace cs

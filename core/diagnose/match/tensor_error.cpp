@@ -1,19 +1,15 @@
 #include "core/diagnose/match/tensor_error.h"
 
 namespace cs {
-namespace {
-
-constexpr int64_t kMostChannels = 1 << 16;
 
 Channels channelsAlong(const Value& value, int64_t axis) {
+  constexpr int64_t kMostChannels = 1 << 16;
   const int64_t rank = value.type().rank();
   if (rank < 2 || axis >= rank) return {};
   const AxisSplit split = splitAt(value.shape(), axis < 0 ? axis + rank : axis);
   const bool isUseful = split.size > 1 && split.size < value.count() && split.size <= kMostChannels;
   return isUseful ? Channels{split.size, split.inner} : Channels();
 }
-
-}  // namespace
 
 std::string_view nameOf(Measure measure) {
   constexpr std::string_view kNames[] = {"sqnr_db",   "cosine",  "max_error", "mean_error",

@@ -14,6 +14,9 @@ constexpr Measure kMeasures[] = {Measure::Sqnr,      Measure::Cosine,   Measure:
 /// As JSON and CSV have it: "sqnr_db", "max_error".
 std::string_view nameOf(Measure measure);
 
+/// A negative axis counts from the end. One channel where several would be of no use.
+Channels channelsAlong(const Value& value, int64_t axis);
+
 /// How a tensor differs from its reference, over any number of records, in constant memory.
 class TensorError {
  public:

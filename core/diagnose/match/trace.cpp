@@ -36,10 +36,10 @@ Trace traceRun(Runner& runner, const std::vector<Value>& inputs) {
   return traceRun(runner, inputs, [](TensorId, const Value&) { return Value(); });
 }
 
-Trace traceRun(Runner& runner, const std::vector<Value>& inputs, Guide guide) {
+Trace traceRun(Runner& runner, const std::vector<Value>& inputs, Guide guide, Observer* first) {
   Trace trace;
   Tracer tracer(trace, guide);
-  runner.run(inputs, {&tracer});
+  first ? runner.run(inputs, {first, &tracer}) : runner.run(inputs, {&tracer});
   return trace;
 }
 

@@ -12,6 +12,8 @@ using Trace = std::vector<Value>;
 using Guide = FunctionRef<Value(TensorId, const Value&)>;
 
 Trace traceRun(Runner& runner, const std::vector<Value>& inputs);
-Trace traceRun(Runner& runner, const std::vector<Value>& inputs, Guide guide);
+/// `first` sees each operator's results before the guide does.
+Trace traceRun(Runner& runner, const std::vector<Value>& inputs, Guide guide,
+               Observer* first = nullptr);
 
 }  // namespace cs

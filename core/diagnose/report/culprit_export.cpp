@@ -23,10 +23,10 @@ SavedCulprit saveCulprit(const Comparison& comparison, const std::string& path) 
   require(comparison.culprit.has_value(), "{}: there is no culprit to write", path);
   const Graph& graph = comparison.comparedGraph();
   const RecordValues& record = comparison.worstRecord;
-  const size_t row = *comparison.rowOf(*comparison.culprit);
+  const size_t row = *comparison.culpritRow;
   const ComparedTensor& compared = comparison.tensors[row];
   std::vector<NodeId> nodes = comparison.suspects;
-  nodes.push_back(compared.node);
+  nodes.push_back(*comparison.culprit);
   const Cut cut = withContext(path, [&] {
     return cutOut(ModelFacts(comparison.model), comparison.graph, nodes,
                   graph.nodes[compared.node].outputs);
@@ -44,9 +44,9 @@ SavedCulprit saveCulprit(const Comparison& comparison, const std::string& path) 
   if (!inputs.empty()) paths.push_back(saveCutInputs(cut, inputs, path));
 
   const RecordValues::Triple& values = record.tensors[row];
-  if (!values.reference) return saved;
+  if (!values.reference || compared.match.alignment.isExcerpt()) return saved;
   // An array has no scale, so integers must be in the culprit's own.
-  const bool hasOtherScale = values.reference.type().isQuantized() && !compared.isSameArithmetic;
+  const bool hasOtherScale = values.reference.type().isQuantized() && !sameEncoding(values.reference.type(), values.local.type());
   paths.push_back(culpritFiles(path).back());
   writeNpz(paths.back(), std::vector<NamedValue>{
                              {graph.tensors[compared.match.tensor].name,

@@ -23,6 +23,7 @@ p { margin: 6px 0 10px }
 .note, .left td { color: #69707d }
 .verdict { padding: 10px 14px; font-size: 15px; border-left: 4px solid #1f9254; background: #edf7f1 }
 .verdict.fault { border-color: #d6303a; background: #fcf0f0 }
+.verdict.unknown { border-color: #b7791f; background: #fdf6e7 }
 table { border-collapse: collapse; width: 100%; font-size: 13px }
 th, td { padding: 3px 8px; text-align: left; border-bottom: 1px solid #e4e7ec }
 th { white-space: nowrap; border-color: #c5cad3 }
@@ -79,6 +80,10 @@ std::vector<size_t> allRows(const ComparisonTable& table) {
 
 std::string tableOf(const ComparisonTable& table) { return tableOf(table, allRows(table)); }
 
+std::string sectionIfAny(std::string_view title, std::string_view note, const ComparisonTable& table) {
+  return table.rows.empty() ? "" : section(title, note, tableOf(table));
+}
+
 std::string chartOf(const Comparison& comparison) {
   constexpr double kLeft = 52;
   constexpr double kWidth = 940;
@@ -100,7 +105,7 @@ std::string chartOf(const Comparison& comparison) {
   for (size_t row = 0; row < comparison.tensors.size(); ++row) {
     const ComparedTensor& each = comparison.tensors[row];
     const double x = kLeft + pitch * (static_cast<double>(row) + 0.5);
-    const double height = std::max(kTop + kHeight - yOf(each.localDb), each.fault ? 6.0 : 1.0);
+    const double height = std::max(kTop + kHeight - yOf(each.localDb()), each.fault ? 6.0 : 1.0);
     svg += fmt::format(
         "\n"
         R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"><title>{}</title></rect>)",
@@ -112,7 +117,7 @@ std::string chartOf(const Comparison& comparison) {
     total +=
         fmt::format("{:.1f},{:.1f} ", x, yOf(each.accumulated.measure(Measure::Sqnr).value_or(0)));
     limit += fmt::format("{0:.1f},{2:.1f} {1:.1f},{2:.1f} ", x - pitch / 2, x + pitch / 2,
-                         yOf(each.limitDb));
+                         yOf(each.limitDb()));
   }
   return svg + fmt::format(
                    "\n"
@@ -124,7 +129,7 @@ std::string chartOf(const Comparison& comparison) {
 
 std::string culpritChannels(const Comparison& comparison) {
   if (!comparison.culprit) return {};
-  const ComparedTensor& compared = comparison.tensors[*comparison.rowOf(*comparison.culprit)];
+  const ComparedTensor& compared = comparison.tensors[*comparison.culpritRow];
   const std::vector<ErrorSums>& channels = compared.local.channels();
   if (channels.empty()) return {};
   const ComparisonTable table = channelErrorTable(compared);
@@ -147,7 +152,10 @@ std::string comparisonAsHtml(const Comparison& comparison) {
       "<p class=\"note\">Compared by Circlescope over {1}, with {2} rounding.</p>\n"
       "<p class=\"verdict{3}\">{4}</p>\n",
       title, plural(comparison.records, "record"), nameOf(comparison.rounding),
-      comparison.culprit ? " fault" : "", escaped(comparison.verdict));
+      comparison.outcome == Outcome::Rounding  ? ""
+      : comparison.outcome == Outcome::Unknown ? " unknown"
+                                               : " fault",
+      escaped(comparison.verdict()));
   for (const std::string& remark : comparison.remarks()) html += "<p>" + escaped(remark) + "</p>\n";
   for (const std::string& notice : comparison.notices)
     html += "<p class=\"note\">Note: " + escaped(notice) + "</p>\n";
@@ -160,6 +168,7 @@ std::string comparisonAsHtml(const Comparison& comparison) {
          section("Errors", "All but the total SQNR is of the local error.",
                  tableOf(errorTable(comparison))) +
          culpritChannels(comparison) +
+         sectionIfAny("Causes", "How operators differ from the reference's, and what encodings cost the outputs.", causeTable(comparison)) +
          section("Matches",
                  fmt::format("{} matched. Left over: {} in the model, {} in the reference.",
                              plural(std::ssize(comparison.tensors), "tensor"),

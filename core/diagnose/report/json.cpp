@@ -46,24 +46,77 @@ Json toJson(const WhatIf& whatIf, const Comparison& comparison) {
           {"outputs", outputs}};
 }
 
+Json pathOf(const Comparison& comparison) {
+  Json path = Json::array();
+  for (const Comparison* level = &comparison; level && level->culprit; level = level->inside.get()) {
+    path.push_back({{"subgraph", level->graph}, {"operator", *level->culprit}});
+    if (level->iteration) path.back()["iteration"] = *level->iteration;
+  }
+  return path;
+}
+
+Json toJson(const OutputGap& gap) {
+  const auto measured = [&](double db) { return gap.provesAnything() ? Json(db) : Json(); };
+  return {{"name", gap.name()},
+          {"sqnr_db", measured(gap.sqnr())},
+          {"worst_sqnr_db", measured(gap.worstSqnr())},
+          {"worst_record", textOrNull(gap.worstRecord())},
+          {"answers", gap.answers()},
+          {"changed_answers", gap.changedAnswers()}};
+}
+
+Json toJson(const EncodingLoss& loss, Detail detail) {
+  Json json{{"operator", loss.node == kNoNode ? Json() : Json(loss.node)},
+            {"tensor", loss.tensor},
+            {"cause", nameOf(loss.cause)},
+            {"reason", loss.reason},
+            {"remedy", loss.remedy},
+            {"clipping_db", loss.clippingDb},
+            {"coarseness_db", loss.coarsenessDb},
+            {"avoidable_db", loss.avoidableDb},
+            {"gain_db", loss.gainDb}};
+  if (detail == Detail::ByChannel && !loss.channelClippingDb.empty()) {
+    json["channel_clipping_db"] = loss.channelClippingDb;
+    json["channel_coarseness_db"] = loss.channelCoarsenessDb;
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string comparisonAsJson(const Comparison& comparison, Detail detail) {
   Json tensors = Json::array();
   for (const ComparedTensor& each : comparison.tensors) {
+    const Ints& axes = each.match.alignment.axes;
     tensors.push_back({{"operator", each.node},
                        {"tensor", each.match.tensor},
                        {"name", comparison.comparedGraph().tensors[each.match.tensor].name},
                        {"reference", each.referenceName},
                        {"matched_by", nameOf(each.match.how)},
-                       {"axes", each.match.axes.empty() ? Json() : Json(each.match.axes)},
+                       {"axes", axes.empty() ? Json() : Json(axes)},
                        {"fault", textOrNull(each.fault ? each.fault->reason : "")},
+                       {"predicted_db", each.isMeasured() ? Json(each.predictedDb()) : Json()},
+                       {"limit_db", each.isMeasured() ? Json(each.limitDb()) : Json()},
                        {"local", toJson(each.local, detail)},
                        {"accumulated", toJson(each.accumulated, detail)}});
   }
+  Json outputs = Json::array();
+  for (const OutputGap& gap : comparison.gaps) outputs.push_back(toJson(gap));
+  Json differences = Json::array();
+  for (const auto& [node, text, matters] : comparison.differences)
+    differences.push_back({{"operator", node}, {"text", text}, {"matters", matters}});
+  Json encodings = Json::array();
+  for (const EncodingLoss& loss : comparison.losses) encodings.push_back(toJson(loss, detail));
   const Json json{
+      {"outcome", nameOf(comparison.outcome)},
       {"culprit", comparison.culprit ? Json(*comparison.culprit) : Json()},
-      {"verdict", comparison.verdict},
+      {"culprit_path", pathOf(comparison)},
+      {"verdict", comparison.verdict()},
+      {"outputs", std::move(outputs)},
+      {"random_inputs", comparison.hasRandomInputs},
+      {"tolerance_db", comparison.toleranceDb ? Json(*comparison.toleranceDb) : Json()},
+      {"differences", std::move(differences)},
+      {"encodings", std::move(encodings)},
       {"subgraph", comparison.graph},
       {"records", comparison.records},
       {"rounding", nameOf(comparison.rounding)},

@@ -31,6 +31,11 @@ Cell measureCell(const TensorError& error, Measure measure, int64_t channel) {
   }
 }
 
+std::string describe(const Alignment& alignment) {
+  if (alignment.isExcerpt()) return fmt::format(", {} only", plural(alignment.head + alignment.tail, "value"));
+  return alignment.axes.empty() ? "" : ", axes " + formatShape(alignment.axes);
+}
+
 /// What a row measures.
 struct Subject {
   const ComparedTensor& compared;
@@ -109,6 +114,12 @@ ComparisonTable errorTable(const Comparison& comparison) {
   };
   table.columns.insert(table.columns.begin() + firstMeasure + 2,
                        {"Channel dB", "The local SQNR of the worst channel", true, worstChannel});
+  const auto predicted = [&](size_t row) {
+    const double db = tensors[row].predictedDb();
+    return tensors[row].isMeasured() ? Cell{formatDb(db), db} : Cell();
+  };
+  table.columns.insert(table.columns.begin() + firstMeasure + 1,
+                       {"Rounding dB", "The local SQNR that rounding alone would give", true, predicted});
   table.columns.push_back(std::move(name));
   return table;
 }
@@ -123,7 +134,7 @@ ComparisonTable matchTable(const Comparison& comparison) {
                              const TensorPair& match = tensors[row].match;
                              return textCell(
                                  std::string(nameOf(match.how)) +
-                                 (match.axes.empty() ? "" : ", axes " + formatShape(match.axes)));
+                                 describe(match.alignment));
                            }});
   table.columns.push_back(
       {"Reference", "The reference's tensor", false, [&comparison, ours](size_t row) {
@@ -137,7 +148,7 @@ ComparisonTable matchTable(const Comparison& comparison) {
 ComparisonTable channelErrorTable(const ComparedTensor& compared) {
   ComparisonTable table;
   for (const ErrorSums& channel : compared.local.channels()) {
-    const bool isAtFault = compared.fault && channel.sqnr() < compared.limitDb;
+    const bool isAtFault = compared.fault && channel.sqnr() < compared.limitDb();
     table.rows.push_back({.fault = isAtFault ? compared.faultReason() : nullptr});
   }
   table.columns = {{"Channel", "Its index", true,
@@ -148,14 +159,56 @@ ComparisonTable channelErrorTable(const ComparedTensor& compared) {
   return table;
 }
 
+ComparisonTable causeTable(const Comparison& comparison) {
+  const std::vector<OperatorDifference>& differences = comparison.differences;
+  const Graph& graph = comparison.comparedGraph();
+  ComparisonTable table;
+  for (const OperatorDifference& each : differences)
+    table.rows.push_back({graph.nodes[each.node].output(), each.node, each.matters ? &each.text : nullptr});
+  for (const EncodingLoss& each : comparison.losses) {
+    const bool isBlamed = comparison.outcome == Outcome::Encoding && each.node == comparison.culprit;
+    table.rows.push_back({each.node == kNoNode ? kNoTensor : graph.nodes[each.node].output(), each.node,
+                          isBlamed ? &each.reason : nullptr});
+  }
+  const auto lossAt = [&comparison, first = differences.size()](size_t row) {
+    return row < first ? nullptr : &comparison.losses[row - first];
+  };
+  const auto nodeAt = [&differences, lossAt](size_t row) {
+    return lossAt(row) ? lossAt(row)->node : differences[row].node;
+  };
+  const auto dbColumn = [&](const char* title, const char* help, double EncodingLoss::* db) {
+    return Column{title, help, true, [=](size_t row) {
+                    const EncodingLoss* loss = lossAt(row);
+                    return loss && loss->*db < kExactDb ? Cell{formatDb(loss->*db), loss->*db} : Cell();
+                  }};
+  };
+  table.columns = {
+      {"#", "The operator's index", true, [=](size_t row) { return indexCell(nodeAt(row)); }},
+      {"Operator", "Its type", false,
+       [&graph, nodeAt](size_t row) {
+         return textCell(nodeAt(row) == kNoNode ? "input" : operatorName(graph.nodes[nodeAt(row)]));
+       }},
+      dbColumn("Gain dB", "What an output gains in a run without this loss", &EncodingLoss::gainDb),
+      dbColumn("Clipping dB", "The SQNR that clipping alone leaves", &EncodingLoss::clippingDb),
+      dbColumn("Steps dB", "The SQNR that the size of the steps alone leaves", &EncodingLoss::coarsenessDb),
+      {"What", "How it differs from the reference, or what its encoding loses", false,
+       [&differences, lossAt](size_t row) {
+         if (const EncodingLoss* loss = lossAt(row)) return textCell(loss->reason);
+         return textCell(differences[row].text + (differences[row].matters ? "" : ", which does not matter here"));
+       }}};
+  return table;
+}
+
 std::string formatDb(double db) { return db >= kExactDb ? "exact" : fmt::format("{:.1f}", db); }
 
 double chartFloorDb(const Comparison& comparison) {
   // Differences far below the limit all mean the same.
-  constexpr double kBelowLimitDb = 45;
-  double floor = 0;
-  for (const ComparedTensor& each : comparison.tensors)
-    floor = std::max(floor, noiseLimitDb(each.precision) + kBelowLimitDb);
+  constexpr double kBelowLimitDb = 15;
+  constexpr double kHighestLimitDb = 60;
+  double floor = kHighestLimitDb;
+  for (const ComparedTensor& each : comparison.tensors) {
+    if (each.account.allowed > 0) floor = std::max(floor, std::min(each.limitDb(), kHighestLimitDb) + kBelowLimitDb);
+  }
   return std::ceil(floor / 20) * 20;
 }
 

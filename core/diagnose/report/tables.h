@@ -39,6 +39,8 @@ struct ComparisonTable {
 ComparisonTable errorTable(const Comparison& comparison);
 /// How each pair was matched, and then what is left over on each side.
 ComparisonTable matchTable(const Comparison& comparison);
+/// How operators differ from the reference's, and then what encodings lose, the costliest first.
+ComparisonTable causeTable(const Comparison& comparison);
 /// A row for each channel.
 ComparisonTable channelErrorTable(const ComparedTensor& compared);
 

@@ -9,7 +9,7 @@ The same API serves hook scripts and the window's console.
 from _circlescope import Error
 
 from ._analysis import ArithmeticStep, MemoryBlock, MemoryPlan, MemoryStep
-from ._comparison import ComparedTensor, Comparison, Measures, Unmatched, WhatIf, WhatIfOutput
+from ._comparison import (ComparedTensor, Comparison, EncodingLoss, Measures, OperatorDifference, OutputGap, PathStep, Unmatched, WhatIf, WhatIfOutput,)
 from ._diagnosis import Check, Finding, SerialLog, Verdict, Verification
 from ._editing import passes
 from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
@@ -43,6 +43,10 @@ __all__ = [
     "Unmatched",
     "Verdict",
     "Verification",
+    "EncodingLoss",
+    "OperatorDifference",
+    "OutputGap",
+    "PathStep",
     "WhatIf",
     "WhatIfOutput",
     "after",

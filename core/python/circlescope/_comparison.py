@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from typing import Literal
 
 import _circlescope
 
@@ -47,6 +48,63 @@ class ComparedTensor:
     """With the reference's values as the operator's inputs. None if the sizes differ."""
     accumulated: Measures | None
     """In a plain run."""
+    predicted_db: float | None
+    """The local SQNR that rounding alone would give."""
+    limit_db: float | None
+    """The lowest that it could."""
+
+
+@dataclass(frozen=True)
+class OutputGap:
+    """How far an output is from the reference's. None where both are empty or NaN."""
+
+    name: str
+    sqnr_db: float | None
+    worst_sqnr_db: float | None
+    worst_record: str | None
+    answers: int
+    """How many rows of scores, or indices, were compared."""
+    changed_answers: int
+
+
+@dataclass(frozen=True)
+class OperatorDifference:
+    """An option, a constant or a type in which an operator is unlike the reference's."""
+
+    operator: Operator
+    text: str
+    matters: bool
+    """Whether the result would be closer to the reference's without it, on these inputs."""
+
+
+@dataclass(frozen=True)
+class EncodingLoss:
+    """What one tensor loses by being quantized as it is."""
+
+    operator: Operator | None
+    """None for an input of the model."""
+    tensor: Tensor
+    cause: str
+    reason: str
+    remedy: str
+    clipping_db: float
+    coarseness_db: float
+    avoidable_db: float
+    gain_db: float
+    """What an output gains in a run without this loss."""
+    channel_clipping_db: list[float] | None = field(repr=False)
+    """This and the next need `per_channel`."""
+    channel_coarseness_db: list[float] | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class PathStep:
+    """One operator on the way from the entry graph to the innermost culprit."""
+
+    subgraph: int
+    operator: Operator
+    iteration: int | None
+    """Inside a WHILE, the first that shows the fault, from 0."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +138,17 @@ class Unmatched:
 class Comparison:
     """A model held against a reference, as `circlescope compare --json`."""
 
+    outcome: Literal["rounding", "fault", "encoding", "input", "differs", "unknown"]
     culprit: Operator | None
-    """The first operator that is wrong given right inputs."""
+    """The first operator that is wrong given right inputs, or the one whose encoding is."""
+    culprit_path: list[PathStep] = field(repr=False)
     verdict: str
+    outputs: list[OutputGap] = field(repr=False)
+    random_inputs: bool = field(repr=False)
+    tolerance_db: float | None = field(repr=False)
+    differences: list[OperatorDifference] = field(repr=False)
+    encodings: list[EncodingLoss] = field(repr=False)
+    """With the one that costs the outputs most first."""
     subgraph: int
     records: int
     rounding: str

@@ -85,6 +85,7 @@ class Diagnosis(Setup):
         matches: Mapping[Operator, str | None] | Mapping[Tensor, str | None] | None = None,
         what_if: Operator | None = None,
         per_channel: bool = False,
+        tolerance: float | None = None,
     ) -> Comparison:
         """Finds the first operator that departs from a reference.
 
@@ -92,6 +93,7 @@ class Diagnosis(Setup):
         compare`; without one, the last is used again, with its matches. `inputs` are as for
         `start`. `matches` holds results against the reference's tensors of those names, or with
         None leaves them unmatched. `what_if` puts the reference's result in place of an operator's.
+        `tolerance` is the SQNR in dB that the outputs must reach.
         """
         corrections = [self._correction(part, name) for part, name in (matches or {}).items()]
         asked = -1 if what_if is None else self._index_in_main(what_if, Operator)
@@ -106,7 +108,7 @@ class Diagnosis(Setup):
             self._session.set_reference(os.fsencode(reference), None, None)
         if matches is not None:
             self._session.set_corrections(corrections)
-        native = self._session.compare(asked)
+        native = self._session.compare(asked, tolerance)
         text = native.json(per_channel)
         return parse(Comparison, text, self.subgraphs, _native=native, _session=self._session)
 

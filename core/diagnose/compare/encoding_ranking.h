@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/diagnose/compare/comparison.h"
+
+namespace cs {
+
+/// The encodings that lose most, or most needlessly, ranked by what the outputs gain in a run
+/// without each loss. It takes a few runs for each record of the sample, whatever the model's size.
+std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner& runner,
+                                             const Comparison& comparison,
+                                             const std::vector<const RecordValues*>& sample);
+
+/// The loss that the outputs owe most of their error to, if it could be avoided or they do not
+/// pass. Else null.
+const EncodingLoss* lossToBlame(const Comparison& comparison);
+
+}  // namespace cs
