@@ -134,8 +134,8 @@ class Compare : public Command {
     if (!html_.empty()) writeFile(html_, comparisonAsHtml(comparison));
     if (!culprit_.empty()) writeCulprit(comparison);
     isJson_ ? fmt::print("{}", comparisonAsJson(comparison, detail)) : print(comparison, detail);
-    if (comparison.outcome == Outcome::Unknown) return kCouldNotTell;
-    return comparison.outcome == Outcome::Rounding ? 0 : kFoundFault;
+    if (comparison.outcome == Diagnosis::Unknown) return kCouldNotTell;
+    return comparison.outcome == Diagnosis::Rounding ? 0 : kFoundFault;
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "core/workspace/colourings.h"
 
+#include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/report/comparison_colours.h"
 
 namespace cs {

@@ -226,8 +226,8 @@ void ComparePanel::showVerdict() {
   if (!shown_)
     return verdict_->setText(answer.progress ? "Comparing…"
                                              : toSentence(answer.failure).toHtmlEscaped());
-  const QColor colour = shown_->outcome == Outcome::Rounding  ? theme.success
-                        : shown_->outcome == Outcome::Unknown ? theme.warning
+  const QColor colour = shown_->outcome == Diagnosis::Rounding  ? theme.success
+                        : shown_->outcome == Diagnosis::Unknown ? theme.warning
                                                               : theme.error;
   QString text = QString("%1<br><b style='color:%2'>%3</b>: %4.")
                      .arg(toHtml(shown_->distance), colour.name(), toHtml(shown_->headline),

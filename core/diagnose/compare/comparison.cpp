@@ -5,7 +5,7 @@
 
 namespace cs {
 
-std::string_view nameOf(Outcome outcome) {
+std::string_view nameOf(Diagnosis outcome) {
   constexpr std::string_view kNames[] = {"rounding", "fault",   "encoding",
                                          "input",    "differs", "unknown"};
   return kNames[static_cast<size_t>(outcome)];

@@ -13,7 +13,7 @@
 
 namespace cs {
 
-enum class Outcome : uint8_t {
+enum class Diagnosis : uint8_t {
   /// The outputs differ by no more than rounding explains.
   Rounding,
   /// The culprit computes something other than its reference.
@@ -27,7 +27,7 @@ enum class Outcome : uint8_t {
   /// Too little matched or ran to tell.
   Unknown,
 };
-std::string_view nameOf(Outcome outcome);
+std::string_view nameOf(Diagnosis outcome);
 
 struct ComparedTensor {
   TensorPair match;
@@ -117,7 +117,7 @@ struct Comparison {
   /// With the one that costs the outputs most first.
   std::vector<EncodingLoss> losses{};
 
-  Outcome outcome = Outcome::Unknown;
+  Diagnosis outcome = Diagnosis::Unknown;
   /// The first operator that is wrong given right inputs, or the one whose encoding is.
   std::optional<NodeId> culprit{};
   /// The index in `tensors` of the result that shows it.

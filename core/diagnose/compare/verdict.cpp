@@ -54,7 +54,7 @@ class Judge {
   }
 
  private:
-  bool say(Outcome outcome, std::string headline, std::string explanation) {
+  bool say(Diagnosis outcome, std::string headline, std::string explanation) {
     result_.outcome = outcome;
     result_.headline = std::move(headline);
     result_.explanation = std::move(explanation);
@@ -83,7 +83,7 @@ class Judge {
     result_.caveats.push_back(
         blame_ ? fmt::format("Even on that input, {} departs.", labelOf(blame_->culprit))
                : "On that input, no matched operator departs.");
-    return say(Outcome::Input, kInputsDiffer, case_.inputDifference);
+    return say(Diagnosis::Input, kInputsDiffer, case_.inputDifference);
   }
 
   bool doesWork(TensorId id) const { return !flow_.topology().isInput(flow_.source(id)); }
@@ -98,7 +98,7 @@ class Judge {
   bool inputsAreUnknown() {
     if (case_.sharesInputs || !case_.standsInForInputs || hasSoundStart()) return false;
     acquit();
-    return say(Outcome::Unknown, kNoAnswer,
+    return say(Diagnosis::Unknown, kNoAnswer,
                "the dump does not hold the input that it was made from, and random numbers do not "
                "give its first tensors; give that input with --input");
   }
@@ -111,7 +111,7 @@ class Judge {
       if (const int calls = earlierCallsThatExplain(case_.runner, result_, blame_->row); calls > 0) {
         acquit();
         result_.caveats.emplace_back("Reset the variables before the call that is dumped.");
-        return say(Outcome::Input, "The state differs",
+        return say(Diagnosis::Input, "The state differs",
                    fmt::format("the dump is what the model gives after {} on this input, with the state of {} kept",
                                plural(calls, "earlier call"), labelOf(blame_->culprit)));
       }
@@ -125,7 +125,7 @@ class Judge {
       return false;
     }
     acquit();
-    return say(Outcome::Input, kInputsDiffer, "the dump follows from an input in which " + way);
+    return say(Diagnosis::Input, kInputsDiffer, "the dump follows from an input in which " + way);
   }
 
   /// A shape fits many references, and a mere adapter of the input agrees with any.
@@ -139,7 +139,7 @@ class Judge {
     acquit();
     // With the input in common, a tensor of the output's size is the output.
     if (isDump_ && !case_.standsInForInputs && case_.sharesInputs && outputsDiffer()) return true;
-    return say(Outcome::Unknown, kNoAnswer,
+    return say(Diagnosis::Unknown, kNoAnswer,
                "no tensor of the reference has the name, the place or the values of one of the model's");
   }
 
@@ -147,7 +147,7 @@ class Judge {
     if (!blame_) return false;
     if (blame_->spansModel) {
       acquit();
-      return say(Outcome::Differs, "The outputs differ",
+      return say(Diagnosis::Differs, "The outputs differ",
                  "rounding does not explain it, and the reference has no tensor before the output "
                  "to show where it starts");
     }
@@ -157,7 +157,7 @@ class Judge {
     std::string explanation = "given the reference's inputs, " + blame_->reason;
     if (!blame_->suspects.empty())
       explanation += "; the cause may also lie beside it, in the unmatched " + listOf(blame_->suspects);
-    say(Outcome::Fault, "The culprit is " + labelOf(blame_->culprit), std::move(explanation));
+    say(Diagnosis::Fault, "The culprit is " + labelOf(blame_->culprit), std::move(explanation));
     result_.inside = compareInside(result_, case_.reference, case_.setup);
     if (const Comparison* inner = result_.inside.get()) {
       result_.outcome = inner->outcome;
@@ -179,7 +179,7 @@ class Judge {
     if (result_.hasRandomInputs)
       result_.caveats.emplace_back("Random inputs may be unlike those that it was calibrated for.");
     if (loss->node == kNoNode) {
-      return say(Outcome::Input, fmt::format("The input '{}' cannot hold the data", tensorLabel(flow_.graph(), loss->tensor)),
+      return say(Diagnosis::Input, fmt::format("The input '{}' cannot hold the data", tensorLabel(flow_.graph(), loss->tensor)),
                  explanation);
     }
     result_.culprit = loss->node;
@@ -189,7 +189,7 @@ class Judge {
     ComparedTensor& shown = result_.tensors[placed.row];
     shown.fault = {Finding::Kind::Departure, Finding::Severity::Fault, NodeRef{flow_.index(), loss->node},
                    loss->reason, shown.match.tensor, {{"gain_db", loss->gainDb}}};
-    return say(Outcome::Encoding, "The culprit is the quantization of " + labelOf(loss->node), explanation);
+    return say(Diagnosis::Encoding, "The culprit is the quantization of " + labelOf(loss->node), explanation);
   }
 
   bool outputsDiffer() {
@@ -203,7 +203,7 @@ class Judge {
           "The largest loss is at {}: {}.",
           first.node == kNoNode ? "the input" : labelOf(first.node), first.reason));
     }
-    return say(Outcome::Differs, "The outputs differ",
+    return say(Diagnosis::Differs, "The outputs differ",
                fmt::format("they fall below {}{:g} dB, and no one operator explains it",
                            isBelow(OutputGap::kLeastDb) ? "" : "the tolerance of ",
                            isBelow(OutputGap::kLeastDb) ? OutputGap::kLeastDb : result_.leastDb()));
@@ -239,7 +239,7 @@ class Judge {
   bool outputsAreUnknown() {
     if (widestGap(result_.gaps)) return false;
     const std::vector<NodeId> beyond = uncovered();
-    return say(Outcome::Unknown, kNoAnswer,
+    return say(Diagnosis::Unknown, kNoAnswer,
                fmt::format("{}, but {}", coverage(),
                            result_.gaps.empty() && !beyond.empty()
                                ? "the reference does not cover " + listOf(beyond)
@@ -254,7 +254,7 @@ class Judge {
       gaps.push_back(fmt::format("nothing matches {} of the reference",
                                  plural(std::ssize(result_.unmatchedReference), "tensor")));
     }
-    say(Outcome::Rounding, "No culprit", coverage() + (gaps.empty() ? "" : ", but ") + join(gaps, ", and "));
+    say(Diagnosis::Rounding, "No culprit", coverage() + (gaps.empty() ? "" : ", but ") + join(gaps, ", and "));
     if (!result_.differences.empty()) {
       result_.caveats.push_back(fmt::format("The operators differ in {}, which do no harm on these inputs.",
                                             plural(std::ssize(result_.differences), "detail")));

@@ -152,8 +152,8 @@ std::string comparisonAsHtml(const Comparison& comparison) {
       "<p class=\"note\">Compared by Circlescope over {1}, with {2} rounding.</p>\n"
       "<p class=\"verdict{3}\">{4}</p>\n",
       title, plural(comparison.records, "record"), nameOf(comparison.rounding),
-      comparison.outcome == Outcome::Rounding  ? ""
-      : comparison.outcome == Outcome::Unknown ? " unknown"
+      comparison.outcome == Diagnosis::Rounding  ? ""
+      : comparison.outcome == Diagnosis::Unknown ? " unknown"
                                                : " fault",
       escaped(comparison.verdict()));
   for (const std::string& remark : comparison.remarks()) html += "<p>" + escaped(remark) + "</p>\n";

@@ -166,7 +166,7 @@ ComparisonTable causeTable(const Comparison& comparison) {
   for (const OperatorDifference& each : differences)
     table.rows.push_back({graph.nodes[each.node].output(), each.node, each.matters ? &each.text : nullptr});
   for (const EncodingLoss& each : comparison.losses) {
-    const bool isBlamed = comparison.outcome == Outcome::Encoding && each.node == comparison.culprit;
+    const bool isBlamed = comparison.outcome == Diagnosis::Encoding && each.node == comparison.culprit;
     table.rows.push_back({each.node == kNoNode ? kNoTensor : graph.nodes[each.node].output(), each.node,
                           isBlamed ? &each.reason : nullptr});
   }
