@@ -109,7 +109,8 @@ void Arguments::index(const std::string& name, int64_t& value, const std::string
 }
 
 void Arguments::real(const std::string& name, const std::string& placeholder,
-                     std::optional<double>& value, double least, double most, const std::string& help) {
+                     std::optional<double>& value, double least, double most,
+                     const std::string& help) {
   app_.add_option(name, value)->check(CLI::Range(least, most));
   describe(name, placeholder, help);
 }

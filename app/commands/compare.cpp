@@ -67,8 +67,7 @@ void print(const Comparison& comparison, Detail detail) {
   printLeftOver("model", unmatched);
   printLeftOver("reference", comparison.unmatchedReference);
   if (detail == Detail::ByChannel && comparison.culprit) {
-    const ComparisonTable channels =
-        channelErrorTable(comparison.tensors[*comparison.culpritRow]);
+    const ComparisonTable channels = channelErrorTable(comparison.tensors[*comparison.culpritRow]);
     if (!channels.rows.empty()) {
       fmt::print("\nThe culprit's channels:\n");
       print(channels);
@@ -98,7 +97,7 @@ class Compare : public Command {
     arguments.optional("--what-if", "OPERATOR", whatIf_,
                        "Put the reference's result in its place, and say if the output recovers");
     arguments.real("--tolerance", "DB", request_.toleranceDb, OutputGap::kLeastDb, kExactDb,
-                       "The SQNR that the outputs must reach, from 10 up");
+                   "The SQNR that the outputs must reach, from 10 up");
     arguments.flag("--per-channel", isByChannel_, "Give every measure for each channel too");
     arguments.optional("--csv", "F.csv", csv_, "Write the table of matched tensors");
     arguments.optional("--html", "F.html", html_, "Write a report that needs no other file");

@@ -30,8 +30,8 @@ std::vector<LoggedRun> splitIntoRuns(LoggedRun log) {
   });
   const size_t period = second - lists.begin();
   // Equally long lines without a label are as likely the layers of one inference.
-  const bool isUnlabelled = std::all_of(lists.begin(), second,
-                                        [](const auto& each) { return each.label.empty(); });
+  const bool isUnlabelled =
+      std::all_of(lists.begin(), second, [](const auto& each) { return each.label.empty(); });
   if (second == lists.end() || (isUnlabelled && 2 * period > lists.size()) ||
       (isUnlabelled && period == 1))
     return {std::move(log)};

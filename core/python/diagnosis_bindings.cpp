@@ -43,9 +43,11 @@ void setCorrections(SessionHandle& handle, const py::list& entries) {
   session->setCorrections(std::move(corrections));
 }
 
-ComparisonHandle compareWithReference(SessionHandle& handle, NodeId whatIf, const py::object& tolerance) {
+ComparisonHandle compareWithReference(SessionHandle& handle, NodeId whatIf,
+                                      const py::object& tolerance) {
   const SessionUse session(handle);
-  session->setTolerance(tolerance.is_none() ? std::nullopt : std::optional(tolerance.cast<double>()));
+  session->setTolerance(tolerance.is_none() ? std::nullopt
+                                            : std::optional(tolerance.cast<double>()));
   const py::gil_scoped_release unlocked;
   session->setWhatIf(whatIf == kNoNode ? std::nullopt : std::optional(whatIf));
   ComparisonPtr comparison = session->compare();

@@ -16,7 +16,8 @@ struct ColouringChoice {
   std::function<Colouring()> make;
 };
 
-/// The built-in ones, then those of the comparison, and all that has been published. Empty if no model is open.
+/// The built-in ones, then those of the comparison, and all that has been published. Empty if no
+/// model is open.
 std::vector<ColouringChoice> colouringChoices(const SessionState& state);
 
 }  // namespace cs

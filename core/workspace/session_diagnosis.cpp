@@ -37,7 +37,7 @@ ComparisonPtr comparisonOf(const SessionState& state, TrialSetup setup) {
   const CompareRequest request{.label = state.path.empty() ? "the model" : fileNameOf(state.path),
                                .corrections = state.corrections,
                                .whatIf = state.whatIf,
-.toleranceDb = state.toleranceDb};
+                               .toleranceDb = state.toleranceDb};
   return std::make_shared<Comparison>(
       compare(state.facts()->sharedModel(), std::move(reference), setup, request));
 }

@@ -44,7 +44,9 @@ InputState Session::readInputs(InputRequest request, int64_t record) const {
 
 InputState Session::fitInputs(const std::vector<Value>& values) const {
   InputRecord record = fitRecord(facts().model(), state_.entry, values);
-  return {.values = std::move(record.values), .given = std::move(record.given), .notices = std::move(record.notices)};
+  return {.values = std::move(record.values),
+          .given = std::move(record.given),
+          .notices = std::move(record.notices)};
 }
 
 void Session::useInputs(InputState inputs) {

@@ -158,7 +158,8 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   }
   for (const Json& each : comparison.value("corrections", Json::array()))
     file.corrections.push_back({placeFromJson(each.at("tensor")), placeAt(each, "reference")});
-  if (comparison.contains("tolerance_db")) file.toleranceDb = comparison.at("tolerance_db").get<double>();
+  if (comparison.contains("tolerance_db"))
+    file.toleranceDb = comparison.at("tolerance_db").get<double>();
   file.whatIf = placeAt(comparison, "what_if");
   return file;
 }

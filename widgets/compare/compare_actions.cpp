@@ -122,7 +122,8 @@ void CompareActions::askForTolerance() {
   auto* dialog = new QInputDialog(panel_.window());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setWindowTitle("Tolerance");
-  dialog->setLabelText("The SQNR in dB that the outputs must reach.\nThose below 10 dB never pass.");
+  dialog->setLabelText(
+      "The SQNR in dB that the outputs must reach.\nThose below 10 dB never pass.");
   dialog->setDoubleRange(OutputGap::kLeastDb, kExactDb);
   dialog->setDoubleDecimals(1);
   dialog->setDoubleValue(document_.state().toleranceDb.value_or(OutputGap::kLeastDb));
@@ -160,7 +161,8 @@ void CompareActions::update() {
   const bool hasResult = selectedResult() != kNoTensor;
   const auto row =
       comparison && hasResult ? comparison->rowOf(document_.selection().node().node) : std::nullopt;
-  for (QAction* action : {chooseFile, chooseFolder, pasteLog, tolerance}) action->setEnabled(hasModel);
+  for (QAction* action : {chooseFile, chooseFolder, pasteLog, tolerance})
+    action->setEnabled(hasModel);
   repeat->setEnabled(hasModel && !state.referenceSource.isEmpty());
   whatIf->setEnabled(row && comparison->tensors[*row].isMeasured());
   setMatch->setEnabled(state.reference && hasResult);

@@ -21,7 +21,16 @@ namespace cs {
 namespace {
 
 /// The tabs' pages, and then those that stand in for them.
-enum Page : uint8_t { kChart, kErrors, kTensors, kChannels, kCauses, kMatches, kNothing, kInvitation };
+enum Page : uint8_t {
+  kChart,
+  kErrors,
+  kTensors,
+  kChannels,
+  kCauses,
+  kMatches,
+  kNothing,
+  kInvitation
+};
 
 constexpr auto kPurpose =
     "To find the operator to blame, choose a reference: another version of the model, or tensors "
@@ -41,7 +50,9 @@ std::optional<size_t> rowShowing(const Comparison& comparison, TensorRef selecte
   for (size_t row = 0; row < comparison.tensors.size(); ++row) {
     if (comparison.tensors[row].match.tensor == selected.tensor) return row;
   }
-  const bool isCulprit = comparison.culprit && comparison.comparedGraph().nodes[*comparison.culprit].output() == selected.tensor;
+  const bool isCulprit =
+      comparison.culprit &&
+      comparison.comparedGraph().nodes[*comparison.culprit].output() == selected.tensor;
   return isCulprit ? comparison.culpritRow : std::nullopt;
 }
 
@@ -85,8 +96,8 @@ ComparePanel::ComparePanel(Document& document)
   verdict_->setMinimumWidth(1);
   pages_->setMinimumHeight(chart_->minimumHeight());
   for (QWidget* page :
-       std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, causes_, makeMatchesPage(),
-                                       nothing_, makeInvitation()}) {
+       std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, causes_,
+                                       makeMatchesPage(), nothing_, makeInvitation()}) {
     pages_->addWidget(page);
   }
   auto* content = new QWidget;
@@ -130,8 +141,9 @@ QWidget* ComparePanel::makeBar() {
   row->addWidget(buttonFor(actions_.whatIf));
   row->addWidget(buttonFor(actions_.sideBySide));
   row->addWidget(makeRoundingBox(document_));
-  row->addWidget(reference_ = menuButton("Reference", {actions_.chooseFile, actions_.chooseFolder,
-                                                       actions_.pasteLog, actions_.repeat, actions_.tolerance}));
+  row->addWidget(reference_ = menuButton(
+                     "Reference", {actions_.chooseFile, actions_.chooseFolder, actions_.pasteLog,
+                                   actions_.repeat, actions_.tolerance}));
   row->addWidget(menuButton("Export", {actions_.exportReport, actions_.exportCulprit}));
   return bar;
 }
@@ -228,7 +240,7 @@ void ComparePanel::showVerdict() {
                                              : toSentence(answer.failure).toHtmlEscaped());
   const QColor colour = shown_->outcome == Diagnosis::Rounding  ? theme.success
                         : shown_->outcome == Diagnosis::Unknown ? theme.warning
-                                                              : theme.error;
+                                                                : theme.error;
   QString text = QString("%1<br><b style='color:%2'>%3</b>: %4.")
                      .arg(toHtml(shown_->distance), colour.name(), toHtml(shown_->headline),
                           toHtml(shown_->explanation));
@@ -255,10 +267,13 @@ void ComparePanel::followSelection() {
   if ((page == kTensors || page == kChannels) && (!found || !found->isMeasured())) {
     lack = found ? "The two tensors differ in size" : "Select an operator that has a match";
   } else if (page == kTensors) {
-    difference_->display({level->worstRecord.tensors[*row],
-                          found->match.alignment.isExcerpt() ? StoredLayout() : inferLayout(*document_.facts(), {level->graph, found->match.tensor}),
-                          level->records > 1 ? level->worstRecord.name : "", found->local.axis(),
-                          found->account.channel >= 0 ? found->account.channel : kWholeAxis});
+    difference_->display(
+        {level->worstRecord.tensors[*row],
+         found->match.alignment.isExcerpt()
+             ? StoredLayout()
+             : inferLayout(*document_.facts(), {level->graph, found->match.tensor}),
+         level->records > 1 ? level->worstRecord.name : "", found->local.axis(),
+         found->account.channel >= 0 ? found->account.channel : kWholeAxis});
   } else if (page == kChannels) {
     channels_->setTable(channelErrorTable(*found), level);
     if (found->local.channels().empty()) lack = "This tensor has one value for each channel";

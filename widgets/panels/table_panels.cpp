@@ -20,8 +20,8 @@ ModelPanel::ModelPanel(Document& document)
   splitter->addWidget(table_);
   splitter->setSizes({250, 780});
   setContent(splitter);
-  refreshOn(&document, &Document::modelChanged, &Document::inputsChanged,
-            &Document::metricsChanged, &Document::comparisonChanged);
+  refreshOn(&document, &Document::modelChanged, &Document::inputsChanged, &Document::metricsChanged,
+            &Document::comparisonChanged);
 }
 
 void ModelPanel::refresh() {
@@ -39,7 +39,8 @@ ProfilePanel::ProfilePanel(Document& document)
       table_(new OperatorTable(document, {"Time", "MACs"})) {
   table_->sortByFirstScale();
   setContent(table_);
-  refreshOn(&document, &Document::valuesChanged, &Document::metricsChanged, &Document::comparisonChanged);
+  refreshOn(&document, &Document::valuesChanged, &Document::metricsChanged,
+            &Document::comparisonChanged);
 }
 
 void ProfilePanel::refresh() {

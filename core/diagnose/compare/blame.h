@@ -24,6 +24,9 @@ Blame placeBlame(const DataFlow& flow, const Reference& reference, const Compari
 /// For an operator whose encoding is at fault: the nearest row that shows it.
 Blame placeEncodingBlame(const DataFlow& flow, const Comparison& comparison, NodeId node);
 
+/// The part of a name that tells a layer: converters prefix its scopes, and append the names of all
+/// that they have fused.
+std::string shortName(std::string_view name);
 /// "operator 3 (CONV_2D) 'block1/conv'", with the name of the layer that it was converted from.
 std::string layerLabel(const Model& model, NodeRef node);
 

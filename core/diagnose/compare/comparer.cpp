@@ -57,7 +57,9 @@ class Comparer {
     theirConstants_.emplace(*reference_.model);
     TrialSetup setup = trial.setup();
     if (setup.hooks) setup.hooks = &missingKernels_.emplace(*setup.hooks);
-    const auto oursHas = [this](const Value& constant) { return ourConstants_->contains(constant); };
+    const auto oursHas = [this](const Value& constant) {
+      return ourConstants_->contains(constant);
+    };
     for (Lane& lane : lanes_) {
       lane.reference.emplace(reference_.model, reference_.graph, setup);
       lane.referenceShadow.emplace(reference_.graph, oursHas, runsAgain);
@@ -66,7 +68,8 @@ class Comparer {
 
   Trial::Conclusion work(size_t lane, const InputRecord& record) {
     const RecordInputs inputs{record.values, record.given.empty() ? record.values : record.given};
-    if (!reference_.model) return [this, inputs, name = record.name] { compareWithDump(inputs, name); };
+    if (!reference_.model)
+      return [this, inputs, name = record.name] { compareWithDump(inputs, name); };
     RecordValues values = measureAgainstModel(lanes_[lane], inputs);
     values.name = record.name;
     return [this, values = std::move(values)] { conclude(values); };
@@ -77,7 +80,7 @@ class Comparer {
       tally_->finish();
       if (referenceFlow_) weighDifferences(flow_, *referenceFlow_, inputMatches_, result_);
       // A run that starts afresh says nothing about a record in a sequence.
-      if (!trial_.setup().carriesState() && std::ranges::none_of(result_.tensors, &ComparedTensor::faultReason))
+      if (!trial_.setup().carriesState() && (referenceFlow_ || !dumpsStoredValues_))
         result_.losses = rankEncodingLosses(flow_, spare_, result_, tally_->sample());
       if (!reference_.model) result_.roundingHint = roundingHint(result_, trial_.setup());
       if (case_.inputs.empty()) case_.inputs = describeInputs();
@@ -105,7 +108,8 @@ class Comparer {
 
   std::string describeInputs() const {
     if (result_.hasRandomInputs) return "random inputs";
-    if (result_.records > 1) return plural(result_.records, reference_.model ? "record" : "inference");
+    if (result_.records > 1)
+      return plural(result_.records, reference_.model ? "record" : "inference");
     const std::string& name = result_.worstRecord.name;
     return name.empty() ? "the given input" : printable(name);
   }
@@ -113,7 +117,8 @@ class Comparer {
   RecordValues measureAgainstModel(Lane& lane, const RecordInputs& inputs) {
     const Graph& graph = referenceFlow_->graph();
     if (!guided_)
-      inputMatches_ = withContext(reference_.label, [&] { return pairInputs(flow_.graph(), inputs.values, graph); });
+      inputMatches_ = withContext(reference_.label,
+                                  [&] { return pairInputs(flow_.graph(), inputs.values, graph); });
     const auto runOn = [&](Runner& runner, const std::vector<TensorPair>& pairs) {
       return withContext(reference_.label, [&] {
         return runReference(*referenceFlow_, reference_, runner, *lane.referenceShadow,
@@ -134,21 +139,25 @@ class Comparer {
     const NameHints names(flow_, reference_, nullptr);
     case_.standsInForInputs = trial_.records().provenance() == Records::Provenance::Default;
     const auto findInputs = [&](const std::vector<ReferenceTensor>& dump) {
-      return withContext(request_.label, [&] { return findDumpedInputs(flow_, spare_, names, dump, given); });
+      return withContext(request_.label,
+                         [&] { return findDumpedInputs(flow_, spare_, names, dump, given); });
     };
     const bool usesOwnInputs = case_.standsInForInputs && findInputs(reference_.tensors).isComplete;
     std::vector<size_t> runs(std::max<size_t>(reference_.runs.size(), 1));
     std::iota(runs.begin(), runs.end(), 0);
     if (runs.size() > 1 && !usesOwnInputs) {
-      runs = withContext(request_.label, [&] { return runsMadeFrom(flow_, spare_, given, reference_); });
+      runs = withContext(request_.label,
+                         [&] { return runsMadeFrom(flow_, spare_, given, reference_); });
       if (runs.size() < reference_.runs.size()) {
-        notices_.insert(fmt::format("{}: left out {} of its {}, which began otherwise than this input does",
-                                    reference_.label, reference_.runs.size() - runs.size(),
-                                    plural(std::ssize(reference_.runs), "inference")));
+        notices_.insert(
+            fmt::format("{}: left out {} of its {}, which began otherwise than this input does",
+                        reference_.label, reference_.runs.size() - runs.size(),
+                        plural(std::ssize(reference_.runs), "inference")));
       }
     }
     for (const size_t run : runs) {
-      const ReferenceRun theirs{reference_.runs.empty() ? reference_.tensors : reference_.runs[run]};
+      const ReferenceRun theirs{reference_.runs.empty() ? reference_.tensors
+                                                        : reference_.runs[run]};
       const DumpedInputs dumped = findInputs(theirs.tensors);
       if (!guided_) {
         reference_.tensors = theirs.tensors;
@@ -161,7 +170,8 @@ class Comparer {
         }
       }
       RecordValues values = guided_ ? measure(lanes_[0], dumped.inputs, theirs)
-                                    : matchAndMeasure(lanes_[0], dumped.inputs, names, [&](const auto&) { return theirs; });
+                                    : matchAndMeasure(lanes_[0], dumped.inputs, names,
+                                                      [&](const auto&) { return theirs; });
       values.name = reference_.runs.empty() ? recordName : fmt::format("inference {}", run + 1);
       conclude(std::move(values));
     }
@@ -169,20 +179,24 @@ class Comparer {
 
   RecordValues measure(Lane& lane, const RecordInputs& inputs, const ReferenceRun& theirs) const {
     return withContext(request_.label, [&] {
-      return guided_->run(lane.guided, lane.shadow, inputs, traceRun(lane.plain, inputs.values), theirs);
+      return guided_->run(lane.guided, lane.shadow, inputs, traceRun(lane.plain, inputs.values),
+                          theirs);
     });
   }
 
   RecordValues matchAndMeasure(Lane& lane, const RecordInputs& inputs, const NameHints& names,
                                ReferenceFor referenceFor) {
-    const Trace plain = withContext(request_.label, [&] { return traceRun(lane.plain, inputs.values); });
+    const Trace plain =
+        withContext(request_.label, [&] { return traceRun(lane.plain, inputs.values); });
     std::vector<TensorPair> pairs = match(lane, inputs, plain, names);
     ReferenceRun theirs = referenceFor(pairs);
     const double roundoff = reference_.model ? 0 : roundoffOf(reference_.tensors);
     const auto runGuided = [&](const GuidedRun& guided, Runner runner) {
-      return withContext(request_.label, [&] { return guided.run(runner, lane.shadow, inputs, plain, theirs); });
+      return withContext(request_.label,
+                         [&] { return guided.run(runner, lane.shadow, inputs, plain, theirs); });
     };
-    RecordValues values = runGuided(guided_.emplace(flow_, pairs, roundoff), lane.guided.stateless());
+    RecordValues values =
+        runGuided(guided_.emplace(flow_, pairs, roundoff), lane.guided.stateless());
 
     std::vector<bool> departs;
     for (const NoiseAccount& account : values.accounts) departs.push_back(account.departs());
@@ -195,7 +209,8 @@ class Comparer {
       }
     }
     // A state that is kept must see the guided run.
-    if (trial_.setup().carriesState()) guided_->run(lane.guided, lane.shadow, inputs, plain, theirs);
+    if (trial_.setup().carriesState())
+      guided_->run(lane.guided, lane.shadow, inputs, plain, theirs);
     tally_.emplace(flow_, reference_, referenceFlow(), inputMatches_, pairs, result_);
     return values;
   }
@@ -203,21 +218,24 @@ class Comparer {
   std::vector<TensorPair> match(const Lane& lane, const RecordInputs& inputs, const Trace& plain,
                                 const NameHints& names) {
     Pairing found = withContext(request_.label, [&] {
-      return matchTensors({flow_, lane.plain, inputs.values, plain, reference_, referenceFlow(), names,
-                           inputMatches_, request_.corrections});
+      return matchTensors({flow_, lane.plain, inputs.values, plain, reference_, referenceFlow(),
+                           names, inputMatches_, request_.corrections});
     });
     require(!found.matches.empty(), "{}: it shares nothing with {}: no computed tensor matches{}",
             reference_.label, request_.label, found.misfits.empty() ? "" : "; " + found.misfits[0]);
-    for (const std::string& misfit : found.misfits) notices_.insert(reference_.label + ": " + misfit);
+    for (const std::string& misfit : found.misfits)
+      notices_.insert(reference_.label + ": " + misfit);
     // Only the model itself, on a device, gives its own stored values.
     dumpsStoredValues_ = std::ranges::any_of(found.matches, [&](const TensorPair& pair) {
-      const Value typed = alignedWith(plain[pair.tensor].type(), reference_.tensors[pair.reference], pair.alignment);
+      const Value typed = alignedWith(plain[pair.tensor].type(), reference_.tensors[pair.reference],
+                                      pair.alignment);
       return typed && typed.type().isQuantized();
     });
     return std::move(found.matches);
   }
 
-  bool dropDetours(std::vector<TensorPair>& pairs, const RecordValues& guided, const RecordValues& unguided) {
+  bool dropDetours(std::vector<TensorPair>& pairs, const RecordValues& guided,
+                   const RecordValues& unguided) {
     const std::vector<bool> isDetour = findDetours(flow_, pairs, guided, unguided);
     std::vector<TensorPair> kept;
     for (size_t row = 0; row < pairs.size(); ++row) {

@@ -69,8 +69,9 @@ Comparison compareSubgraphs(const Comparison& outer, int32_t graph, const Refere
            .hooks = setup.hooks,
            .lanes = setup.lanes,
            .stop = setup.stop};
-  Comparison inner = compare(model, referenceToSubgraph(reference.model, reference.label, referenceGraph),
-                             setup, {.label = outer.label});
+  Comparison inner =
+      compare(model, referenceToSubgraph(reference.model, reference.label, referenceGraph), setup,
+              {.label = outer.label});
   inner.model = outer.model;
   return inner;
 }

@@ -32,7 +32,8 @@ class Weigher {
     const Node* other = theirs_.producer(compared.match.reference);
     if (!other || compared.match.tensor != node.output() || !standsInPlaceOf(node, *other)) return;
     std::vector<Deviation> deviations = deviationsOf(ours_, node, theirs_, *other);
-    if (hasSwappedOperands(node, *other)) deviations.push_back({"its operands are in the other order"});
+    if (hasSwappedOperands(node, *other))
+      deviations.push_back({"its operands are in the other order"});
     if (deviations.empty()) return;
 
     const NoiseAccount& account = record_.accounts[row];
@@ -40,7 +41,8 @@ class Weigher {
     const size_t first = comparison_.differences.size();
     bool isAnyTried = false;
     for (const Deviation& deviation : deviations) {
-      const std::optional<double> without = error && deviation.undo ? errorWith(row, &deviation) : std::nullopt;
+      const std::optional<double> without =
+          error && deviation.undo ? errorWith(row, &deviation) : std::nullopt;
       const bool matters =
           without ? *error - *without > std::max(kNotableShare * account.actual, account.negligible)
                   : compared.fault.has_value();
@@ -95,7 +97,8 @@ class Weigher {
                                          : record_.operands[id]);
     }
     if (undone) undone->undo(node, operands);
-    const std::vector<Value> results = FloatOperator(ours_.model(), ours_.graph(), node).run(operands);
+    const std::vector<Value> results =
+        FloatOperator(ours_.model(), ours_.graph(), node).run(operands);
     const Value& wanted = record_.tensors[row].reference;
     if (results.empty() || !wanted || results[0].count() != wanted.count()) return std::nullopt;
     const ErrorSums sums =

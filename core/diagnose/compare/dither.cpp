@@ -18,7 +18,8 @@ constexpr double kRmsOfRoundoff = 0.42;
 /// Errors of one size and a random sign, so that even a scalar gets a typical one.
 class Signs {
  public:
-  explicit Signs(uint64_t seed) : random_(static_cast<uint32_t>(seed * 2'654'435'761 % 2'147'483'646) + 1) {}
+  explicit Signs(uint64_t seed)
+      : random_(static_cast<uint32_t>(seed * 2'654'435'761 % 2'147'483'646) + 1) {}
 
   void add(std::span<float> reals, double step, double roundoff) {
     const auto absolute = static_cast<float>(kRmsOfStep * step);
@@ -97,7 +98,8 @@ Value ditheredConstant(const Tensor& constant, const Value& value, uint64_t seed
   } else if (value.type().isPerChannel()) {
     const AxisSplit split = value.type().channels();
     for (int64_t run = 0; run < split.outer * split.size; ++run)
-      signs.add(reals.subspan(run * split.inner, split.inner), value.type().scale(run % split.size), 0);
+      signs.add(reals.subspan(run * split.inner, split.inner), value.type().scale(run % split.size),
+                0);
   } else {
     signs.add(reals, value.type().isQuantized() ? value.type().scale() : 0,
               roundoffOf(constant.type.dtype));

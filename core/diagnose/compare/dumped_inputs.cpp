@@ -78,7 +78,8 @@ class InputFinder {
   std::optional<Offer> offerOf(size_t input, int32_t index, PairedBy how) {
     const ReferenceTensor& dumped = dump_[index];
     const Value own = placeholderFor(input, dumped);
-    const std::optional<Likeness> likeness = isTaken_[index] ? std::nullopt : meter_.measure(own, index);
+    const std::optional<Likeness> likeness =
+        isTaken_[index] ? std::nullopt : meter_.measure(own, index);
     if (!likeness || (how != PairedBy::Name && !likeness->hasShape)) return std::nullopt;
     Alignment alignment = likeness->alignment;
     if (!likeness->isTelling() && !alignment.isExcerpt())
@@ -89,8 +90,8 @@ class InputFinder {
     const double step = stepOf(own.type()) + (theirs.type().isQuantized() ? 0 : dumped.resolution);
     const double agreement = std::max(roundoff_, 1e-5);
     const bool isSame =
-        error.nonFinite == 0 && (error.largest <= 1.01 * step ||
-                                 error.noise <= error.signal * agreement * agreement);
+        error.nonFinite == 0 &&
+        (error.largest <= 1.01 * step || error.noise <= error.signal * agreement * agreement);
     return Offer{{idOf(input), index, how, alignment, how == PairedBy::Name, likeness->isTelling()},
                  alignment.isExcerpt() ? Value() : theirs,
                  isSame};
@@ -136,7 +137,9 @@ class InputFinder {
     constexpr double kClearlyDb = 3;
     const auto fitOf = [&](const Trace& trace) {
       double best = 0;
-      for (int32_t index = 0; index < std::ssize(dump_) && index < std::ssize(trace) && index < int{kFirstTensors}; ++index) {
+      for (int32_t index = 0;
+           index < std::ssize(dump_) && index < std::ssize(trace) && index < int{kFirstTensors};
+           ++index) {
         if (index != offer.pair.reference && !isTaken_[index] && dump_[index].value &&
             dump_[index].value.count() >= kFewestTelling)
           best = std::max(best, closenessOf(flow_, trace, meter_, index));
@@ -148,7 +151,8 @@ class InputFinder {
     values[input] = encodedAs(offer.value, values[input].type());
     const double gain = fitOf(traceRun(runner_, values)) - fitOf(given);
     const bool mayBeLayer = std::ranges::any_of(flow_.computed(), [&](TensorId id) {
-      return flow_.source(id) != idOf(input) && given[id] && given[id].shape() == offer.value.shape();
+      return flow_.source(id) != idOf(input) && given[id] &&
+             given[id].shape() == offer.value.shape();
     });
     return gain > (mayBeLayer ? kClearlyDb : -kClearlyDb);
   } catch (const Error&) {

@@ -35,11 +35,13 @@ struct EncodingLoss {
   /// How much less noise the same type would have with a better range or scale.
   double avoidableDb = 0;
 
-  /// The SQNR of the output that gains most, as it is and in a run without this loss.
+  /// What the output that gains most does in a run without this loss. That is measured before a
+  /// softmax, where luck cannot make it.
+  double gainDb = 0;
+  /// That output, or its logits if they are worse off, and its SQNR with and without the loss.
+  TensorId shownAt = kNoTensor;
   double outputDb = 0;
   double outputDbWithout = 0;
-  /// How much of that gain also shows before a softmax, where luck cannot make it.
-  double gainDb = 0;
   /// How many losses of its kind had to go together for that gain.
   int64_t together = 1;
 };

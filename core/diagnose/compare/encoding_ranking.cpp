@@ -16,23 +16,26 @@ namespace {
 
 using Cause = EncodingLoss::Cause;
 
-/// So many of the most needless losses are tried, and so many of the largest.
-constexpr size_t kTriedOfEach = 3;
-/// A loss is needless if a better choice would save about two bits,
-constexpr double kNeedlessDb = 10;
+/// So many of the largest losses are tried, and of the most needless ones of either sort.
+constexpr int64_t kTriedOfEach = 3;
+/// A loss is needless if a better choice would save two and a half bits,
+constexpr double kNeedlessDb = 15;
 /// it is to blame if it makes three quarters of an output's error,
 constexpr double kDominantDb = 6;
 /// and an output is harmed if that error is above one per cent.
 constexpr double kHarmedDb = 40;
+/// Every network has unequal channels, so they are no mistake, unless the error is above ten per
+/// cent, or above three and nearly all theirs.
+constexpr double kRuinedDb = 20;
+constexpr double kBadlyHarmedDb = 30;
+constexpr double kOverwhelmingDb = 12;
+/// A faulty operator is certain, so an earlier loss goes first only with nine tenths of the error.
+constexpr double kBeforeFaultDb = 10;
 /// What luck may take from the gain of a few scores.
 constexpr double kLuckDb = 3;
 
-Value minus(const Value& a, const Value& b) {
-  if (a.shape() != b.shape()) return a;
-  Value difference = a.clone();
-  std::ranges::transform(a.as<float>(), b.as<float>(), difference.writable<float>().begin(),
-                         std::minus());
-  return difference;
+bool isInherent(const EncodingLoss& loss) {
+  return loss.cause == Cause::UnequalChannels || loss.cause == Cause::UnequalWeights;
 }
 
 struct Candidate {
@@ -50,20 +53,28 @@ class Ranker {
         runner_(runner.stateless()),
         comparison_(comparison),
         sample_(sample),
-        rowOf_(flow.graph().tensors.size()) {
+        rowOf_(flow.graph().tensors.size()),
+        ends_(comparison.outputs),
+        leadsToEnd_(rowOf_.size(), true) {
     for (size_t row = comparison.tensors.size(); row-- > 0;) {
       const ComparedTensor& each = comparison.tensors[row];
       if (each.isMeasured() && !each.match.alignment.isExcerpt()) rowOf_[each.match.tensor] = row;
     }
+    const auto faulty = std::ranges::find_if(comparison.tensors, &ComparedTensor::faultReason);
+    if (faulty != comparison.tensors.end()) endBefore(faulty->match.tensor);
   }
 
   std::vector<EncodingLoss> rank() {
     for (const TensorId id : flow_.graph().inputs) addTensor(id);
     for (const TensorId id : flow_.computed()) addTensor(id);
     addWeights();
+    if (ends_.empty()) return {};
     std::vector<EncodingLoss> losses;
-    for (const Candidate* candidate : shortlist()) losses.push_back(measured({candidate}));
-    const auto byGain = [&] { std::ranges::stable_sort(losses, std::greater(), &EncodingLoss::gainDb); };
+    for (const Candidate* candidate : shortlist())
+      losses.push_back(measured(withReadersWeights(candidate)));
+    const auto byGain = [&] {
+      std::ranges::stable_sort(losses, std::greater(), &EncodingLoss::gainDb);
+    };
     byGain();
     if (!losses.empty() && losses[0].gainDb < kDominantDb) addCommonLoss(losses);
     byGain();
@@ -71,6 +82,25 @@ class Ranker {
   }
 
  private:
+  /// Makes the nearest matched tensors before this one the ends.
+  void endBefore(TensorId faulty) {
+    ends_.clear();
+    leadsToEnd_.assign(leadsToEnd_.size(), false);
+    std::vector<bool> isInStretch(leadsToEnd_);
+    isInStretch[faulty] = true;
+    for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
+      if (isInStretch[*id] && *id != faulty && rowOf_[*id]) {
+        ends_.push_back({*rowOf_[*id], *rowOf_[*id]});
+        isInStretch[*id] = false;
+        leadsToEnd_[*id] = true;
+      }
+      for (const TensorId input : flow_.dataInputs(*flow_.producer(*id))) {
+        isInStretch[input] = isInStretch[input] || isInStretch[*id];
+        leadsToEnd_[input] = leadsToEnd_[input] || leadsToEnd_[*id];
+      }
+    }
+  }
+
   /// The reference's, or else what the model gives in float from the reference's.
   Value trueValueOf(const RecordValues& record, TensorId id) const {
     const std::vector<TensorId>& inputs = flow_.graph().inputs;
@@ -101,7 +131,8 @@ class Ranker {
   NodeId joinOf(TensorId id) const {
     for (const NodeId reader : flow_.topology().readers(id)) {
       const Node& node = flow_.graph().nodes[reader];
-      if (!flow_.varies(node.output()) || !sameEncoding(flow_.typeOf(id), flow_.typeOf(node.output())))
+      if (!flow_.varies(node.output()) ||
+          !sameEncoding(flow_.typeOf(id), flow_.typeOf(node.output())))
         continue;
       if (node.code == Op::Concatenation) return reader;
       if (operatorOf(node).has(Trait::Adapts) && flow_.source(node.output()) == flow_.source(id) &&
@@ -118,7 +149,9 @@ class Ranker {
 
   void addTensor(TensorId id) {
     const TensorType& type = flow_.typeOf(id);
-    if (!type.isQuantized() || type.isPerChannel() || !(type.scale() > 0) || inheritsScale(id)) return;
+    if (!leadsToEnd_[id] || !type.isQuantized() || type.isPerChannel() || !(type.scale() > 0) ||
+        inheritsScale(id))
+      return;
     const Value* theirs = referenceOf(*sample_[0], id);
     if (theirs && sameEncoding(theirs->type(), type)) return;
     const EncodingSurvey survey = surveyOf(id);
@@ -132,7 +165,8 @@ class Ranker {
     if (node && operatorOf(*node).has(Trait::HasFixedRange) && loss.cause != Cause::Clipping &&
         survey.range() < kWidestFixedRange)
       loss.avoidableDb = 0;
-    if (const NodeId join = loss.cause == Cause::WideRange ? joinOf(id) : kNoNode; join != kNoNode) {
+    if (const NodeId join = loss.cause == Cause::WideRange ? joinOf(id) : kNoNode;
+        join != kNoNode) {
       const double fold = surveyOf(flow_.graph().nodes[join].output()).span() / survey.span();
       if (40 * std::log10(fold) > loss.avoidableDb) {
         blameSharedScale(loss, tensorLabel(flow_.graph(), flow_.source(id)), fold);
@@ -153,7 +187,8 @@ class Ranker {
         if (!rowOf_[input]) nextRow[input] = nextRow[*id];
       }
       const TensorId weights = weightsOf(flow_, node);
-      if (weights == kNoTensor || !flow_.typeOf(weights).isQuantized()) continue;
+      if (!leadsToEnd_[*id] || weights == kNoTensor || !flow_.typeOf(weights).isQuantized())
+        continue;
       const Shape& shape = flow_.typeOf(*id).shape;
       const double headroom =
           weightHeadroom(decodeConstant(flow_.graph(), weights), shape.empty() ? 1 : shape.back());
@@ -164,10 +199,8 @@ class Ranker {
       const ComparedTensor& compared = comparison_.tensors[row];
       ErrorSums sums;
       for (const RecordValues* record : sample_) {
-        const Value error = weightsErrorOf(*record, row);
-        if (!error) continue;
-        const Value wanted = realsOf(record->tensors[row].reference);
-        sums += errorsByChannel(minus(wanted, error), wanted, {})[0];
+        const auto [exact, wanted] = weightsErrorOf(*record, row);
+        if (exact) sums += errorsByChannel(exact, wanted, {})[0];
       }
       if (sums.isEmpty() || compared.fault) continue;
       EncodingLoss loss{.node = worst.second,
@@ -177,32 +210,51 @@ class Ranker {
       blameWeights(loss, flow_.typeOf(loss.tensor), worst.first);
       // Against a reference with the same weights, this error is only its rounding of the result.
       const Value& theirs = sample_[0]->tensors[row].reference;
-      if (theirs && theirs.type().isQuantized() && compared.account.actual < compared.account.negligible)
+      if (theirs && theirs.type().isQuantized() &&
+          compared.account.actual < compared.account.negligible)
         continue;
       candidates_.push_back({std::move(loss), compared.match.tensor, row});
     }
   }
 
-  /// What is left when the operators before a row compute in float from the reference's values.
-  Value weightsErrorOf(const RecordValues& record, size_t row) const {
+  /// What the operators before a row give in float from the reference's values, and what they
+  /// should.
+  std::pair<Value, Value> weightsErrorOf(const RecordValues& record, size_t row) const {
     const TensorId id = comparison_.tensors[row].match.tensor;
     const Value& exact = record.exact[id];
     const Value wanted = realsOf(record.tensors[row].reference);
     if (!exact || !wanted || exact.dtype() != DType::Float32 || wanted.dtype() != DType::Float32 ||
         exact.shape() != wanted.shape())
       return {};
-    return minus(clampedTo(exact, flow_.typeOf(id)), clampedTo(wanted, flow_.typeOf(id)));
+    return {clampedTo(exact, flow_.typeOf(id)), clampedTo(wanted, flow_.typeOf(id))};
   }
 
   std::vector<const Candidate*> shortlist() const {
-    std::vector<const Candidate*> all;
-    for (const Candidate& each : candidates_) all.push_back(&each);
-    std::ranges::stable_sort(all, std::greater(), [](auto* each) { return each->loss.avoidableDb; });
-    const size_t needless = std::min(all.size(), kTriedOfEach + 2);
-    std::ranges::stable_sort(all.begin() + static_cast<int64_t>(needless), all.end(), {}, [](auto* each) {
-      return std::min(each->loss.clippingDb, each->loss.coarsenessDb);
-    });
-    all.resize(std::min(all.size(), needless + kTriedOfEach));
+    std::vector<const Candidate*> left;
+    for (const Candidate& each : candidates_) left.push_back(&each);
+    std::vector<const Candidate*> chosen;
+    const auto takeBest = [&](FunctionRef<double(const EncodingLoss&)> merit) {
+      std::ranges::stable_sort(left, std::greater(), [&](auto* each) { return merit(each->loss); });
+      const auto end = left.begin() + std::min(std::ssize(left), kTriedOfEach);
+      chosen.insert(chosen.end(), left.begin(), end);
+      left.erase(left.begin(), end);
+    };
+    takeBest(
+        [](const EncodingLoss& loss) { return -std::min(loss.clippingDb, loss.coarsenessDb); });
+    takeBest([](const EncodingLoss& loss) { return isInherent(loss) ? 0 : loss.avoidableDb; });
+    takeBest([](const EncodingLoss& loss) { return loss.avoidableDb; });
+    return chosen;
+  }
+
+  /// The weights that read unequal channels make up for them, and are unequal too.
+  std::vector<const Candidate*> withReadersWeights(const Candidate* candidate) const {
+    std::vector<const Candidate*> all{candidate};
+    if (candidate->loss.cause != Cause::UnequalChannels) return all;
+    const std::span<const NodeId> readers = flow_.topology().readers(candidate->mended);
+    for (const Candidate& each : candidates_) {
+      if (each.weightsRow && std::ranges::binary_search(readers, each.loss.node))
+        all.push_back(&each);
+    }
     return all;
   }
 
@@ -212,24 +264,27 @@ class Ranker {
     for (const Candidate& each : candidates_) {
       if (each.loss.avoidableDb >= kNeedlessDb) needless[each.loss.cause].push_back(&each);
     }
-    const auto most = std::ranges::max_element(needless, {}, [](const auto& each) { return each.second.size(); });
-    if (most == needless.end() || most->second.size() < 2) return;
-    EncodingLoss common = measured(most->second);
-    if (common.gainDb < kDominantDb) return;
-    std::erase_if(losses, [&](const EncodingLoss& each) { return each.tensor == common.tensor; });
-    losses.push_back(std::move(common));
+    for (const auto& [cause, alike] : needless) {
+      if (alike.size() < 2 || cause == Cause::UnequalChannels) continue;
+      EncodingLoss common = measured(alike);
+      if (common.gainDb < kDominantDb) continue;
+      common.together = std::ssize(alike);
+      std::erase_if(losses, [&](const EncodingLoss& each) { return each.tensor == common.tensor; });
+      losses.push_back(std::move(common));
+    }
   }
 
-  Mends mendsFor(const std::vector<const Candidate*>& candidates, const RecordValues& record) const {
+  Mends mendsFor(const std::vector<const Candidate*>& candidates,
+                 const RecordValues& record) const {
     Mends mends;
     for (const Candidate* each : candidates) {
       const TensorType& type = flow_.typeOf(each->mended);
       const Value* theirs = referenceOf(record, each->mended);
       if (each->weightsRow) {
-        const Value error = weightsErrorOf(record, *each->weightsRow);
-        if (!error) continue;
+        const std::pair<Value, Value> error = weightsErrorOf(record, *each->weightsRow);
+        if (!error.first) continue;
         mends[each->mended] = [error, &type](const Value& unrounded) {
-          return encodedAs(minus(clampedTo(unrounded, type), error), type);
+          return encodedAs(shifted(clampedTo(unrounded, type), error.second, error.first), type);
         };
       } else if (theirs && theirs->type().isQuantized()) {
         mends[each->mended] = [theirs](const Value& unrounded) {
@@ -253,7 +308,7 @@ class Ranker {
       bool isTouched = false;
     };
     std::map<size_t, Errors> byRow;
-    for (const ComparedOutput& output : comparison_.outputs) byRow[output.row], byRow[output.logitsRow];
+    for (const ComparedOutput& output : ends_) byRow[output.row], byRow[output.logitsRow];
     for (const RecordValues* record : sample_) {
       const Trace trace = runMended(flow_, runner_, record->inputs, mendsFor(candidates, *record));
       for (auto& [row, errors] : byRow) {
@@ -267,27 +322,31 @@ class Ranker {
       }
     }
     EncodingLoss loss = candidates[0]->loss;
-    loss.together = std::ssize(candidates);
     loss.gainDb = -kExactDb;
     // A lone score is right or wrong by luck.
     const auto isLone = [&](const ComparedOutput& output) {
       return comparison_.tensors[output.row].local.whole().count == comparison_.records;
     };
-    const bool hasMore = !std::ranges::all_of(comparison_.outputs, isLone);
-    for (const ComparedOutput& output : comparison_.outputs) {
+    const bool hasMore = !std::ranges::all_of(ends_, isLone);
+    for (const ComparedOutput& output : ends_) {
       const Errors& own = byRow[output.row];
       const Errors& logits = byRow[output.logitsRow];
       for (size_t part = 0; part < own.before.size() && !(hasMore && isLone(output)); ++part) {
         const auto gainOf = [](const Errors& errors, size_t i) {
           return errors.after[i].sqnr() - errors.before[i].sqnr();
         };
-        double gain = gainOf(own, part);
-        if (output.logitsRow != output.row && logits.isTouched && logits.before.size() == own.before.size())
-          gain = std::min(gain + kLuckDb, gainOf(logits, part));
+        // A saturated softmax hides any error of its logits, but makes it harmless to clip them.
+        const bool hasLogits = logits.isTouched && logits.before.size() == own.before.size();
+        const Errors& shown = hasLogits ? logits : own;
+        double gain = gainOf(shown, part);
+        if (loss.cause == Cause::Clipping) gain = std::min(gain, gainOf(own, part) + kLuckDb);
         if (gain <= loss.gainDb) continue;
+        const Errors& worse = own.before[part].sqnr() <= shown.before[part].sqnr() ? own : shown;
         loss.gainDb = gain;
-        loss.outputDb = own.before[part].sqnr();
-        loss.outputDbWithout = own.after[part].sqnr();
+        loss.outputDb = worse.before[part].sqnr();
+        loss.outputDbWithout = worse.after[part].sqnr();
+        loss.shownAt =
+            comparison_.tensors[&worse == &own ? output.row : output.logitsRow].match.tensor;
       }
     }
     return loss;
@@ -298,6 +357,8 @@ class Ranker {
   const Comparison& comparison_;
   const std::vector<const RecordValues*>& sample_;
   std::vector<std::optional<size_t>> rowOf_;
+  std::vector<ComparedOutput> ends_;
+  std::vector<bool> leadsToEnd_;
   std::vector<Candidate> candidates_;
 };
 
@@ -311,19 +372,25 @@ std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner&
   return Ranker(flow, runner, comparison, sample).rank();
 }
 
-const EncodingLoss* lossToBlame(const Comparison& comparison) {
-  const bool fails = std::ranges::any_of(
-      comparison.gaps, [&](const OutputGap& gap) { return gap.isBelow(comparison.leastDb()); });
-  const double harmedDb = comparison.toleranceDb.value_or(kHarmedDb);
-  for (const bool mustBeNeedless : {true, false}) {
-    for (const EncodingLoss& loss : comparison.losses) {
-      const bool isNeedless = loss.avoidableDb >= kNeedlessDb;
-      if (loss.gainDb >= kDominantDb && (fails || loss.outputDb < harmedDb) &&
-          (mustBeNeedless ? isNeedless : fails))
-        return &loss;
-    }
+const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault) {
+  const bool fails =
+      !precedesFault && std::ranges::any_of(comparison.gaps, [&](const OutputGap& gap) {
+        return gap.isBelow(comparison.leastDb());
+      });
+  const auto isNeedlessAndHarms = [&](const EncodingLoss& loss) {
+    if (loss.avoidableDb < kNeedlessDb) return false;
+    if (precedesFault && (isInherent(loss) || loss.gainDb < kBeforeFaultDb)) return false;
+    const double harmedDb = !isInherent(loss)                ? kHarmedDb
+                            : loss.gainDb >= kOverwhelmingDb ? kBadlyHarmedDb
+                                                             : kRuinedDb;
+    return fails || loss.outputDb < comparison.toleranceDb.value_or(harmedDb);
+  };
+  for (const EncodingLoss& loss : comparison.losses) {
+    if (loss.gainDb >= kDominantDb && isNeedlessAndHarms(loss)) return &loss;
   }
-  return nullptr;
+  const bool hasOneCause =
+      fails && !comparison.losses.empty() && comparison.losses[0].gainDb >= kDominantDb;
+  return hasOneCause ? comparison.losses.data() : nullptr;
 }
 
 }  // namespace cs

@@ -5,13 +5,14 @@
 namespace cs {
 
 /// The encodings that lose most, or most needlessly, ranked by what the outputs gain in a run
-/// without each loss. It takes a few runs for each record of the sample, whatever the model's size.
+/// without each loss. Where an operator is at fault, its operands stand in for the outputs. It
+/// takes a few runs for each record of the sample, whatever the model's size.
 std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner& runner,
                                              const Comparison& comparison,
                                              const std::vector<const RecordValues*>& sample);
 
 /// The loss that the outputs owe most of their error to, if it could be avoided or they do not
-/// pass. Else null.
-const EncodingLoss* lossToBlame(const Comparison& comparison);
+/// pass; with `precedesFault`, one that has already ruined a faulty operator's operands. Else null.
+const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault);
 
 }  // namespace cs

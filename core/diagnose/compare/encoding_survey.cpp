@@ -22,8 +22,9 @@ double sqnrOf(double signal, double noise) {
 
 double foldInDb(double fold) { return std::clamp(20 * std::log10(fold), 0.0, kExactDb); }
 
-double medianOf(std::vector<double> numbers) {
-  const auto middle = numbers.begin() + std::ssize(numbers) / 2;
+/// The number that one in `parts` lie below.
+double quantileOf(std::vector<double> numbers, int parts) {
+  const auto middle = numbers.begin() + std::ssize(numbers) / parts;
   std::ranges::nth_element(numbers, middle);
   return *middle;
 }
@@ -31,8 +32,9 @@ double medianOf(std::vector<double> numbers) {
 }  // namespace
 
 std::string_view nameOf(Cause cause) {
-  constexpr std::string_view kNames[] = {"few_bits",     "clipping", "wide_range",     "unequal_channels",
-                                         "shared_scale", "mask",     "unequal_weights"};
+  constexpr std::string_view kNames[] = {"few_bits",         "clipping",     "wide_range",
+                                         "unequal_channels", "shared_scale", "mask",
+                                         "unequal_weights"};
   return kNames[static_cast<size_t>(cause)];
 }
 
@@ -76,9 +78,9 @@ void EncodingSurvey::add(const Value& reals) {
 EncodingSurvey::Channel EncodingSurvey::whole() const {
   Channel all;
   for (const Channel& each : channels_) {
-    all = {all.count + each.count,          all.signal + each.signal,
-           all.clipping + each.clipping,    all.rounding + each.rounding,
-           all.clipped + each.clipped,      std::min(all.least, each.least),
+    all = {all.count + each.count,       all.signal + each.signal,
+           all.clipping + each.clipping, all.rounding + each.rounding,
+           all.clipped + each.clipped,   std::min(all.least, each.least),
            std::max(all.most, each.most)};
   }
   return all;
@@ -101,7 +103,7 @@ double EncodingSurvey::unequalChannels() const {
     if (each.count >= kFewestInChannel && each.signal > 0)
       spans.push_back(spanOf(each.least, each.most));
   }
-  return spans.size() < 2 ? 1 : span() / medianOf(std::move(spans));
+  return spans.size() < 2 ? 1 : span() / quantileOf(std::move(spans), 4);
 }
 
 EncodingLoss EncodingSurvey::loss() const {
@@ -128,30 +130,36 @@ EncodingLoss EncodingSurvey::loss() const {
     const double step = type_.scale() / std::min(headroom, 1.0);
     const double unclipped = static_cast<double>(all.count) * step * step / 12;
     return blame(Cause::Clipping, std::max(0.0, sqnrOf(all.clipping + all.rounding, unclipped)),
-                 fmt::format("its range, {}, clips {:.2g}% of its values, which go {}", ranges, share, values),
+                 fmt::format("its range, {}, clips {:.2g}% of its values, which go {}", ranges,
+                             share, values),
                  "Calibrate on data like this, prepared as it is in use");
   }
   if (masked > kUsualHeadroom * kUsualInequality * 2 && std::isfinite(masked)) {
     return blame(Cause::Mask, foldInDb(masked),
                  fmt::format("the mask sets the scale: at {:.3g}, it makes the range {:.0f} times "
-                             "wider than the other values need", all.least, masked),
+                             "wider than the other values need",
+                             all.least, masked),
                  "Use a smaller mask, such as -30, or keep this operator in float");
   }
-  if (inequality > kUsualInequality && inequality / kUsualInequality > headroom) {
-    return blame(Cause::UnequalChannels, foldInDb(inequality / kUsualInequality * std::max(headroom, 1.0)),
-                 fmt::format("its channel ranges differ {:.0f}-fold, so that a typical channel gets {}",
-                             inequality, plural(std::llround(span() / inequality / type_.scale()) + 1, "level")),
-                 "Equalize the channels before quantizing, or give this tensor 16 bits");
+  if (inequality > kUsualInequality &&
+      headroom < std::min(2 * kUsualHeadroom, inequality / kUsualInequality)) {
+    return blame(
+        Cause::UnequalChannels, foldInDb(inequality / kUsualInequality * std::max(headroom, 1.0)),
+        fmt::format("its channel ranges differ {:.0f}-fold, so that one in four gets {} or fewer",
+                    inequality,
+                    plural(std::llround(span() / inequality / type_.scale()) + 1, "level")),
+        "Equalize the channels before quantizing, or give this tensor 16 bits");
   }
   if (headroom > kUsualHeadroom) {
     return blame(Cause::WideRange, foldInDb(headroom),
-                 fmt::format("its range, {}, is {:.0f} times wider than its values, which go {}", ranges,
-                             headroom, values),
+                 fmt::format("its range, {}, is {:.0f} times wider than its values, which go {}",
+                             ranges, headroom, values),
                  "Calibrate on data like this, and leave out outliers");
   }
-  return blame(Cause::FewBits, foldInDb(headroom),
-               fmt::format("{} leaves it an SQNR of {:.1f} dB", nameOf(type_.dtype), loss.coarsenessDb),
-               "Give this tensor more bits");
+  return blame(
+      Cause::FewBits, foldInDb(headroom),
+      fmt::format("{} leaves it an SQNR of {:.1f} dB", nameOf(type_.dtype), loss.coarsenessDb),
+      "Give this tensor more bits");
 }
 
 double weightHeadroom(const Value& weights, int64_t channels) {
@@ -166,18 +174,23 @@ double weightHeadroom(const Value& weights, int64_t channels) {
   for (int64_t run = 0; run < split.outer * split.size; ++run) {
     const auto [low, high] = std::ranges::minmax(numbers.subspan(run * split.inner, split.inner));
     const int64_t channel = run % split.size;
-    largest[channel] = std::max<double>(largest[channel], std::max(-low, high) / type.scale(channel));
+    largest[channel] =
+        std::max<double>(largest[channel], std::max(-low, high) / type.scale(channel));
   }
+  if (type.isPerChannel()) std::erase(largest, 0.0);
+  if (largest.empty()) return 1;
   const IntegerRange range = rangeOf(type.dtype);
   // Weights that all became 0 were smaller than half a step.
   return static_cast<double>(range.highest - range.lowest) / 2 /
-         std::max(medianOf(std::move(largest)), 0.5);
+         std::max(quantileOf(std::move(largest), 2), 0.5);
 }
 
 void blameSharedScale(EncodingLoss& loss, std::string_view part, double fold) {
   loss.cause = Cause::SharedScale;
-  loss.reason = fmt::format("its operands share one scale, which another sets {:.0f} times too "
-                            "coarse for '{}', as boxes do for scores", fold, part);
+  loss.reason = fmt::format(
+      "its operands share one scale, which another sets {:.0f} times too "
+      "coarse for '{}', as boxes do for scores",
+      fold, part);
   loss.remedy = "Make them separate outputs, or bring them to one range before they are joined";
 }
 
@@ -190,8 +203,9 @@ void blameWeights(EncodingLoss& loss, const TensorType& weights, double headroom
     return;
   }
   loss.cause = Cause::UnequalWeights;
-  loss.reason = fmt::format("the channel ranges of its weights differ {:.0f}-fold under {}", headroom,
-                            weights.isPerChannel() ? "scales that do not follow them" : "one scale");
+  loss.reason =
+      fmt::format("the channel ranges of its weights differ {:.0f}-fold under {}", headroom,
+                  weights.isPerChannel() ? "scales that do not follow them" : "one scale");
   loss.remedy = "Quantize these weights by channel";
 }
 

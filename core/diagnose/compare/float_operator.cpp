@@ -18,10 +18,27 @@ Value clampedTo(const Value& reals, const TensorType& type) {
   const IntegerRange range = rangeOf(type.dtype);
   const float low = type.scale() * static_cast<float>(range.lowest - type.zeroPoint());
   const float high = type.scale() * static_cast<float>(range.highest - type.zeroPoint());
+  const std::span<const float> numbers = reals.as<float>();
+  int outside = 0;
+  for (const float x : numbers) outside |= static_cast<int>(x < low) | static_cast<int>(x > high);
+  if (outside == 0) return reals;
   Value clamped = Value::allocate(reals.sharedType());
-  std::ranges::transform(reals.as<float>(), clamped.writable<float>().begin(),
+  std::ranges::transform(numbers, clamped.writable<float>().begin(),
                          [=](float x) { return std::min(std::max(x, low), high); });
   return clamped;
+}
+
+Value shifted(const Value& reals, const Value& to, const Value& from) {
+  for (const Value* each : {&reals, &to, &from}) {
+    if (each->dtype() != DType::Float32 || each->shape() != reals.shape()) return reals;
+  }
+  Value sum = reals.clone();
+  const std::span<float> numbers = sum.writable<float>();
+  const std::span<const float> plus = to.as<float>();
+  const std::span<const float> minus = from.as<float>();
+  for (size_t i = 0; i < numbers.size(); ++i)
+    numbers[i] += plus[i] == minus[i] ? 0 : plus[i] - minus[i];
+  return sum;
 }
 
 void FloatOperator::build(const std::vector<Value>& operands) {

@@ -8,6 +8,12 @@ namespace cs {
 Value realsOf(const Value& value);
 /// Float32 numbers, kept within the range of a quantized type. Other types hold them all.
 Value clampedTo(const Value& reals, const TensorType& type);
+/// `reals` + `to` - `from`; or just `reals`, unless all are float32 of one shape.
+Value shifted(const Value& reals, const Value& to, const Value& from);
+/// Whether they are one value, and not merely equal.
+inline bool sharesBytes(const Value& a, const Value& b) {
+  return a.bytes().data() == b.bytes().data();
+}
 
 /// One operator of a model, computed in float32 whatever its types.
 class FloatOperator {

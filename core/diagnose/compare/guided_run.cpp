@@ -14,12 +14,13 @@ void startShadow(RoundingShadow& shadow, const RecordInputs& inputs) {
   for (size_t i = 0; i < inputs.values.size(); ++i) {
     const Value& value = inputs.values[i];
     if (holdsReals(value.type()))
-      shadow.set(value, {realsOf(inputs.given[i]), realsOf(value)});
+      shadow.set(value, Forecast::ofStored(realsOf(inputs.given[i]), value));
   }
 }
 
+/// What the reference clips is no fault of the model, so it counts as noise.
 double noiseOf(const Forecast& forecast) {
-  if (!isNumeric(forecast.exact.dtype()) || identical(forecast.noisy, forecast.exact)) return 0;
+  if (!isNumeric(forecast.exact.dtype()) || sharesBytes(forecast.noisy, forecast.exact)) return 0;
   const ErrorSums sums = errorsByChannel(forecast.noisy, forecast.exact, {})[0];
   // For indices, this is at least the number that differ.
   return isFloat(forecast.exact.dtype()) ? sums.noise
@@ -68,10 +69,12 @@ Value GuidedRun::measure(size_t row, const Value& local, const Forecast& forecas
   record.tensors[row] = {plain && plain.shape() == local.shape() ? part(plain) : Value(), measured,
                          reference};
   const ReferenceNoise noise{theirs.noises.empty() ? 0 : theirs.noises[pair.reference],
-                             reference.type().isQuantized() ? 0 : tensor.resolution, roundoff_};
-  record.accounts[row] = accountFor(
-      measured, reference, {part(forecast.exact), part(forecast.noisy), forecast.hasExactOperands},
-      noise, channelAxisOf(flow_, pair.tensor, measured.shape()));
+                             reference.type().isQuantized() ? 0 : tensor.resolution, roundoff_,
+                             reference.type().isQuantized() && !tensor.value.type().isQuantized()};
+  record.accounts[row] = accountFor(measured, reference,
+                                    {part(forecast.exact), part(forecast.clamped),
+                                     part(forecast.noisy), forecast.hasExactOperands},
+                                    noise, channelAxisOf(flow_, pair.tensor, measured.shape()));
   return alignment.isExcerpt() || isWithheld_[row] ? Value() : reference;
 }
 
@@ -97,8 +100,9 @@ RecordValues GuidedRun::run(Runner& runner, RoundingShadow& shadow, const Record
       // The reference's next operator has read more digits than were stored.
       const bool isStored = reference.type().isQuantized();
       const double resolution = isStored ? 0 : theirs.tensors[pairs_[row].reference].resolution;
-      shadow.set(replacement, {realsOf(reference), dithered(realsOf(replacement), resolution,
-                                                            isStored ? 0 : roundoff_, id)});
+      Forecast start = Forecast::ofStored(realsOf(reference), replacement);
+      start.noisy = dithered(start.noisy, resolution, isStored ? 0 : roundoff_, id);
+      shadow.set(replacement, std::move(start));
     }
     return replacement;
   };
@@ -116,10 +120,8 @@ ReferenceRun runReference(const DataFlow& flow, const Reference& reference, Runn
   for (const TensorPair& pair : pairs) isPaired[pair.reference] = true;
   const auto note = [&](TensorId id, const Value& real) {
     if (!isPaired[id]) return Value();
-    const Forecast forecast = shadow.of(real);
-    run.noises[id] = noiseOf({clampedTo(forecast.exact, real.type()), forecast.noisy});
-    const Value reals = realsOf(real);
-    shadow.set(real, {reals, reals});
+    run.noises[id] = noiseOf(shadow.of(real));
+    shadow.set(real, Forecast::ofExact(realsOf(real)));
     return Value();
   };
   startShadow(shadow, inputs);

@@ -64,7 +64,8 @@ std::vector<Preparation> miscasts(const Value& ours) {
   Value changed = ours.clone();
   const std::span<std::byte> bytes(changed.writableBytes(), changed.bytes().size());
   if (size > 1) {
-    for (size_t at = 0; at < bytes.size(); at += size) std::ranges::reverse(bytes.subspan(at, size));
+    for (size_t at = 0; at < bytes.size(); at += size)
+      std::ranges::reverse(bytes.subspan(at, size));
     ways.push_back({"has the other byte order", dequantize(changed)});
   } else {
     for (std::byte& each : bytes) each ^= std::byte{0x80};

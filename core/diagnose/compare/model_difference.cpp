@@ -55,7 +55,8 @@ class OperatorPairing {
 
 }  // namespace
 
-ModelDifference differenceFromReference(const ModelFacts& reference, const ModelFacts& model, const Comparison& comparison) {
+ModelDifference differenceFromReference(const ModelFacts& reference, const ModelFacts& model,
+                                        const Comparison& comparison) {
   const int32_t referenceGraph = comparison.referenceGraph;
   OperatorPairing pairing(reference, referenceGraph, model, comparison.graph);
   for (const bool needsSameType : {true, false}) {
@@ -74,7 +75,7 @@ ModelDifference differenceFromReference(const ModelFacts& reference, const Model
     if (is == kNoNode) {
       difference.removed.push_back({referenceGraph, was});
     } else if ((is == comparison.culprit && comparison.inside) ||
- !deviationsOf(ourFlow, ours.nodes[is], theirFlow, theirs.nodes[was]).empty()) {
+               !deviationsOf(ourFlow, ours.nodes[is], theirFlow, theirs.nodes[was]).empty()) {
       difference.changed.emplace_back(NodeRef{referenceGraph, was}, NodeRef{comparison.graph, is});
     }
   }

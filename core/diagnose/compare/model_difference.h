@@ -14,6 +14,7 @@ struct ModelDifference {
 
 /// No log leads from one to the other, so operators correspond where their results were matched.
 /// Names and quantization count as no change.
-ModelDifference differenceFromReference(const ModelFacts& reference, const ModelFacts& model, const Comparison& comparison);
+ModelDifference differenceFromReference(const ModelFacts& reference, const ModelFacts& model,
+                                        const Comparison& comparison);
 
 }  // namespace cs

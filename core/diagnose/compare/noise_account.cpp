@@ -21,6 +21,7 @@ constexpr double kLuckDb = 14;
 /// A channel's error may be one offset, which is a single draw.
 constexpr double kChannelMarginDb = 23;
 constexpr int64_t kFewestInChannel = 16;
+constexpr double kLeastClippedNoise = 1e-3;
 /// Two right integer kernels differ by at most this many steps.
 constexpr double kKernelSteps = 2;
 
@@ -52,21 +53,42 @@ NoiseAccount accountForIndices(const Value& local, const Value& reference, const
           powerOf(kMarginDb) * predicted + byChance + negligible, negligible};
 }
 
-void findRuinedChannel(const std::vector<ErrorSums>& actual, const std::vector<ErrorSums>& predicted,
-                       NoiseAccount& account) {
+/// Clipping is a matter of encoding. The reference may clip alike, as where a range stands in for
+/// an activation, or not at all. Gives the lesser error, and the energy of what was set aside for
+/// it.
+std::pair<std::vector<ErrorSums>, double> errorsBesideClipping(const Value& local,
+                                                               const Value& reference,
+                                                               const Forecast& forecast,
+                                                               Channels along, bool clipsAlike) {
+  const Value wanted = clampedTo(realsOf(reference), local.type());
+  std::vector<ErrorSums> alike = errorsByChannel(local, wanted, along);
+  if (clipsAlike || forecast.hasExactOperands || sharesBytes(forecast.clamped, forecast.exact))
+    return {alike, 0};
+  const Value unclipped = clampedTo(forecast.exact, local.type());
+  const double clipping = errorsByChannel(forecast.clamped, unclipped, {})[0].noise;
+  if (clipping == 0) return {alike, 0};
+  std::vector<ErrorSums> aside =
+      errorsByChannel(local, shifted(wanted, forecast.clamped, unclipped), along);
+  if (totalOf(aside).noise >= totalOf(alike).noise) return {alike, 0};
+  return {aside, clipping};
+}
+
+void findRuinedChannel(const std::vector<ErrorSums>& actual,
+                       const std::vector<ErrorSums>& predicted, NoiseAccount& account) {
   const auto channels = static_cast<double>(actual.size());
   double worst = 1;
   for (size_t i = 0; i < actual.size() && actual.size() > 1; ++i) {
     const double allowed =
-        powerOf(kChannelMarginDb) *
-        (std::max(predicted[i].noise, account.predicted / channels) + account.negligible / channels);
+        powerOf(kChannelMarginDb) * (std::max(predicted[i].noise, account.predicted / channels) +
+                                     account.negligible / channels);
     if (actual[i].count < kFewestInChannel || actual[i].noise <= worst * allowed) continue;
     worst = actual[i].noise / allowed;
     account.channel = static_cast<int64_t>(i);
   }
   if (account.channel < 0) return;
-  account.flaw = fmt::format("channel {} of its result has an SQNR of {:.1f} dB, although the whole has {:.1f} dB",
-                             account.channel, actual[account.channel].sqnr(), account.inDb(account.actual));
+  account.flaw = fmt::format(
+      "channel {} of its result has an SQNR of {:.1f} dB, although the whole has {:.1f} dB",
+      account.channel, actual[account.channel].sqnr(), account.inDb(account.actual));
 }
 
 }  // namespace
@@ -90,16 +112,19 @@ NoiseAccount accountFor(const Value& local, const Value& reference, const Foreca
   if (local.count() == 0) return {};
   const TensorType& type = local.type();
   if (!holdsReals(type)) return accountForIndices(local, reference, forecast, theirs);
-  // A range may stand in for an activation. What it clips is a matter of encoding.
   const Channels along = channelsAlong(local, channelAxis);
-  const std::vector<ErrorSums> actualByChannel =
-      errorsByChannel(local, clampedTo(realsOf(reference), type), along);
-  const bool isExact = forecast.noisy.bytes().data() == forecast.exact.bytes().data();
   const std::vector<ErrorSums> predictedByChannel =
-      isExact ? std::vector<ErrorSums>(along.count)
-              : errorsByChannel(forecast.noisy, clampedTo(forecast.exact, type), along);
-  const ErrorSums actual = totalOf(actualByChannel);
+      sharesBytes(forecast.noisy, forecast.clamped)
+          ? std::vector<ErrorSums>(along.count)
+          : errorsByChannel(forecast.noisy, forecast.clamped, along);
   const ErrorSums predicted = totalOf(predictedByChannel);
+  const auto [actualByChannel, clipping] =
+      errorsBesideClipping(local, reference, forecast, along, theirs.clipsAlike);
+  const ErrorSums actual = totalOf(actualByChannel);
+  // What was clipped has had its share of the weights' errors too.
+  const double ofClipping =
+      clipping * std::clamp(predicted.noise / std::max(predicted.signal, predicted.noise + 1e-30),
+                            kLeastClippedNoise, 1.0);
 
   const double step = std::max({stepOf(type), stepOf(reference.type()), theirs.resolution});
   const double ownRoundoff = isFloat(type.dtype) && elementSize(type.dtype) == 2 ? 0x1p-11 : 0;
@@ -110,8 +135,9 @@ NoiseAccount accountFor(const Value& local, const Value& reference, const Foreca
   // Any element may fall to the next level, but that excuses no larger error in a few.
   const double ofSteps = std::min(powerOf(kMarginDb) * ofRounding, 1.5 * step * actual.absolute);
   const double carriers = predicted.noise > 0 ? predicted.noise / squared(predicted.largest) : 1;
-  NoiseAccount account{actual.signal, actual.noise, predicted.noise + theirs.energy};
-  account.allowed = powerOf(kMarginDb + kLuckDb / carriers) * account.predicted + ofSteps + ofFloats;
+  NoiseAccount account{actual.signal, actual.noise, predicted.noise + theirs.energy + ofClipping};
+  account.allowed =
+      powerOf(kMarginDb + kLuckDb / carriers) * account.predicted + ofSteps + ofFloats;
   account.negligible = ofRounding + ofFloats;
 
   const bool isSameArithmetic = type.isQuantized() && sameEncoding(type, reference.type()) &&
@@ -120,8 +146,9 @@ NoiseAccount accountFor(const Value& local, const Value& reference, const Foreca
     account.flaw = fmt::format("NaN or infinity is on one side only, in {}",
                                plural(actual.nonFinite, "element"));
   } else if (isSameArithmetic && actual.largest > (kKernelSteps + 0.5) * step) {
-    account.flaw = fmt::format("its result is up to {:.0f} steps from the reference's, where rounding explains {:.0f}",
-                               actual.largest / step, kKernelSteps);
+    account.flaw = fmt::format(
+        "its result is up to {:.0f} steps from the reference's, where rounding explains {:.0f}",
+        actual.largest / step, kKernelSteps);
   } else if (isSameArithmetic) {
     account.allowed = std::max(account.allowed, account.actual);
   } else if (!account.departs()) {

@@ -10,7 +10,7 @@ namespace cs {
 /// elements.
 struct NoiseAccount {
   double signal = 0;
-  /// The local error, less what the result's own range clips.
+  /// The local error, less what ranges clip.
   double actual = 0;
   double predicted = 0;
   /// The most that rounding could leave.
@@ -35,6 +35,8 @@ struct ReferenceNoise {
   /// Of its storage: the last digit that was printed, and the roundoff of its floats.
   double resolution = 0;
   double roundoff = 0;
+  /// Whether it is the same model on a device, which has the same ranges.
+  bool clipsAlike = false;
 };
 
 /// `local` and `reference` have one shape, and so has the forecast.

@@ -58,8 +58,9 @@ struct Constant {
 
   /// The energy of the error that storing it has brought.
   double roundingNoise() const {
-    return isRounded(*tensor) ? errorsByChannel(ditheredConstant(*tensor, value, 0), value, {})[0].noise
-                              : 0;
+    return isRounded(*tensor)
+               ? errorsByChannel(ditheredConstant(*tensor, value, 0), value, {})[0].noise
+               : 0;
   }
 };
 
@@ -72,21 +73,28 @@ std::optional<Constant> constantOf(const DataFlow& flow, TensorId operand) {
   return Constant{&tensor, decodeConstant(flow.graph(), id)};
 }
 
-std::string valuesDifference(const std::string& role, const Constant& ours, const Constant& theirs) {
+std::string valuesDifference(const std::string& role, const Constant& ours,
+                             const Constant& theirs) {
   constexpr double kFloatRounding = 1e-10;
   constexpr double kSigmas = 5;
   constexpr double kLeastGain = 0.01;
   if (identical(ours.value, theirs.value) && sameEncoding(ours.value.type(), theirs.value.type()))
     return {};
   const ErrorSums error = errorsByChannel(ours.value, theirs.value, {})[0];
-  const double rounding = ours.roundingNoise() + theirs.roundingNoise() + kFloatRounding * error.signal;
+  const double rounding =
+      ours.roundingNoise() + theirs.roundingNoise() + kFloatRounding * error.signal;
   // Rounding errors have no direction, so even a slight gain stands out among many.
   const double gain = error.signal > 0 ? error.product / error.signal : 1;
   const double spread = std::sqrt(rounding / error.signal / static_cast<double>(error.count));
   const double rest = error.noise - (gain - 1) * (gain - 1) * error.signal;
   // Quantizers that compensate errors move a weight by up to a step.
   const double allowed = 12 * rounding;
-  if (error.count > 1 && std::abs(gain - 1) > std::max(kLeastGain, kSigmas * spread) &&
+  // Weights of less than half a step all fall to 0, which is a slight gain too.
+  constexpr double kLeastShare = 0.15;
+  if (gain == 0 && rest <= 1e-4 * error.noise)
+    return fmt::format("the values of its {} are all 0", role);
+  if (error.count > 1 && rest <= (1 - kLeastShare) * error.noise &&
+      std::abs(gain - 1) > std::max(kLeastGain, kSigmas * spread) &&
       rest <= allowed + 1e-4 * error.noise && error.nonFinite == 0)
     return fmt::format("the values of its {} are {:.3g} times the reference's", role, gain);
   if (error.noise <= allowed && error.nonFinite == 0) return {};
@@ -97,7 +105,8 @@ std::string valuesDifference(const std::string& role, const Constant& ours, cons
   return fmt::format("the values of its {} are not the reference's", role);
 }
 
-std::string constantDifference(const std::string& role, const Constant& ours, const Constant& theirs) {
+std::string constantDifference(const std::string& role, const Constant& ours,
+                               const Constant& theirs) {
   for (const Constant* side : {&ours, &theirs}) {
     if (side->value && !isNumeric(side->value.dtype())) return {};
   }
@@ -105,7 +114,8 @@ std::string constantDifference(const std::string& role, const Constant& ours, co
     const Value& present = ours.value ? ours.value : theirs.value;
     if (!present || errorsByChannel(present, present, {})[0].signal == 0) return {};
     return fmt::format(fmt::runtime(ours.value ? "it has a {}, and the reference none"
-                                               : "it lacks the reference's {}"), role);
+                                               : "it lacks the reference's {}"),
+                       role);
   }
   if (ours.value.count() == theirs.value.count())
     return ours.value.count() == 0 ? "" : valuesDifference(role, ours, theirs);
@@ -128,10 +138,11 @@ Deviations deviationsOf(const DataFlow& ours, const Node& node, const DataFlow& 
     if (!own || !other) continue;
     std::string text = constantDifference(operatorOf(node).inputRole(i), *own, *other);
     if (text.empty()) continue;
-    found.push_back({std::move(text), [i, wanted = other->value](Node&, std::vector<Value>& operands) {
-                       operands.resize(std::max(operands.size(), i + 1));
-                       operands[i] = wanted;
-                     }});
+    found.push_back(
+        {std::move(text), [i, wanted = other->value](Node&, std::vector<Value>& operands) {
+           operands.resize(std::max(operands.size(), i + 1));
+           operands[i] = wanted;
+         }});
   }
   return found;
 }

@@ -78,7 +78,8 @@ std::string OutputGap::text() const {
   if (sqnr() >= kExactDb) return subject + " is exact";
   if (whole_.nonFinite > 0) return subject + " has NaN or infinity on one side only";
   if (holdsIndices_)
-    return fmt::format("{} differs in {} of {}", subject, changedAnswers_, plural(answers_, "answer"));
+    return fmt::format("{} differs in {} of {}", subject, changedAnswers_,
+                       plural(answers_, "answer"));
   std::string text = fmt::format("{} has an SQNR of {:.1f} dB", subject, sqnr());
   if (records_ > 1)
     text += fmt::format(" ({:.1f} dB at worst, in {})", worstSqnr_, printable(worstRecord_));

@@ -12,7 +12,8 @@ std::string roundingHint(const Comparison& comparison, TrialSetup setup) {
   int64_t exact = 0;
   for (size_t row = 0; row < comparison.tensors.size(); ++row) {
     const Value& dumped = record.tensors[row].reference;
-    if (!dumped || !dumped.type().isQuantized() || comparison.tensors[row].match.alignment.isExcerpt())
+    if (!dumped || !dumped.type().isQuantized() ||
+        comparison.tensors[row].match.alignment.isExcerpt())
       continue;
     rows.push_back(row);
     exact += identical(record.tensors[row].local, record.tensors[row].reference);

@@ -5,17 +5,24 @@
 
 namespace cs {
 
-/// A value twice in float: without any rounding, and with all that its types bring about.
+/// A value in float, three times. They share their bytes where nothing sets them apart.
 struct Forecast {
   Value exact;
+  /// With every tensor on the way kept within its range.
+  Value clamped;
+  /// And rounded too.
   Value noisy;
-  /// Whether its operator's operands had no error, so that it has only its own rounding.
+  /// Whether its operator's operands had no error, so that it has only its own.
   bool hasExactOperands = true;
+
+  static Forecast ofExact(const Value& reals) { return {reals, reals, reals}; }
+  /// `reals`, as a tensor holds them in `stored`.
+  static Forecast ofStored(const Value& reals, const Value& stored);
 };
 
-/// Predicts rounding noise. Beside a run, it computes each operator in float twice: from exact
-/// operands, and from ones that are clamped and rounded as their tensors are, with each weight
-/// dithered by its step. Operators that have nothing to round cost nothing.
+/// Predicts rounding noise. Beside a run, it computes each operator in float: from exact operands,
+/// and from ones that are clamped and rounded as their tensors are, with each weight dithered by
+/// its step. Operators that have nothing to round cost nothing.
 class RoundingShadow : public Observer {
  public:
   /// Whether the other side has rounded this constant in the same way.
@@ -27,7 +34,7 @@ class RoundingShadow : public Observer {
 
   /// Of a value that the run has been given or has computed.
   Forecast of(const Value& real) const;
-  /// Starts anew from here. Where the two are one and the same as `real`, it forgets it.
+  /// Starts anew from here.
   void set(const Value& real, Forecast forecast);
   void clear();
 

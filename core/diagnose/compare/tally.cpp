@@ -12,8 +12,9 @@ constexpr size_t kFirstRecordsKept = 3;
 
 std::string describe(const NoiseAccount& account, bool holdsIndices) {
   if (holdsIndices) {
-    return fmt::format("{:.0f} of its {} differ from the reference's, where rounding explains {:.0f}",
-                       account.actual, plural(std::llround(account.signal), "result"), account.predicted);
+    return fmt::format(
+        "{:.0f} of its {} differ from the reference's, where rounding explains {:.0f}",
+        account.actual, plural(std::llround(account.signal), "result"), account.predicted);
   }
   return fmt::format("its result has an SQNR of {:.1f} dB, where rounding would leave {:.0f} dB",
                      account.inDb(account.actual),
@@ -63,7 +64,8 @@ void Tally::findOutputs(const DataFlow* referenceFlow) {
     if (!rows.empty()) result_.outputs.push_back({rows.front(), rows.back()});
   }
   // The model may go on where the reference ends.
-  for (size_t row = 0; referenceFlow && result_.outputs.empty() && row < result_.tensors.size(); ++row) {
+  for (size_t row = 0; referenceFlow && result_.outputs.empty() && row < result_.tensors.size();
+       ++row) {
     if (referenceFlow->topology().isOutput(result_.tensors[row].match.reference))
       result_.outputs.push_back({row, row});
   }

@@ -35,21 +35,26 @@ class Judge {
         isDump_(!circumstances.reference.model),
         isMatched_(flow_.graph().tensors.size()) {
     for (const ComparedTensor& each : comparison.tensors) isMatched_[each.match.tensor] = true;
-    const auto first = std::ranges::find_if(comparison.tensors, [](const auto& each) { return each.fault.has_value(); });
-    if (first != comparison.tensors.end()) blame_ = placeBlame(flow_, circumstances.reference, comparison, first - comparison.tensors.begin());
+    const auto first = std::ranges::find_if(
+        comparison.tensors, [](const auto& each) { return each.fault.has_value(); });
+    if (first != comparison.tensors.end())
+      blame_ = placeBlame(flow_, circumstances.reference, comparison,
+                          first - comparison.tensors.begin());
   }
 
   void judge() {
     describeDistance();
-    if (!(inputsDiffer() || inputsAreUnknown() || startExplains() || nothingConnects() || operatorIsWrong() ||
-          encodingIsWrong() || outputsDiffer() || outputsAreUnknown()))
+    if (!(inputsDiffer() || inputsAreUnknown() || startExplains() || nothingConnects() ||
+          encodingIsWrong() || operatorIsWrong() || outputsDiffer() || outputsAreUnknown()))
       clear();
     if (!case_.detours.empty() && isDump_) {
       result_.caveats.push_back(fmt::format(
           "The dump's '{}'{} is not what its later tensors were computed from, and was left out: "
-          "it is another layer's, or its memory was reused and overwritten (see preserve_all_tensors).",
+          "it is another layer's, or its memory was reused and overwritten (see "
+          "preserve_all_tensors).",
           printable(case_.detours[0]),
-          case_.detours.size() > 1 ? fmt::format(", like {} more,", case_.detours.size() - 1) : ""));
+          case_.detours.size() > 1 ? fmt::format(", like {} more,", case_.detours.size() - 1)
+                                   : ""));
     }
   }
 
@@ -66,7 +71,9 @@ class Judge {
     for (ComparedTensor& each : result_.tensors) each.fault.reset();
   }
 
-  std::string labelOf(NodeId node) const { return layerLabel(flow_.model(), {flow_.index(), node}); }
+  std::string labelOf(NodeId node) const {
+    return layerLabel(flow_.model(), {flow_.index(), node});
+  }
 
   void describeDistance() {
     const OutputGap* widest = widestGap(result_.gaps);
@@ -91,8 +98,11 @@ class Judge {
   /// Whether an operator has turned the inputs into the reference's values before the first fault.
   bool hasSoundStart() const {
     const size_t end = blame_ ? blame_->row : result_.tensors.size();
-    return !blame_ || std::any_of(result_.tensors.begin(), result_.tensors.begin() + static_cast<int64_t>(end),
-                       [&](const ComparedTensor& each) { return each.match.isAlike && doesWork(each.match.tensor); });
+    return !blame_ ||
+           std::any_of(result_.tensors.begin(), result_.tensors.begin() + static_cast<int64_t>(end),
+                       [&](const ComparedTensor& each) {
+                         return each.match.isAlike && doesWork(each.match.tensor);
+                       });
   }
 
   bool inputsAreUnknown() {
@@ -108,11 +118,13 @@ class Judge {
     std::vector<NodeId> stretch = blame_->suspects;
     stretch.push_back(blame_->culprit);
     if (readsState(flow_, stretch) && !case_.setup.carriesState()) {
-      if (const int calls = earlierCallsThatExplain(case_.runner, result_, blame_->row); calls > 0) {
+      if (const int calls = earlierCallsThatExplain(case_.runner, result_, blame_->row);
+          calls > 0) {
         acquit();
         result_.caveats.emplace_back("Reset the variables before the call that is dumped.");
         return say(Diagnosis::Input, "The state differs",
-                   fmt::format("the dump is what the model gives after {} on this input, with the state of {} kept",
+                   fmt::format("the dump is what the model gives after {} on this input, with the "
+                               "state of {} kept",
                                plural(calls, "earlier call"), labelOf(blame_->culprit)));
       }
       result_.caveats.emplace_back(
@@ -121,7 +133,8 @@ class Judge {
     if (case_.sharesInputs || hasSoundStart()) return false;
     const std::string way = preparationThatExplains(flow_, case_.runner, result_, blame_->row);
     if (way.empty()) {
-      result_.caveats.emplace_back("The dump does not hold its input, which may have been another.");
+      result_.caveats.emplace_back(
+          "The dump does not hold its input, which may have been another.");
       return false;
     }
     acquit();
@@ -130,7 +143,8 @@ class Judge {
 
   /// A shape fits many references, and a mere adapter of the input agrees with any.
   bool nothingConnects() {
-    const bool hasWork = std::ranges::any_of(flow_.computed(), [&](TensorId id) { return doesWork(id); });
+    const bool hasWork =
+        std::ranges::any_of(flow_.computed(), [&](TensorId id) { return doesWork(id); });
     const auto isEvidence = [&](const ComparedTensor& each) {
       const bool agrees = each.match.isAlike || (!each.fault && each.account.signal > 0);
       return each.match.isVouched || (agrees && (!hasWork || doesWork(each.match.tensor)));
@@ -139,8 +153,9 @@ class Judge {
     acquit();
     // With the input in common, a tensor of the output's size is the output.
     if (isDump_ && !case_.standsInForInputs && case_.sharesInputs && outputsDiffer()) return true;
-    return say(Diagnosis::Unknown, kNoAnswer,
-               "no tensor of the reference has the name, the place or the values of one of the model's");
+    return say(
+        Diagnosis::Unknown, kNoAnswer,
+        "no tensor of the reference has the name, the place or the values of one of the model's");
   }
 
   bool operatorIsWrong() {
@@ -156,30 +171,40 @@ class Judge {
     result_.suspects = blame_->suspects;
     std::string explanation = "given the reference's inputs, " + blame_->reason;
     if (!blame_->suspects.empty())
-      explanation += "; the cause may also lie beside it, in the unmatched " + listOf(blame_->suspects);
+      explanation +=
+          "; the cause may also lie beside it, in the unmatched " + listOf(blame_->suspects);
     say(Diagnosis::Fault, "The culprit is " + labelOf(blame_->culprit), std::move(explanation));
     result_.inside = compareInside(result_, case_.reference, case_.setup);
     if (const Comparison* inner = result_.inside.get()) {
       result_.outcome = inner->outcome;
       result_.explanation = fmt::format(
-          "inside it{}, t{}: {}", inner->iteration ? fmt::format(", from iteration {} on", *inner->iteration) : "",
+          "inside it{}, t{}: {}",
+          inner->iteration ? fmt::format(", from iteration {} on", *inner->iteration) : "",
           inner->headline.substr(1), inner->explanation);
     }
     return true;
   }
 
   bool encodingIsWrong() {
-    const EncodingLoss* loss = lossToBlame(result_);
+    const EncodingLoss* loss = lossToBlame(result_, blame_.has_value());
     if (!loss) return false;
-    const std::string explanation = fmt::format(
-        "{}; without that loss{}, the output would go from {:.1f} to {:.1f} dB", loss->reason,
-        loss->together > 1 ? fmt::format(" and the like in {} more", plural(loss->together - 1, "tensor")) : "",
-        loss->outputDb, loss->outputDbWithout);
+    const std::string explanation =
+        fmt::format("{}; without that loss{}, {} would go from {:.1f} to {:.1f} dB", loss->reason,
+                    loss->together > 1 ? fmt::format(" and {} like it", loss->together - 1) : "",
+                    flow_.topology().isOutput(loss->shownAt)
+                        ? "the output"
+                        : fmt::format("'{}'", shortName(tensorLabel(flow_.graph(), loss->shownAt))),
+                    loss->outputDb, loss->outputDbWithout);
     result_.caveats.push_back(loss->remedy + ".");
+    if (blame_)
+      result_.caveats.push_back(
+          fmt::format("Later, {} is at fault too: {}.", labelOf(blame_->culprit), blame_->reason));
     if (result_.hasRandomInputs)
       result_.caveats.emplace_back("Random inputs may be unlike those that it was calibrated for.");
     if (loss->node == kNoNode) {
-      return say(Diagnosis::Input, fmt::format("The input '{}' cannot hold the data", tensorLabel(flow_.graph(), loss->tensor)),
+      return say(Diagnosis::Input,
+                 fmt::format("The input '{}' cannot hold the data",
+                             tensorLabel(flow_.graph(), loss->tensor)),
                  explanation);
     }
     result_.culprit = loss->node;
@@ -187,21 +212,27 @@ class Judge {
     result_.culpritRow = placed.row;
     result_.suspects = placed.suspects;
     ComparedTensor& shown = result_.tensors[placed.row];
-    shown.fault = {Finding::Kind::Departure, Finding::Severity::Fault, NodeRef{flow_.index(), loss->node},
-                   loss->reason, shown.match.tensor, {{"gain_db", loss->gainDb}}};
-    return say(Diagnosis::Encoding, "The culprit is the quantization of " + labelOf(loss->node), explanation);
+    shown.fault = {Finding::Kind::Departure,
+                   Finding::Severity::Fault,
+                   NodeRef{flow_.index(), loss->node},
+                   loss->reason,
+                   shown.match.tensor,
+                   {{"gain_db", loss->gainDb}}};
+    return say(Diagnosis::Encoding, "The culprit is the quantization of " + labelOf(loss->node),
+               explanation);
   }
 
   bool outputsDiffer() {
     const auto isBelow = [&](double db) {
-      return std::ranges::any_of(result_.gaps, [&](const OutputGap& gap) { return gap.isBelow(db); });
+      return std::ranges::any_of(result_.gaps,
+                                 [&](const OutputGap& gap) { return gap.isBelow(db); });
     };
     if (!isBelow(result_.leastDb())) return false;
     if (!result_.losses.empty() && result_.losses[0].gainDb > 0) {
       const EncodingLoss& first = result_.losses[0];
-      result_.caveats.push_back(fmt::format(
-          "The largest loss is at {}: {}.",
-          first.node == kNoNode ? "the input" : labelOf(first.node), first.reason));
+      result_.caveats.push_back(
+          fmt::format("The largest loss is at {}: {}.",
+                      first.node == kNoNode ? "the input" : labelOf(first.node), first.reason));
     }
     return say(Diagnosis::Differs, "The outputs differ",
                fmt::format("they fall below {}{:g} dB, and no one operator explains it",
@@ -239,11 +270,12 @@ class Judge {
   bool outputsAreUnknown() {
     if (widestGap(result_.gaps)) return false;
     const std::vector<NodeId> beyond = uncovered();
-    return say(Diagnosis::Unknown, kNoAnswer,
-               fmt::format("{}, but {}", coverage(),
-                           result_.gaps.empty() && !beyond.empty()
-                               ? "the reference does not cover " + listOf(beyond)
-                               : "the outputs are empty or NaN on both sides, which proves nothing"));
+    return say(
+        Diagnosis::Unknown, kNoAnswer,
+        fmt::format("{}, but {}", coverage(),
+                    result_.gaps.empty() && !beyond.empty()
+                        ? "the reference does not cover " + listOf(beyond)
+                        : "the outputs are empty or NaN on both sides, which proves nothing"));
   }
 
   void clear() {
@@ -254,10 +286,12 @@ class Judge {
       gaps.push_back(fmt::format("nothing matches {} of the reference",
                                  plural(std::ssize(result_.unmatchedReference), "tensor")));
     }
-    say(Diagnosis::Rounding, "No culprit", coverage() + (gaps.empty() ? "" : ", but ") + join(gaps, ", and "));
+    say(Diagnosis::Rounding, "No culprit",
+        coverage() + (gaps.empty() ? "" : ", but ") + join(gaps, ", and "));
     if (!result_.differences.empty()) {
-      result_.caveats.push_back(fmt::format("The operators differ in {}, which do no harm on these inputs.",
-                                            plural(std::ssize(result_.differences), "detail")));
+      result_.caveats.push_back(
+          fmt::format("The operators differ in {}, which do no harm on these inputs.",
+                      plural(std::ssize(result_.differences), "detail")));
     }
   }
 

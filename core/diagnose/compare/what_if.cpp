@@ -29,8 +29,9 @@ bool leavesAFault(const DataFlow& flow, const Comparison& comparison) {
     isSpoilt[each.match.tensor] = each.fault.has_value();
   for (const TensorId id : flow.computed()) {
     const auto spoils = [&](TensorId input) { return isSpoilt[input]; };
-    isSpoilt[id] = flow.topology().producer(id) != comparison.whatIf->node &&
-                   (isSpoilt[id] || std::ranges::any_of(flow.dataInputs(*flow.producer(id)), spoils));
+    isSpoilt[id] =
+        flow.topology().producer(id) != comparison.whatIf->node &&
+        (isSpoilt[id] || std::ranges::any_of(flow.dataInputs(*flow.producer(id)), spoils));
   }
   return std::ranges::any_of(comparison.whatIf->ends, [&](const WhatIf::End& end) {
     return isSpoilt[comparison.tensors[end.row].match.tensor];
@@ -41,7 +42,8 @@ bool leavesAFault(const DataFlow& flow, const Comparison& comparison) {
 
 WhatIf askWhatIf(const DataFlow& flow, const Comparison& comparison, NodeId node) {
   const std::optional<size_t> own = comparison.rowOf(node);
-  require(own && comparison.tensors[*own].isMeasured() && !comparison.tensors[*own].match.alignment.isExcerpt(),
+  require(own && comparison.tensors[*own].isMeasured() &&
+              !comparison.tensors[*own].match.alignment.isExcerpt(),
           "the reference has no tensor that can stand in for {}",
           nodeLabel(flow.model(), {flow.index(), node}));
   std::vector<bool> follows(flow.graph().tensors.size());

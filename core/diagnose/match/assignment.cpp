@@ -100,7 +100,8 @@ std::optional<Choice> Assignment::weigh(TensorId tensor, const Hint& hint) {
   pair.isAlike = likeness->isTelling();
   const bool mayBeExcerpt = hint.trust > Trust::Slight || theirs.value.count() == printLimit_;
   if (pair.alignment.isExcerpt() ? !mayBeExcerpt && !pair.isAlike
-                                 : !likeness->hasShape && !pair.isAlike && !hint.vouches())
+                                 : !likeness->hasShape && !pair.isAlike &&
+                                       hint.trust < (structure_ ? Trust::Fair : Trust::Twin))
     return std::nullopt;
   const double forShape = 0.3 * (likeness->hasShape + likeness->hasExactShape);
   return Choice{pair, likeness->db(), likeness->db() + bonusFor(hint.trust) + forShape};
@@ -131,7 +132,8 @@ void Assignment::addLookalikes(TensorId tensor, std::vector<Choice>& offers) {
     const int64_t all = std::ssize(group.theirs);
     if (size != count && tensors_[group.theirs[0]].form == ReferenceTensor::Form::Array) continue;
     const int64_t middle = all * group.served / std::max<int64_t>(group.seekers, 1);
-    const int64_t first = std::max<int64_t>(0, std::min(middle - kSearchWindow / 2, all - kSearchWindow));
+    const int64_t first =
+        std::max<int64_t>(0, std::min(middle - kSearchWindow / 2, all - kSearchWindow));
     for (int64_t i = first; i < std::min(all, first + kSearchWindow); ++i) {
       const auto offer = weigh(tensor, {group.theirs[i], PairedBy::Values, Trust::None});
       if (offer && offer->pair.isAlike) offers.push_back(*offer);
@@ -155,7 +157,8 @@ void Assignment::takeMutualBest() {
       const std::optional<Choice> offer = weigh(id, hint);
       if (!offer || (hint.trust == Trust::None && !offer->pair.isAlike)) continue;
       offers.push_back(*offer);
-      isSure |= hint.vouches() && offer->likenessDb >= (structure_ && hint.trust == Trust::Named ? 0 : kSureDb);
+      isSure |= hint.vouches() &&
+                offer->likenessDb >= (structure_ && hint.trust == Trust::Named ? 0 : kSureDb);
     }
     if (!isSure) addLookalikes(id, offers);
     if (offers.empty()) continue;
@@ -296,10 +299,11 @@ void Assignment::followReaders() {
         continue;
       const std::optional<Choice>& present = chosen_[operand];
       const bool isMovable =
-          present ? present->pair.how != PairedBy::User &&
-                        std::ranges::count(theirs.fusableTail(present->pair.reference), wanted[i]) > 0
-                  : operands.size() == 1 && !operatorOf(*flow_.producer(operand)).has(Trait::Adapts) &&
-                        theirs.producer(wanted[i]) && theirs.source(wanted[i]) == wanted[i];
+          present
+              ? present->pair.how != PairedBy::User &&
+                    std::ranges::count(theirs.fusableTail(present->pair.reference), wanted[i]) > 0
+              : operands.size() == 1 && !operatorOf(*flow_.producer(operand)).has(Trait::Adapts) &&
+                    theirs.producer(wanted[i]) && theirs.source(wanted[i]) == wanted[i];
       const auto offer =
           isMovable ? weigh(operand, {wanted[i], PairedBy::Structure, Trust::Fair}) : std::nullopt;
       if (!offer) continue;

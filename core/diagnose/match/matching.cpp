@@ -35,7 +35,8 @@ class Matcher {
       const Assignment assignment(request_, structure_ ? &*structure_ : nullptr, meter_,
                                   reruns == 0 ? request_.plain : guided, settled, isLeftOut_);
       const std::vector<Choice> choices = assignment.choices();
-      if (reruns < kMostReruns && isInDoubt(assignment, choices) && settleUpToFaults(choices, settled)) {
+      if (reruns < kMostReruns && isInDoubt(assignment, choices) &&
+          settleUpToFaults(choices, settled)) {
         guided = runGuidedBy(settled);
         if (!guided.empty()) continue;
       }
@@ -105,9 +106,9 @@ class Matcher {
     for (const Choice& choice : choices) spoils[choice.pair.tensor] = isWeak(choice);
     for (const TensorId id : mended_) spoils[id] = false;
     for (const TensorId id : flow_.computed()) {
-      isSpoilt[id] = std::ranges::any_of(flow_.dataInputs(*flow_.producer(id)), [&](TensorId input) {
-        return isSpoilt[input] || spoils[input];
-      });
+      isSpoilt[id] =
+          std::ranges::any_of(flow_.dataInputs(*flow_.producer(id)),
+                              [&](TensorId input) { return isSpoilt[input] || spoils[input]; });
     }
     const size_t known = mended_.size();
     settled.clear();

@@ -149,9 +149,9 @@ void NameHints::matchLabel(int32_t reference) {
     const bool isInput = word == "input" || word == "inputs";
     if (isInput || word == "output" || word == "outputs") {
       // In "conv1 output" and "node 3 input", it is a layer's.
-      const bool standsAlone = i + 1 + number.has_value() == words.size() &&
-                               (i == 0 || reference_.tensors[reference].name.find(": " + word) !=
-                                              std::string::npos);
+      const bool standsAlone =
+          i + 1 + number.has_value() == words.size() &&
+          (i == 0 || reference_.tensors[reference].name.find(": " + word) != std::string::npos);
       const std::vector<TensorId>& ports = isInput ? graph.inputs : graph.outputs;
       const size_t port = ports.size() == 1 ? 0 : number.value_or(0);
       if (port < ports.size())

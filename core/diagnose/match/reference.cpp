@@ -123,9 +123,10 @@ Reference referenceToSubgraph(ModelPtr model, std::string label, int32_t graph) 
 }
 
 Reference referenceTo(ModelPtr model, std::string label, const std::string& signature) {
-  const int32_t graph = model->signatures.size() > 1
-                            ? withContext(label, [&] { return entryPoint(*model, signature); }).graph
-                            : 0;
+  const int32_t graph =
+      model->signatures.size() > 1
+          ? withContext(label, [&] { return entryPoint(*model, signature); }).graph
+          : 0;
   return referenceToSubgraph(std::move(model), std::move(label), graph);
 }
 

@@ -15,7 +15,8 @@ constexpr double kMostShownDb = 99;
 
 double numberOf(const ComparedTensor& compared, ComparisonScale scale) {
   if (scale == ComparisonScale::Local) return compared.localDb();
-  if (scale == ComparisonScale::Total) return compared.accumulated.measure(Measure::Sqnr).value_or(0);
+  if (scale == ComparisonScale::Total)
+    return compared.accumulated.measure(Measure::Sqnr).value_or(0);
   const double margin = compared.account.inDb(compared.account.actual) - compared.limitDb();
   // A fault of another kind than noise is no less a fault.
   return compared.fault ? std::min(margin, kHottestMarginDb) : std::max(margin, 0.0);
@@ -38,7 +39,8 @@ Colouring colourByComparison(const ModelFacts& facts, const Comparison& comparis
       least = std::min(least, db);
     }
     if (level->culprit)
-      numbers.try_emplace({level->graph, *level->culprit}, numberOf(level->tensors[*level->culpritRow], scale));
+      numbers.try_emplace({level->graph, *level->culprit},
+                          numberOf(level->tensors[*level->culpritRow], scale));
   }
   Colouring colouring = colourByNumber(facts, std::string(nameOf(scale)), numbers);
   colouring.least = scale == ComparisonScale::Margin ? 0 : kCalmSqnrDb;

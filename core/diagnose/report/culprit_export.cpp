@@ -46,7 +46,8 @@ SavedCulprit saveCulprit(const Comparison& comparison, const std::string& path) 
   const RecordValues::Triple& values = record.tensors[row];
   if (!values.reference || compared.match.alignment.isExcerpt()) return saved;
   // An array has no scale, so integers must be in the culprit's own.
-  const bool hasOtherScale = values.reference.type().isQuantized() && !sameEncoding(values.reference.type(), values.local.type());
+  const bool hasOtherScale = values.reference.type().isQuantized() &&
+                             !sameEncoding(values.reference.type(), values.local.type());
   paths.push_back(culpritFiles(path).back());
   writeNpz(paths.back(), std::vector<NamedValue>{
                              {graph.tensors[compared.match.tensor].name,

@@ -80,7 +80,8 @@ std::vector<size_t> allRows(const ComparisonTable& table) {
 
 std::string tableOf(const ComparisonTable& table) { return tableOf(table, allRows(table)); }
 
-std::string sectionIfAny(std::string_view title, std::string_view note, const ComparisonTable& table) {
+std::string sectionIfAny(std::string_view title, std::string_view note,
+                         const ComparisonTable& table) {
   return table.rows.empty() ? "" : section(title, note, tableOf(table));
 }
 
@@ -154,7 +155,7 @@ std::string comparisonAsHtml(const Comparison& comparison) {
       title, plural(comparison.records, "record"), nameOf(comparison.rounding),
       comparison.outcome == Diagnosis::Rounding  ? ""
       : comparison.outcome == Diagnosis::Unknown ? " unknown"
-                                               : " fault",
+                                                 : " fault",
       escaped(comparison.verdict()));
   for (const std::string& remark : comparison.remarks()) html += "<p>" + escaped(remark) + "</p>\n";
   for (const std::string& notice : comparison.notices)
@@ -168,7 +169,10 @@ std::string comparisonAsHtml(const Comparison& comparison) {
          section("Errors", "All but the total SQNR is of the local error.",
                  tableOf(errorTable(comparison))) +
          culpritChannels(comparison) +
-         sectionIfAny("Causes", "How operators differ from the reference's, and what encodings cost the outputs.", causeTable(comparison)) +
+         sectionIfAny(
+             "Causes",
+             "How operators differ from the reference's, and what encodings cost the outputs.",
+             causeTable(comparison)) +
          section("Matches",
                  fmt::format("{} matched. Left over: {} in the model, {} in the reference.",
                              plural(std::ssize(comparison.tensors), "tensor"),

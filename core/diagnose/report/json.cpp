@@ -48,7 +48,8 @@ Json toJson(const WhatIf& whatIf, const Comparison& comparison) {
 
 Json pathOf(const Comparison& comparison) {
   Json path = Json::array();
-  for (const Comparison* level = &comparison; level && level->culprit; level = level->inside.get()) {
+  for (const Comparison* level = &comparison; level && level->culprit;
+       level = level->inside.get()) {
     path.push_back({{"subgraph", level->graph}, {"operator", *level->culprit}});
     if (level->iteration) path.back()["iteration"] = *level->iteration;
   }

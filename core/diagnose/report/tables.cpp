@@ -32,7 +32,8 @@ Cell measureCell(const TensorError& error, Measure measure, int64_t channel) {
 }
 
 std::string describe(const Alignment& alignment) {
-  if (alignment.isExcerpt()) return fmt::format(", {} only", plural(alignment.head + alignment.tail, "value"));
+  if (alignment.isExcerpt())
+    return fmt::format(", {} only", plural(alignment.head + alignment.tail, "value"));
   return alignment.axes.empty() ? "" : ", axes " + formatShape(alignment.axes);
 }
 
@@ -118,8 +119,9 @@ ComparisonTable errorTable(const Comparison& comparison) {
     const double db = tensors[row].predictedDb();
     return tensors[row].isMeasured() ? Cell{formatDb(db), db} : Cell();
   };
-  table.columns.insert(table.columns.begin() + firstMeasure + 1,
-                       {"Rounding dB", "The local SQNR that rounding alone would give", true, predicted});
+  table.columns.insert(
+      table.columns.begin() + firstMeasure + 1,
+      {"Rounding dB", "The local SQNR that rounding alone would give", true, predicted});
   table.columns.push_back(std::move(name));
   return table;
 }
@@ -132,9 +134,8 @@ ComparisonTable matchTable(const Comparison& comparison) {
   table.columns.push_back({"Matched by", "What the pair rests on", false, [&](size_t row) {
                              if (row >= tensors.size()) return textCell("left over");
                              const TensorPair& match = tensors[row].match;
-                             return textCell(
-                                 std::string(nameOf(match.how)) +
-                                 describe(match.alignment));
+                             return textCell(std::string(nameOf(match.how)) +
+                                             describe(match.alignment));
                            }});
   table.columns.push_back(
       {"Reference", "The reference's tensor", false, [&comparison, ours](size_t row) {
@@ -164,11 +165,13 @@ ComparisonTable causeTable(const Comparison& comparison) {
   const Graph& graph = comparison.comparedGraph();
   ComparisonTable table;
   for (const OperatorDifference& each : differences)
-    table.rows.push_back({graph.nodes[each.node].output(), each.node, each.matters ? &each.text : nullptr});
+    table.rows.push_back(
+        {graph.nodes[each.node].output(), each.node, each.matters ? &each.text : nullptr});
   for (const EncodingLoss& each : comparison.losses) {
-    const bool isBlamed = comparison.outcome == Diagnosis::Encoding && each.node == comparison.culprit;
-    table.rows.push_back({each.node == kNoNode ? kNoTensor : graph.nodes[each.node].output(), each.node,
-                          isBlamed ? &each.reason : nullptr});
+    const bool isBlamed =
+        comparison.outcome == Diagnosis::Encoding && each.node == comparison.culprit;
+    table.rows.push_back({each.node == kNoNode ? kNoTensor : graph.nodes[each.node].output(),
+                          each.node, isBlamed ? &each.reason : nullptr});
   }
   const auto lossAt = [&comparison, first = differences.size()](size_t row) {
     return row < first ? nullptr : &comparison.losses[row - first];
@@ -179,7 +182,8 @@ ComparisonTable causeTable(const Comparison& comparison) {
   const auto dbColumn = [&](const char* title, const char* help, double EncodingLoss::* db) {
     return Column{title, help, true, [=](size_t row) {
                     const EncodingLoss* loss = lossAt(row);
-                    return loss && loss->*db < kExactDb ? Cell{formatDb(loss->*db), loss->*db} : Cell();
+                    return loss && loss->*db < kExactDb ? Cell{formatDb(loss->*db), loss->*db}
+                                                        : Cell();
                   }};
   };
   table.columns = {
@@ -190,11 +194,13 @@ ComparisonTable causeTable(const Comparison& comparison) {
        }},
       dbColumn("Gain dB", "What an output gains in a run without this loss", &EncodingLoss::gainDb),
       dbColumn("Clipping dB", "The SQNR that clipping alone leaves", &EncodingLoss::clippingDb),
-      dbColumn("Steps dB", "The SQNR that the size of the steps alone leaves", &EncodingLoss::coarsenessDb),
+      dbColumn("Steps dB", "The SQNR that the size of the steps alone leaves",
+               &EncodingLoss::coarsenessDb),
       {"What", "How it differs from the reference, or what its encoding loses", false,
        [&differences, lossAt](size_t row) {
          if (const EncodingLoss* loss = lossAt(row)) return textCell(loss->reason);
-         return textCell(differences[row].text + (differences[row].matters ? "" : ", which does not matter here"));
+         return textCell(differences[row].text +
+                         (differences[row].matters ? "" : ", which does not matter here"));
        }}};
   return table;
 }
@@ -207,7 +213,8 @@ double chartFloorDb(const Comparison& comparison) {
   constexpr double kHighestLimitDb = 60;
   double floor = kHighestLimitDb;
   for (const ComparedTensor& each : comparison.tensors) {
-    if (each.account.allowed > 0) floor = std::max(floor, std::min(each.limitDb(), kHighestLimitDb) + kBelowLimitDb);
+    if (each.account.allowed > 0)
+      floor = std::max(floor, std::min(each.limitDb(), kHighestLimitDb) + kBelowLimitDb);
   }
   return std::ceil(floor / 20) * 20;
 }

@@ -78,7 +78,8 @@ class MetadataTest : public testing::Test {
   Numbers fed(const ImageOptions& options) {
     const Value pixels = Value::of<uint8_t>({1, 2, 3}, {10, 30, 50, 70, 90, 110});
     return numbersOf(
-        fitInput(arrayFor({"", Datum::Form::Image, pixels}, b.model(), {0, 0}, options, notices), b.graph().tensors[0], notices));
+        fitInput(arrayFor({"", Datum::Form::Image, pixels}, b.model(), {0, 0}, options, notices),
+                 b.graph().tensors[0], notices));
   }
 
   ModelBuilder b;
