@@ -134,7 +134,8 @@ def plain_operators(kind, rank, index="i32"):
 
     use("SHAPE", [data()], Tensor("i32", [rank]), options("Shape", outType=2))
     for name in REDUCTIONS:
-        signed = Tensor(kind, shape, is_signed=kind[0] != "u")
+        # Results near zero would pass for right where a kernel gives 0 or -1 for everything.
+        signed = Tensor(kind, shape, is_signed=kind[0] != "u", gain=2.5)
         use(name, [signed, ints([0])], shape[1:], options("Reducer"))
     for name, table in (("ARG_MAX", "ArgMax"), ("ARG_MIN", "ArgMin")):
         use(name, [data(), ints([0], [])], Tensor("i32", shape[1:]), options(table, outputType=2))

@@ -39,6 +39,8 @@ class Tensor:
     zero_points: list = field(default_factory=list)
     axis: int = 0
     is_signed: bool = False
+    # Enlarges the positive values.
+    gain: float = 1
 
     def __post_init__(self):
         if (encoding := TYPES[self.kind][2]) and not self.scales:
@@ -59,6 +61,7 @@ class Tensor:
             return np.asarray(draws > 0.65)
         if self.kind == "string":
             return np.asarray(draws * 10).astype(int).astype("S")
+        draws = np.where(draws > 0, draws * self.gain, draws)
         if self.scales and self.kind not in ("i32", "i64"):
             step = max(self.scales[0], TYPES[self.kind][2][0])
             return np.asarray(np.floor(draws * 0.9 / step) + self.zero_points[0]).astype(dtype)
