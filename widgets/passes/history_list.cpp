@@ -12,8 +12,11 @@ std::string detailsOf(const ModelFacts& facts, const Verdict* verdict, bool isSa
   int64_t operators = 0;
   for (const Graph& graph : facts.model().graphs) operators += std::ssize(graph.nodes);
   std::vector<std::string> parts{plural(operators, "operator")};
-  if (verdict && verdict->kind != Verdict::Kind::Unknown)
-    parts.emplace_back(verdict->isFault() ? "values differ" : "values kept");
+  if (verdict) {
+    parts.emplace_back(verdict->kind == Verdict::Kind::Unknown ? "values not compared"
+                       : verdict->isFault()                    ? "values differ"
+                                                               : "values kept");
+  }
   if (isSaved) parts.emplace_back("on disk");
   return join(parts, " · ");
 }

@@ -162,8 +162,8 @@ void PassesPanel::refreshReport() {
                                                                  : theme.faintText;
     const QString text = toSentence(printable(verdict->text())) + '.';
     verdict_->say(verdict->kind == Verdict::Kind::Kept
-                      ? QString("Values kept. Largest difference: %1")
-                            .arg(verdict->largestDifference, 0, 'g', 3)
+                      ? toQt(fmt::format("Values kept on {}. Largest difference: {:.3g}",
+                                         verdict->inputs(), verdict->largestDifference))
                       : text,
                   colour);
     verdict_->setToolTip("<p>" + text.toHtmlEscaped());

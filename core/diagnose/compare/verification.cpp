@@ -91,6 +91,8 @@ ModelPtr withMatchingOutputs(const ModelPtr& before, int32_t index, const Graph&
 struct Gap {
   double largest = 0;
   double tolerance = 0;
+  /// NaN against NaN, and empty against empty, prove nothing.
+  bool isEvidence = false;
 
   double share() const { return largest == 0 ? 0 : largest / tolerance; }
 };
@@ -104,12 +106,13 @@ Gap gapBetween(const Value& wanted, const Value& got) {
   }
   const bool isQuantized = wanted.type().isQuantized();
   if (!isFloat(wanted.dtype()) && !isInteger(wanted.dtype()))
-    return {identical(wanted, got) ? 0.0 : 1.0, 0};
+    return {identical(wanted, got) ? 0.0 : 1.0, 0, wanted.count() > 0};
   Gap gap;
   double magnitude = 0;
   for (int64_t i = 0; i < wanted.count(); ++i) {
     const double a = realAt(wanted, i);
     const double b = realAt(got, i);
+    gap.isEvidence |= std::isfinite(a);
     if (std::isfinite(a)) magnitude = std::max(magnitude, std::abs(a));
     if (a == b || (std::isnan(a) && std::isnan(b))) continue;
     gap.largest = std::max<double>(gap.largest, std::isnan(a - b) ? INFINITY : std::abs(a - b));
@@ -120,8 +123,16 @@ Gap gapBetween(const Value& wanted, const Value& got) {
   return gap;
 }
 
+/// What one record shows.
+struct Judgement {
+  Verdict verdict;
+  /// The outputs in which there was something to compare.
+  std::set<TensorId> shown{};
+};
+
 void compareOutputs(const Values& wanted, const Values& got, const Graph& graph, const EditLog& log,
-                    Verdict& verdict) {
+                    Judgement& judgement) {
+  Verdict& verdict = judgement.verdict;
   Gap worst;
   for (size_t i = 0; i < got.size(); ++i) {
     const TensorId id = graph.outputs[i % graph.outputs.size()];
@@ -129,6 +140,7 @@ void compareOutputs(const Values& wanted, const Values& got, const Graph& graph,
     const Value expected = relaid({wanted[i]}, {id}, log, AxisLayout::NCHW, AxisLayout::NHWC)[0];
     const Gap gap =
         withContext(fmt::format("output '{}'", name), [&] { return gapBetween(expected, got[i]); });
+    if (gap.isEvidence) judgement.shown.insert(id);
     if (gap.share() <= worst.share()) continue;
     worst = gap;
     verdict.output = name;
@@ -147,6 +159,7 @@ class Verifier {
       : graph_(after->graphs[trial.entry().graph]),
         log_(log),
         fittedTo_(fittedTo),
+        isRandom_(trial.records().isRandom()),
         runsTwice_(hasState(*before) && !(trial.setup().carriesState() && trial.size() > 1)) {
     const int32_t index = trial.entry().graph;
     const ModelPtr earlier = withMatchingOutputs(before, index, graph_, log);
@@ -156,26 +169,43 @@ class Verifier {
     }
   }
 
-  Verdict judge(size_t lane, const InputRecord& record) {
-    Verdict verdict{.kind = Verdict::Kind::Unknown, .record = record.name};
+  Judgement judge(size_t lane, const InputRecord& record) {
+    Judgement judgement{{.kind = Verdict::Kind::Unknown, .record = record.name}};
+    Verdict& verdict = judgement.verdict;
     try {
       Values values = record.values;
       if (fittedTo_ == FittedTo::Before && values.size() == graph_.inputs.size())
         values = relaid(values, graph_.inputs, log_, AxisLayout::NCHW, AxisLayout::NHWC);
-      verdict.isSeeded = !fit(values, graph_);
-      if (verdict.isSeeded) values = seededInputs();
-      const Values wanted = befores_[lane].run(
-          relaid(values, graph_.inputs, log_, AxisLayout::NHWC, AxisLayout::NCHW), runsTwice_);
+      const bool fits = fit(values, graph_);
+      verdict.isRandom = isRandom_ || !fits;
+      if (!fits) values = randomInputs();
+      const Values wanted = withContext("the earlier model does not run", [&] {
+        return befores_[lane].run(
+            relaid(values, graph_.inputs, log_, AxisLayout::NHWC, AxisLayout::NCHW), runsTwice_);
+      });
       verdict.kind = Verdict::Kind::Broken;
-      compareOutputs(wanted, afters_[lane].run(values, runsTwice_), graph_, log_, verdict);
+      const Values got = afters_[lane].run(values, runsTwice_);
+      requireNoneEmptied(got, befores_[lane].graph);
+      compareOutputs(wanted, got, graph_, log_, judgement);
     } catch (const Error& error) {
       verdict.reason = error.what();
     }
-    return verdict;
+    return judgement;
   }
 
  private:
-  Values seededInputs() const {
+  /// Both versions run on inputs of the new shape, so only their declarations tell them apart.
+  void requireNoneEmptied(const Values& got, const Graph& before) const {
+    for (size_t i = 0; i < graph_.outputs.size(); ++i) {
+      const TensorType& was = before.tensors[before.outputs[i]].type;
+      const TensorType& is = graph_.tensors[graph_.outputs[i]].type;
+      require(got[i].count() > 0 || is.count() > 0 || was.count() == 0,
+              "output '{}' is empty, where it was {}", tensorLabel(graph_, graph_.outputs[i]),
+              formatType(was));
+    }
+  }
+
+  Values randomInputs() const {
     Values values;
     for (const TensorId id : graph_.inputs)
       values.push_back(randomValue(graph_.tensors[id].type, values.size()));
@@ -185,6 +215,7 @@ class Verifier {
   const Graph& graph_;
   const EditLog& log_;
   FittedTo fittedTo_;
+  bool isRandom_;
   bool runsTwice_;
   /// By lane.
   std::vector<Side> befores_;
@@ -193,7 +224,7 @@ class Verifier {
 
 bool isWorse(const Verdict& a, const Verdict& b) {
   const auto rank = [](const Verdict& verdict) {
-    return std::tuple(verdict.isFault(), verdict.kind == Verdict::Kind::Unknown, verdict.isSeeded,
+    return std::tuple(verdict.isFault(), verdict.kind == Verdict::Kind::Unknown, verdict.isRandom,
                       Gap{verdict.largestDifference, verdict.tolerance}.share());
   };
   return rank(a) > rank(b);
@@ -225,23 +256,25 @@ std::optional<Verdict> firstFault(const ModelPtr& model, const PassResult& resul
 
 }  // namespace
 
+std::string Verdict::inputs() const {
+  if (isRandom) return "random inputs";
+  if (record.empty()) return "the given inputs";
+  return fmt::format("the given inputs ({})",
+                     isFault() || records == 1 ? printable(record) : plural(records, "record"));
+}
+
 std::string Verdict::text() const {
-  std::string inputs = isSeeded ? "seeded inputs" : "the given inputs";
-  if (!isSeeded && !record.empty())
-    inputs += fmt::format(
-        " ({})", isFault() || records == 1 ? printable(record) : plural(records, "record"));
-  if (kind == Kind::Unknown)
-    return "the values cannot be compared, since the earlier model does not run: " + reason;
-  if (kind == Kind::Broken) return fmt::format("the new model fails on {}: {}", inputs, reason);
-  if (largestDifference == 0) return fmt::format("the outputs are identical on {}", inputs);
-  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g})", inputs,
+  if (kind == Kind::Unknown) return "the values cannot be compared: " + reason;
+  if (kind == Kind::Broken) return fmt::format("the new model fails on {}: {}", inputs(), reason);
+  if (largestDifference == 0) return fmt::format("the outputs are identical on {}", inputs());
+  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g})", inputs(),
                      largestDifference, output, tolerance);
 }
 
 Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<EditLog>& logs,
                TrialSetup setup, FittedTo fittedTo) {
   if (!setup.records || setup.records->provenance() == Records::Provenance::Default) {
-    // A record without values, for seeded ones to take their place.
+    // A record without values, for random ones to take their place.
     setup.records = singleRecord({});
     setup.record.reset();
   }
@@ -250,17 +283,30 @@ Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<
   try {
     verifier.emplace(trial, before, after, logs[trial.entry().graph], fittedTo);
   } catch (const Error& error) {
-    return {.kind = Verdict::Kind::Unknown, .reason = error.what()};
+    return {.kind = Verdict::Kind::Unknown,
+            .reason = fmt::format("the earlier model cannot be used: {}", error.what())};
   }
   Verdict worst;
   int64_t records = 0;
+  std::set<TensorId> shown;
   trial.run([&](size_t lane, const InputRecord& record) {
-    return [&, verdict = verifier->judge(lane, record)] {
+    return [&, judgement = verifier->judge(lane, record)] {
+      const Verdict& verdict = judgement.verdict;
       if (++records == 1 || isWorse(verdict, worst)) worst = verdict;
       if (verdict.isFault()) trial.endEarly();
+      shown.insert(judgement.shown.begin(), judgement.shown.end());
     };
   });
   worst.records = records;
+  const Graph& graph = after->graphs[trial.entry().graph];
+  const auto blank =
+      std::ranges::find_if(graph.outputs, [&](TensorId id) { return !shown.contains(id); });
+  if (worst.kind == Verdict::Kind::Kept && blank != graph.outputs.end()) {
+    worst.kind = Verdict::Kind::Unknown;
+    worst.output = tensorLabel(graph, *blank);
+    worst.reason = fmt::format("'{}' is empty, NaN or infinite throughout on {}", worst.output,
+                               worst.inputs());
+  }
   return worst;
 }
 

@@ -16,9 +16,9 @@ struct Verdict {
     /// step, and all else equal.
     Kept,
     Differs,
-    /// The version after the edit fails, or gives another shape.
+    /// The version after the edit fails, gives another shape, or has emptied an output.
     Broken,
-    /// The version before it cannot run.
+    /// The version before it cannot run, or an output has no finite number in any record.
     Unknown,
   };
 
@@ -29,17 +29,19 @@ struct Verdict {
   std::string output{};
   /// Why it is Broken or Unknown.
   std::string reason{};
-  bool isSeeded = false;
+  bool isRandom = false;
   /// How many records were run, and the name of the one that the verdict is about.
   int64_t records = 1;
   std::string record{};
 
   bool isFault() const { return kind == Kind::Differs || kind == Kind::Broken; }
-  /// "the largest difference on seeded inputs is 2.4e-07, in 'logits' (tolerance 0.00081)".
+  /// "random inputs", "the given inputs (8 records)".
+  std::string inputs() const;
+  /// "the largest difference on random inputs is 2.4e-07, in 'logits' (tolerance 0.00081)".
   std::string text() const;
 };
 
-/// Gives the verdict of the first record that shows a fault, or else of the worst. Seeded inputs
+/// Gives the verdict of the first record that shows a fault, or else of the worst. Random inputs
 /// stand in for missing records and for those that fit neither version. Hooks act on both versions.
 /// A model with state runs each record twice, so that what it carries over counts too, unless there
 /// is a sequence to do that. Throws if a record cannot be read.
@@ -47,7 +49,7 @@ Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<
                TrialSetup setup, FittedTo fittedTo = FittedTo::Before);
 
 /// Verifies `result`, which `request` made of `model`: as the setup says, and at the other entry
-/// points on seeded inputs. On a fault it throws, naming the first rewrite after which the values
+/// points on random inputs. On a fault it throws, naming the first rewrite after which the values
 /// are wrong.
 std::vector<Verdict> requireValuesKept(const ModelPtr& model, const OptimizeRequest& request,
                                        const PassResult& result, const TrialSetup& setup);

@@ -63,7 +63,7 @@ TEST_F(Workbench, VerificationTellsKeptFromChangedValues) {
   const auto verdictOn = [&](const PassResult& result) {
     return verify(model, shared(result), result.logs, {});
   };
-  EXPECT_EQ(verdictOn(simplify(*model)).text(), "the outputs are identical on seeded inputs");
+  EXPECT_EQ(verdictOn(simplify(*model)).text(), "the outputs are identical on random inputs");
   EXPECT_EQ(verdictOn(markAsOutput(*model, {0, convs[0]})).kind, Verdict::Kind::Kept);
   const PassSettings ports{
       .arguments = {{"nchw_to_nhwc_input_shape", ""}, {"nchw_to_nhwc_output_shape", ""}}};
@@ -82,13 +82,42 @@ TEST(Verification, MeasuresTheDifferenceAndNamesThePassAtFault) {
   const Verdict verdict = verify(model, shared(unrounded), unrounded.logs,
                                  {.records = singleRecord({floats({2}, {0.25F, 1.125F})})});
   EXPECT_EQ(verdict.largestDifference, 0.25);
-  EXPECT_FALSE(verdict.isSeeded);
+  EXPECT_FALSE(verdict.isRandom);
 
   const ModelPtr longer = n.finish(n.op(Op::Softmax, {rounded}));
   const OptimizeRequest request{
       .passes = {&findPass("remove_quantdequant"), &findPass("decompose_softmax")}, .isO1 = true};
   EXPECT_THAT(errorOf([&] { requireValuesKept(longer, request, optimize(*longer, request), {}); }),
               HasSubstr("remove_quantdequant changes the values, as it is meant to, at 'rounded'"));
+}
+
+TEST(Verification, NanAgainstNanProvesNothing) {
+  Net n;
+  const TensorId flat = n.reshape(n.reshape(n.input(f32({2})), {2, 1}), {1, 2});
+  const ModelPtr model = n.finish(n.op(Op::Log, {flat}));
+  const PassResult result = simplify(*model);
+  const auto verdictOn = [&](const std::vector<float>& firsts) {
+    std::vector<InputRecord> records;
+    for (const float first : firsts) records.push_back({.values = {floats({2}, {first, -1})}});
+    return verify(model, shared(result), result.logs, {.records = recordsInMemory(records)});
+  };
+  EXPECT_EQ(verdictOn({-1, -2}).kind, Verdict::Kind::Unknown);
+  EXPECT_THAT(verdictOn({-1}).text(), HasSubstr("NaN or infinite throughout on the given inputs"));
+  EXPECT_EQ(verdictOn({-1, 2}).kind, Verdict::Kind::Kept);
+}
+
+TEST(Verification, AnEditThatEmptiesAnOutputBreaksTheModel) {
+  const auto verdictOn = [](int64_t size, const std::string& newShape) {
+    Net n;
+    const TensorId x = n.input(f32({size}));
+    const ModelPtr model =
+        n.finish(n.op(Op::Slice, {x, n.constant(list({2})), n.constant(list({-1}))}));
+    const PassResult result = setInputShape(*model, {0, x}, newShape);
+    return verify(model, shared(result), result.logs, {});
+  };
+  EXPECT_EQ(verdictOn(4, "[3]").kind, Verdict::Kind::Kept);
+  EXPECT_EQ(verdictOn(4, "[2]").kind, Verdict::Kind::Broken);
+  EXPECT_THAT(verdictOn(4, "[2]").text(), HasSubstr("is empty, where it was float32[2]"));
 }
 
 TEST_F(Workbench, EditsByHandInferTheTypesAgain) {
