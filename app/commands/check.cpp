@@ -14,7 +14,7 @@ void print(const Model& model, const CheckResult& result) {
   for (const Finding& finding : result.findings)
     fmt::print("{} [{}] {}\n", nameOf(finding.severity), nameOf(finding.kind),
                finding.message(model));
-  if (!result.hasFault()) fmt::print("No fault found.\n");
+  fmt::print("{}\n", checkSummary(model, result));
 }
 
 class Check : public Command {

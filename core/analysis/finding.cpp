@@ -8,9 +8,11 @@ std::string Finding::message(const Model& model) const {
 
 std::string_view nameOf(Finding::Kind kind) {
   constexpr std::string_view kNames[] = {
-      "invalid",      "shape",      "no_kernel",       "oddity",     "scale",    "bias_scale",
-      "concat_range", "dead",       "plan_overlap",    "target",     "nan",      "inf",
-      "fp16",         "saturation", "constant_output", "run_failed", "departure"};
+      "invalid",    "shape",        "no_kernel",    "oddity",     "scale",
+      "bias_scale", "bias_range",   "concat_range", "mask_range", "unset_state",
+      "dead",       "plan_overlap", "target",       "nan",        "inf",
+      "fp16",       "saturation",   "collapse",     "input",      "constant_output",
+      "run_failed", "departure"};
   static_assert(std::size(kNames) == static_cast<size_t>(Finding::Kind::Departure) + 1);
   return kNames[static_cast<size_t>(kind)];
 }

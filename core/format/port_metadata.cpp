@@ -14,7 +14,10 @@ constexpr fb::Link kModelSubgraphs{3};
 constexpr fb::Link kSubgraphInputs{2};
 constexpr fb::Link kSubgraphOutputs{3};
 constexpr fb::Link kTensorProcessUnits{4};
+constexpr fb::Link kTensorStatistics{5};
 constexpr fb::Link kTensorFiles{6};
+constexpr fb::Array<float> kStatisticsMax{0};
+constexpr fb::Array<float> kStatisticsMin{1};
 constexpr fb::Scalar<uint8_t> kUnitKind{0, 0};
 constexpr fb::Link kUnitOptions{1};
 constexpr fb::Array<float> kNormalizationMean{0};
@@ -34,6 +37,9 @@ PortMetadata readPort(const fb::Table& tensor) {
     port.mean = options.list<float>(kNormalizationMean);
     port.deviation = options.list<float>(kNormalizationDeviation);
   }
+  const fb::Table statistics = tensor.table(kTensorStatistics, kTable);
+  port.min = statistics.list<float>(kStatisticsMin);
+  port.max = statistics.list<float>(kStatisticsMax);
   // Later files of a kind are translations.
   for (const fb::Table& file : tensor.tables(kTensorFiles, kTable)) {
     if (file[kFileKind] == kAxisLabelsFile && port.axisLabels.empty())

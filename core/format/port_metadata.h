@@ -9,6 +9,9 @@ struct PortMetadata {
   /// real = (pixel - mean) / deviation, with one number for all channels or one for each.
   std::vector<float> mean;
   std::vector<float> deviation;
+  /// The least and greatest values that it is said to take, for all channels or for each.
+  std::vector<float> min;
+  std::vector<float> max;
   /// The packed file with a label for each index of the last axis.
   std::string axisLabels;
   /// The packed file with a label for each value.

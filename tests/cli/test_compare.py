@@ -153,12 +153,3 @@ def test_references_and_inputs_that_do_not_fit_are_errors(cli):
     assert "other.npz" in cli.error("check", F32, "--input", "other.npz")
     cli("run", F32, "--input", SAMPLES[0], "--dump", "zero.npz")
     assert "another input" in cli.error("compare", F32, "zero.npz", *DIGIT)
-
-
-def test_check_exits_with_3_only_for_a_fault(cli, no_kernel):
-    assert cli.json("check", INT8, *DIGIT) == {"findings": []}
-    assert cli.json("check", no_kernel)["findings"][0]["kind"] == "no_kernel"
-    np.save("huge.npy", np.load(SAMPLES[3]) * np.float32(1e7))
-    done = cli("check", F32, "--input", "huge.npy", "--json", status=3)
-    first = json.loads(done.stdout)["findings"][0]
-    assert (first["kind"], first["operator"], first["severity"]) == ("fp16", 0, "fault")

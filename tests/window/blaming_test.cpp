@@ -226,9 +226,10 @@ TEST_F(Blaming, CheckingARunSelectsWhereAnInfinityStarts) {
   open(makeFloatChain());
   drop(folder.write("x.txt", "4 0"));
   click(find<QWidget>(window, "problems button"));
-  EXPECT_EQ(textOf("checked"), "0 faults and 0 warnings in the file.");
+  EXPECT_EQ(textOf("checked"), "No fault found. Checked the file only: no operator was run.");
   clickButton("Check a Run");
   EXPECT_EQ(selected().node, 1);
+  EXPECT_THAT(textOf("checked"), HasSubstr("operators on the given inputs"));
 }
 
 }  // namespace

@@ -2,13 +2,13 @@
 
 #include <QComboBox>
 #include <QGridLayout>
-#include <QLabel>
 #include <QListWidget>
 #include <QPushButton>
 
-#include "core/diagnose/check/model_check.h"
+#include "core/diagnose/report/check_report.h"
 #include "widgets/document.h"
 #include "widgets/inquiry_bar.h"
+#include "widgets/paragraph.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -17,13 +17,14 @@ namespace {
 
 constexpr size_t kMostListed = 1000;
 
-QString summaryOf(const CheckResult& result, const SessionState& state) {
-  const int64_t faults = std::ranges::count(result.findings, true, &Finding::isFault);
-  return toQt(
-      fmt::format("{} and {} in the file{}.{}", plural(faults, "fault"),
-                  plural(std::ssize(result.findings) - faults, "warning"),
-                  state.checksRun ? " and its run" : "",
-                  result.findings.size() > kMostListed ? " Only the first are listed." : ""));
+QString summaryOf(const Model& model, const CheckResult& result) {
+  return toQt(checkSummary(model, result)) +
+         (result.findings.size() > kMostListed ? " Only the first findings are listed." : "");
+}
+
+QColor colourOf(const CheckResult& result, const Theme& theme) {
+  if (result.hasFault()) return theme.error;
+  return result.isAllClear() ? theme.success : QColor();
 }
 
 }  // namespace
@@ -31,13 +32,10 @@ QString summaryOf(const CheckResult& result, const SessionState& state) {
 ProblemsPanel::ProblemsPanel(Document& document)
     : Panel("problems", "Problems"),
       document_(document),
-      status_(new QLabel),
+      status_(new Paragraph("checked")),
       target_(new QComboBox),
       progress_(new InquiryBar("checkProgress")),
       list_(new QListWidget) {
-  status_->setObjectName("checked");
-  status_->setTextFormat(Qt::PlainText);
-  status_->setWordWrap(true);
   status_->setIndent(6);
   list_->setFrameShape(QFrame::NoFrame);
   list_->setIconSize({9, 9});
@@ -48,7 +46,7 @@ ProblemsPanel::ProblemsPanel(Document& document)
   target_->addItem("No target");
   target_->addItem("For TFLite", static_cast<int>(Target::Tflite));
   auto* run = new QPushButton("Check a Run");
-  run->setToolTip("Look for NaN, infinity, float16 overflow and saturation on the current inputs");
+  run->setToolTip("Run the current inputs, and look for NaN, overflow and ruined quantization");
   auto* content = new QWidget;
   auto* layout = new QGridLayout(content);
   layout->setContentsMargins(0, 2, 0, 0);
@@ -99,10 +97,12 @@ void ProblemsPanel::showState() {
   const auto& [result, failure, progress] = state.check;
   progress_->watch(progress, InquiryBar::Entrance::Late);
   if (std::exchange(shown_, result) != result || !result) list(result.get());
-  status_->setText(progress           ? "Checking…"
-                   : !failure.empty() ? toSentence(failure)
-                   : result           ? summaryOf(*result, state)
-                                      : "Checking…");
+  if (!progress && failure.empty() && result) {
+    status_->say(summaryOf(state.facts()->model(), *result),
+                 colourOf(*result, Theme::of(palette())));
+  } else {
+    status_->say(progress || failure.empty() ? "Checking…" : toSentence(failure));
+  }
   invalidate();
 }
 

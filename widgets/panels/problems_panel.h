@@ -6,13 +6,13 @@
 #include "widgets/panel.h"
 
 class QComboBox;
-class QLabel;
 class QListWidget;
 
 namespace cs {
 
 class Document;
 class InquiryBar;
+class Paragraph;
 struct CheckResult;
 
 /// What `check` finds in the file and, on request, in a run. Each finding links to its operator.
@@ -29,7 +29,7 @@ class ProblemsPanel : public Panel {
   void showCount(size_t count);
 
   Document& document_;
-  QLabel* status_;
+  Paragraph* status_;
   QComboBox* target_;
   InquiryBar* progress_;
   QListWidget* list_;

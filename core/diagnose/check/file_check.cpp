@@ -5,20 +5,14 @@
 #include "core/base/error.h"
 #include "core/compute/tensor_statistics.h"
 #include "core/diagnose/check/model_check.h"
+#include "core/diagnose/check/range_check.h"
+#include "core/diagnose/check/state_check.h"
 #include "core/ir/constant.h"
 #include "core/ir/convert.h"
 #include "core/ops/registry.h"
 
 namespace cs {
 namespace {
-
-constexpr double kBiasScaleTolerance = 0.02;
-constexpr double kUnequalRanges = 16;
-
-double widthOf(const TensorType& type) {
-  const IntegerRange range = rangeOf(type.dtype);
-  return type.scale() * (static_cast<double>(range.highest) - static_cast<double>(range.lowest));
-}
 
 /// Checks the valid operators of one graph.
 class GraphCheck {
@@ -28,6 +22,7 @@ class GraphCheck {
         index_(index),
         graph_(facts.graph(index)),
         topology_(facts.topology(index)),
+        paths_(facts, index),
         findings_(findings),
         isChecked_(graph_.tensors.size()) {}
 
@@ -44,8 +39,7 @@ class GraphCheck {
       try {
         for (const TensorId tensor : node.inputs) checkTensor(tensor);
         for (const TensorId tensor : node.outputs) checkTensor(tensor);
-        checkBias(node);
-        if (node.code == Op::Concatenation) checkRanges(node);
+        std::ranges::move(checkRanges(facts_, paths_, current_), std::back_inserter(findings_));
       } catch (const Error& error) {
         report(Finding::Kind::Oddity, false, fmt::format("it was not checked: {}", error.what()));
       }
@@ -84,10 +78,15 @@ class GraphCheck {
     const Value value = decodeConstant(graph_, id);
     const TensorStatistics statistics = statisticsOf(value);
     if (statistics.whole.nans == 0) return;
-    report(Finding::Kind::Nan, true,
-           fmt::format("the constant '{}' holds {} NaN, the first at {}", tensorLabel(graph_, id),
-                       statistics.whole.nans,
-                       formatShape(unravel(statistics.nanPositions[0], value.shape()))),
+    const bool isUsed = paths_.isAlwaysUsed(id);
+    report(Finding::Kind::Nan, isUsed,
+           fmt::format(
+               "the constant '{}' {}{}", tensorLabel(graph_, id),
+               value.count() == 1
+                   ? "is NaN"
+                   : fmt::format("holds {} NaN, the first at {}", statistics.whole.nans,
+                                 formatShape(unravel(statistics.nanPositions[0], value.shape()))),
+               isUsed ? "" : ". That does no harm unless an input selects it"),
            id, {{"count", static_cast<double>(statistics.whole.nans)}});
   }
 
@@ -121,64 +120,11 @@ class GraphCheck {
     return false;
   }
 
-  void checkBias(const Node& node) {
-    const OpEntry& entry = operatorOf(node);
-    if (!entry.has(Trait::IsLinearLayer)) return;
-    const TensorId input = node.input(entry.find(OperandKind::Data));
-    const TensorId filter = node.input(entry.find(OperandKind::Weights));
-    const TensorId bias = node.input(entry.find(OperandKind::Bias));
-    for (const TensorId id : {input, filter, bias, node.output()}) {
-      if (id == kNoTensor || !typeOf(id).isQuantized()) return;
-    }
-    if (!graph_.tensors[bias].data) return;
-    const TensorType& weights = typeOf(filter);
-    const Value biases = decodeConstant(graph_, bias);
-    if (weights.isPerChannel() && std::ssize(weights.quantization->scales) != biases.count())
-      return;
-
-    double worstSteps = -1;
-    std::string worst;
-    for (int64_t channel = 0; channel < biases.count(); ++channel) {
-      const double wanted = double{typeOf(input).scale()} * weights.scale(channel);
-      const double stated = biases.type().scale(channel);
-      const double gap = std::abs(stated - wanted);
-      const double steps =
-          gap * std::abs(numberAt(biases, channel)) / typeOf(node.output()).scale();
-      if (!(gap > kBiasScaleTolerance * wanted && steps > worstSteps)) continue;
-      worstSteps = steps;
-      worst = fmt::format(
-          "the bias scale of channel {} is {:.4g}, where input times weight scale is {:.4g}, which "
-          "moves the result by {:.1f} steps",
-          channel, stated, wanted, steps);
-    }
-    if (!worst.empty())
-      report(Finding::Kind::BiasScale, worstSteps > 1, worst, bias, {{"steps", worstSteps}});
-  }
-
-  void checkRanges(const Node& node) {
-    const TensorType& result = typeOf(node.output());
-    if (!result.isQuantized()) return;
-    for (TensorId id : node.inputs) {
-      // Converters bring each operand to the result's scale first.
-      const NodeId producer = topology_.producer(id);
-      if (producer != kNoNode && graph_.nodes[producer].code == Op::Quantize)
-        id = graph_.nodes[producer].input(0);
-      if (!graph_.hasTensor(id) || !typeOf(id).isQuantized()) continue;
-      if (!(widthOf(result) > kUnequalRanges * widthOf(typeOf(id)))) continue;
-      report(Finding::Kind::ConcatRange, false,
-             fmt::format("'{}' spans {:.4g} and the result {:.4g}, which leaves it {:.0f} of the "
-                         "result's levels",
-                         tensorLabel(graph_, id), widthOf(typeOf(id)), widthOf(result),
-                         std::ceil(widthOf(typeOf(id)) / result.scale())),
-             id, {{"span", widthOf(typeOf(id))}, {"result_span", widthOf(result)}});
-      return;
-    }
-  }
-
   const ModelFacts& facts_;
   int32_t index_;
   const Graph& graph_;
   const Topology& topology_;
+  ValuePaths paths_;
   std::vector<Finding>& findings_;
   std::vector<bool> isChecked_;
   NodeRef current_;
@@ -192,6 +138,7 @@ std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& s
   std::ranges::copy(facts.warnings(), std::back_inserter(findings));
   for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph)
     GraphCheck(facts, graph, findings).run(stop);
+  std::ranges::move(findUnsetState(facts), std::back_inserter(findings));
   std::ranges::move(overlapsInStoredPlan(facts, stop), std::back_inserter(findings));
   if (target || facts.model().format == Format::Tflite) {
     for (const Obstacle& each : obstaclesTo(target.value_or(Target::Tflite), facts.model(), stop)) {

@@ -3,29 +3,38 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/compute/real_reader.h"
 #include "core/compute/tensor_statistics.h"
-#include "core/ir/convert.h"
+#include "core/diagnose/check/storage_check.h"
 #include "core/ops/registry.h"
 #include "core/run/bad_values.h"
 
 namespace cs {
-namespace {
-
-constexpr double kHeavySaturation = 0.25;
-constexpr int64_t kFewestForShare = 16;
-
-}  // namespace
 
 void RunCheck::afterOperator(const OperatorEvent& event) {
   if (hasRun_.insert(event.node).second) order_.push_back(event.node);
   // What comes out of a subgraph started at an operator inside it.
   if (operatorOf(facts_.node(event.node)).has(Trait::CallsSubgraphs)) return;
-  for (const Value& result : event.outputs) {
-    if (!result) continue;
-    if (result.type().isQuantized()) checkSaturation(event, result);
-    if (holdsBadValue(result)) checkFloats(event, result);
+  const ValuePaths& paths = paths_[event.node.graph];
+  if (std::optional<Finding> loss = checkStorage(facts_, paths, event)) report(std::move(*loss));
+  for (size_t i = 0; i < event.outputs.size(); ++i) {
+    const Value& result = event.outputs[i];
+    if (!result || !holdsBadValue(result)) continue;
+    checkFloats(event, result);
+    isNanUsed_ |= paths.isAlwaysUsed(facts_.node(event.node).outputs[i]) &&
+                  holdsBadValue(result, BadValue::Nan);
+  }
+}
+
+void RunCheck::runFinished(const Model& /*model*/, int32_t /*graph*/,
+                           std::span<const Value> /*outputs*/) {
+  if (isNanUsed_) return;
+  for (Finding& finding : findings_) {
+    if (finding.kind != Finding::Kind::Nan ||
+        paths_[finding.node->graph].isAlwaysUsed(facts_.node(*finding.node).output()))
+      continue;
+    finding.severity = Finding::Severity::Warning;
+    finding.reason += ". It may be meant, since a later operator leaves it out";
   }
 }
 
@@ -47,33 +56,16 @@ void RunCheck::checkFloats(const OperatorEvent& event, const Value& result) {
     if (reported_.contains({kind, event.node})) continue;
     const int64_t position = findStart(value, event, result, isComputed, kindsSeen_.contains(kind));
     if (position < 0) continue;
-    report(kind, true, event.node,
-           fmt::format("{} starts here: {}", what, describeElement(event, result, position)));
+    report({kind, Finding::Severity::Fault, event.node,
+            fmt::format("{} starts here: {}", what, describeElement(event, result, position))});
   }
-}
-
-void RunCheck::checkSaturation(const OperatorEvent& event, const Value& result) {
-  const Node& node = facts_.node(event.node);
-  const OpEntry& entry = operatorOf(node);
-  // Activations saturate by design, and the rest pass on what they are given.
-  if (result.count() < kFewestForShare || entry.category == Category::Activation ||
-      entry.category == Category::Pooling || entry.has(Trait::MovesData)) {
-    return;
-  }
-  const double share = saturatedShare(result);
-  if (share < kHeavySaturation) return;
-  const bool endsAtSix = std::abs(statisticsOf(result).whole.max - 6) <= result.type().scale();
-  if (endsAtSix) return;
-  report(Finding::Kind::Saturation, false, event.node,
-         fmt::format("{:.0f}% of its result lies at an end of the {} range", 100 * share,
-                     nameOf(result.dtype())));
 }
 
 void RunCheck::runFailed(NodeRef node, const std::string& message) {
   const bool isOurLimit = node.node != kNoNode && !operatorOf(facts_.node(node)).canRun();
   const std::string label = node.node == kNoNode ? "" : nodeLabel(facts_.model(), node) + ": ";
   const std::string reason = message.substr(message.starts_with(label) ? label.size() : 0);
-  findings_.push_back({Finding::Kind::RunFailed, faultIf(hasRealInputs_ && !isOurLimit),
+  findings_.push_back({Finding::Kind::RunFailed, faultIf(!isOurLimit),
                        node.node == kNoNode ? std::nullopt : std::optional(node),
                        reason + "; the run ends here, so later values are not checked"});
 }
@@ -95,17 +87,14 @@ void RunCheck::reportOutput(size_t index, std::string_view text) {
   const TensorId id = facts_.graph(entry_).outputs[index];
   const NodeId producer = facts_.topology(entry_).producer(id);
   if (producer == kNoNode) return;
-  report(Finding::Kind::ConstantOutput, false, {entry_, producer},
-         fmt::format("the output '{}' {}", tensorLabel(facts_.graph(entry_), id), text));
+  report({Finding::Kind::ConstantOutput, Finding::Severity::Warning, NodeRef{entry_, producer},
+          fmt::format("the output '{}' {}", tensorLabel(facts_.graph(entry_), id), text)});
 }
 
-void RunCheck::report(Finding::Kind kind, bool isFault, NodeRef node, const std::string& text) {
-  if (!reported_.emplace(kind, node).second) return;
-  kindsSeen_.insert(kind);
-  const std::string where = !hasRealInputs_   ? " (on random inputs)"
-                            : record_.empty() ? ""
-                                              : " (" + printable(record_) + ")";
-  findings_.push_back({kind, faultIf(isFault && hasRealInputs_), node, text + where});
+void RunCheck::report(Finding finding) {
+  if (!reported_.emplace(finding.kind, *finding.node).second) return;
+  kindsSeen_.insert(finding.kind);
+  findings_.push_back(std::move(finding));
 }
 
 }  // namespace cs

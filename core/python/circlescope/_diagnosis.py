@@ -42,6 +42,16 @@ class Check:
 
     findings: list[Finding]
     """In the order of execution."""
+    complete: bool
+    """Whether every operator ran, and no run stopped."""
+    operators: int
+    """In all subgraphs."""
+    operators_run: int
+    records: int
+    """0 if only the file was checked."""
+    inputs: Literal["none", "given", "partly_random", "random"]
+    summary: str
+    """What was found and what was covered, in words."""
 
     @property
     def faults(self) -> list[Finding]:
@@ -56,7 +66,8 @@ class Verdict:
     edit: str
     """As in `Model.history`."""
     kind: Literal["kept", "differs", "broken", "unknown"]
-    """It is "broken" if the version after it fails, and "unknown" if the one before cannot run."""
+    """It is "broken" if the version after it fails or has emptied an output. It is "unknown" if the
+    one before cannot run, or if an output has no finite number to compare."""
     largest_difference: float
     tolerance: float
     output: str

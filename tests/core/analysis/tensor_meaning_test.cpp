@@ -4,6 +4,7 @@
 #include "core/analysis/explanation.h"
 #include "core/analysis/labels.h"
 #include "core/analysis/tensor_layout.h"
+#include "core/diagnose/check/input_check.h"
 #include "core/format/field.h"
 #include "core/inputs/input_fitting.h"
 #include "core/ir/buffer.h"
@@ -100,6 +101,19 @@ TEST_F(MetadataTest, NormalizesAnImageUnlessOptionsDo) {
 TEST_F(MetadataTest, NamesTheLabels) {
   EXPECT_EQ(labelsFor(b.model(), {0, 1}, {1, 3, 1, 2}).of(ramp({3, 2}), 3), "dog");
   EXPECT_TRUE(labelsFor(b.model(), {0, 0}, {1, 3, 1, 2}).names.empty());
+}
+
+TEST_F(MetadataTest, GivesTheRangeThatCheckHoldsAnInputTo) {
+  // Pixels become (0 - 30) / 2 to (255 - 10) / 2.
+  const auto found = [&](float largest) {
+    return checkInput(ModelFacts(b.build()), {0, 0},
+                      floats({1, 3, 1, 2}, {0, 0, 0, 0, 0, largest}));
+  };
+  EXPECT_FALSE(found(130));
+  EXPECT_FALSE(found(255).value().isFault());
+  EXPECT_TRUE(found(1000).value().isFault());
+  EXPECT_THAT(found(255).value().reason, HasSubstr("expects -15 to 122.5"));
+  EXPECT_FALSE(found(1).value().isFault());
 }
 
 TEST_F(MetadataTest, IsNamedIfDamaged) {

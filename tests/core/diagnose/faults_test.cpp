@@ -392,7 +392,7 @@ TEST(Check, FindsFaultsInTheFile) {
   EXPECT_EQ(findings(chain(true, "a"), "random"), "");
   EXPECT_EQ(findings(chain(true, "a", Plant::BiasScale, 2)), "bias_scale@3! ");
   EXPECT_EQ(findings(chain(true, "a", Plant::Clipping, 4), "random"), "saturation@5 ");
-  EXPECT_EQ(findings(detector(true)), "concat_range@5 ");
+  EXPECT_EQ(findings(detector(true)), "concat_range@5! ");
   EXPECT_EQ(edited(sound, [](Graph& g) { g.nodes[1].inputs = {99}; }), "invalid@1! ");
   EXPECT_EQ(edited(sound, [](Graph& g) { g.outputs = g.nodes[0].outputs; }), "dead@1 ");
   EXPECT_EQ(edited(sound, [](Graph& g) { g.tensors.back().type.shape = {3}; }), "shape@1 ");
