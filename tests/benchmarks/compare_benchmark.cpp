@@ -1,4 +1,4 @@
-// What comparing two models costs for each input, in plain runs.
+// What comparing costs: two models for each input, a fault, and a long dump.
 
 #include <benchmark/benchmark.h>
 
@@ -7,6 +7,7 @@
 
 #include "core/data/npy.h"
 #include "core/diagnose/compare/comparison.h"
+#include "core/diagnose/match/trace.h"
 #include "core/inputs/inputs.h"
 #include "core/ir/convert.h"
 #include "core/run/interpreter.h"
@@ -93,6 +94,69 @@ BENCHMARK_CAPTURE(compareModels, separable_float, kSeparable, 128, false)
     ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(compareModels, separable_int8, kSeparable, 128, true)
     ->Unit(benchmark::kMillisecond);
+
+/// Equally large int8 tensors, each the last one turned by a matrix. `wrong` has another.
+ModelPtr rotations(int64_t length, int64_t wrong = -1) {
+  constexpr int64_t kWidth = 16;
+  const TensorType type = quantized(DType::Int8, {8, kWidth}, 0.02F);
+  ModelBuilder b;
+  TensorId x = b.input(type, "input");
+  for (int64_t layer = 0; layer < length; ++layer) {
+    Ints weights(kWidth * kWidth);
+    const int64_t shift = 1 + layer % 5 + (layer == wrong ? 7 : 0);
+    for (int64_t row = 0; row < kWidth; ++row) {
+      weights[row * kWidth + row] = 90;
+      weights[row * kWidth + (row + kWidth / 2) % kWidth] = row < kWidth / 2 ? 90 : -90;
+    }
+    std::ranges::rotate(weights, weights.begin() + shift * kWidth);
+    const Value matrix = fromIntegers(quantized(DType::Int8, {kWidth, kWidth}, 1 / 127.28F), weights);
+    x = b.op(Op::FullyConnected, {x, b.constant(matrix), kNoTensor}, {}, type, "layer/" + std::to_string(layer));
+  }
+  b.output(x);
+  return b.build();
+}
+
+/// The CPU seconds that holding `model` against a dump of `source` takes.
+double secondsAgainstDump(const ModelPtr& model, const ModelPtr& source, bool hasNames, NodeId culprit,
+                          benchmark::State& state) {
+  const Graph& graph = source->graphs[0];
+  const Value input = noise(graph.tensors[graph.inputs[0]].type, 1);
+  Runner runner(source, 0, {});
+  const Trace trace = traceRun(runner, {input});
+  Reference dump{"dump"};
+  for (const Node& node : graph.nodes) {
+    const Value& value = trace[node.output()];
+    dump.tensors.push_back({hasNames ? graph.tensors[node.output()].name : "", {{value.dtype(), value.shape()}, value.bytes()}});
+  }
+  const std::clock_t start = std::clock();
+  const Comparison result = compare(model, std::move(dump), {.records = singleRecord({input})});
+  if (result.culprit.value_or(kNoNode) != culprit) state.SkipWithError(result.verdict().c_str());
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+void faultInNamelessDump(benchmark::State& state) {
+  constexpr int64_t kLength = 300;
+  const auto wrong = static_cast<NodeId>(state.range());
+  const ModelPtr model = rotations(kLength);
+  const ModelPtr device = rotations(kLength, wrong);
+  double healthy = 0;
+  double faulty = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    healthy += secondsAgainstDump(model, model, false, kNoNode, state);
+    faulty += secondsAgainstDump(model, device, false, wrong, state);
+  }
+  state.counters["faulty/healthy"] = faulty / healthy;
+}
+BENCHMARK(faultInNamelessDump)->Arg(1)->Arg(150)->Unit(benchmark::kMillisecond);
+
+void namedDump(benchmark::State& state) {
+  const ModelPtr model = rotations(state.range());
+  const ModelPtr device = rotations(state.range(), 1);
+  double seconds = 0;
+  for ([[maybe_unused]] const auto iteration : state) seconds += secondsAgainstDump(model, device, true, 1, state);
+  state.counters["us/operator"] = 1e6 * seconds / static_cast<double>(state.iterations() * state.range());
+}
+BENCHMARK(namedDump)->Arg(1'000)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace cs::test

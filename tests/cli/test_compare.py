@@ -113,20 +113,72 @@ def test_a_serial_log_of_some_layers_shows_the_wrong_one(cli, model, form):
         (cli.folder / "serial.log").write_bytes(log.encode())
 
     write_log()
-    result = cli.json("compare", model, "serial.log", *DIGIT)
+    result = json.loads(cli("compare", model, "serial.log", *DIGIT, "--json", status=4).stdout)
+    assert "does not cover" in result["verdict"]
     assert [each["name"] for each in result["tensors"]] == LAYERS[:5]
     dump[LAYERS[4]] = dump[LAYERS[4]][:, ::-1].copy()
     write_log()
     assert faulty(cli, model, "serial.log", *DIGIT)["culprit"] == 4
 
 
-def test_a_log_that_was_cut_short_says_so_and_a_match_can_be_set(cli):
-    (cli.folder / "cut.txt").write_text("stem/conv: 0.1 0.2 0.3\nout: " + "0.1 " * 10)
-    assert "'stem/conv' holds 3 numbers" in cli.error("compare", F32, "cut.txt", *DIGIT)
-    result = faulty(cli, F32, "cut.txt", *DIGIT, "--match", "probabilities=out")
-    assert [each["matched_by"] for each in result["tensors"]] == ["user"]
-    assert "cannot take" in cli.error("compare", F32, "cut.txt", *DIGIT, "--match", "0=out")
+def test_a_log_that_does_not_fit_says_so_and_a_match_can_be_set(cli):
+    (cli.folder / "long.txt").write_text("probabilities: " + "0.1 " * 11 + "\nout: " + "0.1 " * 10)
+    done = cli("compare", F32, "long.txt", *DIGIT, "--match", "probabilities=out", "--json", status=3)
+    assert "'probabilities' holds 11 numbers" in done.stderr
+    assert [each["matched_by"] for each in json.loads(done.stdout)["tensors"]] == ["user"]
+    assert "cannot take" in cli.error("compare", INT8, "long.txt", *DIGIT, "--match", "12=probabilities")
     assert len(cli.json("compare", INT8, F32, "--unmatch", "3")["unmatched"]["model"]) == 1
+
+
+def layers_of(cli, model, sample):
+    cli("run", model, "--input", sample, "--dump", "dump.npz")
+    dump = cli.arrays("dump.npz")
+    return [dump[name].ravel() for name in LAYERS]
+
+
+def lines_of(layers, label="node {}"):
+    return "".join(f"{label.format(i)}: {' '.join(map(str, x))}\n" for i, x in enumerate(layers))
+
+
+def test_a_log_of_the_first_values_is_read_under_any_name(cli):
+    layers = [x[:32] for x in layers_of(cli, INT8, SAMPLES[3])]
+    (cli.folder / "screenlog.0").write_text(lines_of(layers))
+    assert "only in part" in cli.json("compare", INT8, "screenlog.0", *DIGIT)["verdict"]
+    (cli.folder / "minicom").write_text(lines_of(layers[:2] + [x[::-1] for x in layers[2:]]))
+    assert faulty(cli, INT8, "minicom", *DIGIT)["culprit"] == 2
+
+
+def test_a_line_that_lost_a_number_is_no_fault(cli):
+    layers = layers_of(cli, INT8, SAMPLES[3])
+    layers[2] = np.delete(layers[2], 100)
+    (cli.folder / "lossy.log").write_text(lines_of(layers))
+    assert len(cli.json("compare", INT8, "lossy.log", *DIGIT)["tensors"]) == len(LAYERS)
+
+
+def test_each_inference_on_this_input_counts_and_the_others_do_not(cli):
+    other, own = layers_of(cli, INT8, SAMPLES[0]), layers_of(cli, INT8, SAMPLES[3])
+    (cli.folder / "loop.log").write_text(lines_of(other) + lines_of(own) + lines_of(own[:3]))
+    done = cli("compare", INT8, "loop.log", *DIGIT, "--json")
+    assert json.loads(done.stdout)["records"] == 2
+    assert "left out 1 of its 3 inferences" in done.stderr
+    (cli.folder / "loop.log").write_text(lines_of(own) + lines_of(own[:6] + other[6:]))
+    assert faulty(cli, INT8, "loop.log", *DIGIT)["culprit"] == 6
+
+
+def test_an_output_alone_can_differ_but_names_nobody(cli):
+    scores = layers_of(cli, INT8, SAMPLES[3])[-1]
+    (cli.folder / "out.log").write_text(lines_of([scores], "output"))
+    assert cli.json("compare", INT8, "out.log", *DIGIT)["outcome"] == "rounding"
+    (cli.folder / "out.log").write_text(lines_of([np.roll(scores, 1)], "output"))
+    result = faulty(cli, INT8, "out.log", *DIGIT)
+    assert (result["outcome"], result["culprit"]) == ("differs", None)
+    assert result["outputs"][0]["changed_answers"] == 1
+
+
+def test_the_tolerance_is_for_the_outputs(cli):
+    assert cli.json("compare", INT8, F32, *DIGIT, "--tolerance", "20")["tolerance_db"] == 20
+    assert faulty(cli, INT8, F32, *DIGIT, "--tolerance", "150")["outcome"] != "rounding"
+    cli("compare", INT8, F32, "--tolerance", "5", status=2)
 
 
 def test_the_report_stands_alone_and_names_stay_text(cli):
@@ -143,7 +195,7 @@ def test_the_report_stands_alone_and_names_stay_text(cli):
     assert "svg" in tags
     assert not {"script", "src", "href"} & set(tags)
     assert markup in texts
-    assert any(text.startswith("The culprit is operator 5") for text in texts)
+    assert any(f"operator 5 (CONV_2D) '{markup}'" in text for text in texts)
 
 
 def test_references_and_inputs_that_do_not_fit_are_errors(cli):
@@ -152,4 +204,4 @@ def test_references_and_inputs_that_do_not_fit_are_errors(cli):
     assert "other.npz" in cli.error("compare", INT8, F32, "--input", "other.npz")
     assert "other.npz" in cli.error("check", F32, "--input", "other.npz")
     cli("run", F32, "--input", SAMPLES[0], "--dump", "zero.npz")
-    assert "another input" in cli.error("compare", F32, "zero.npz", *DIGIT)
+    assert faulty(cli, F32, "zero.npz", *DIGIT)["outcome"] == "input"

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "core/diagnose/check/model_check.h"
+#include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/compare/verification.h"
 #include "core/format/model_file.h"
 #include "core/passes/hand_edits.h"
@@ -52,7 +53,9 @@ TEST_F(Blaming, ComparingSelectsTheOperatorThatWasBroken) {
   choose("Compare with");
   EXPECT_THAT(textOf("culprit"), HasSubstr("The culprit is operator 47 (DIV)"));
   EXPECT_EQ(selected().node, 47);
-  EXPECT_GE(find<ColourBox>(window).findText("Local noise, dB"), 0);
+  EXPECT_EQ(find<ColourBox>(window).currentText(), "Margin to a fault");
+  EXPECT_THAT(textOf("differenceCaption1"), HasSubstr(" … "));
+  openTab(0);
   auto& chart = find<ErrorChart>(window);
   click(chart, chart.positionOf(20));
   EXPECT_EQ(selected().node, 20);
@@ -96,6 +99,21 @@ TEST_F(Blaming, TheWalkThroughFindsTheFaultInTheBrokenExample) {
   EXPECT_THAT(contentOf(folder / "report.html"), HasSubstr("recovers"));
 }
 
+TEST_F(Blaming, AToleranceTurnsRoundingIntoADifference) {
+  choose("digits_int8");
+  answerWithFile("digits_f32.tflite");
+  choose("Compare with");
+  EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit"));
+  answer([](QDialog& dialog) {
+    static_cast<QInputDialog&>(dialog).setDoubleValue(150);
+    dialog.accept();
+  });
+  choose("Set the Tolerance");
+  EXPECT_NE(state().comparison.result->outcome, Diagnosis::Rounding);
+  openTab(4);
+  EXPECT_GT(find<QTableView>(window, "causes").model()->rowCount(), 0);
+}
+
 TEST_F(Blaming, APastedLogIsMatchedAndCorrected) {
   open(makeFloatChain());
   drop(folder.write("x.txt", "4 16"));
@@ -103,7 +121,7 @@ TEST_F(Blaming, APastedLogIsMatchedAndCorrected) {
       "[0.10] root: 2.000000, 4.000000\r\n[0.11] other: 0.5 0.75\r\n");
   choose("Paste a Serial Log");
   EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit: in 1 matched tensor"));
-  openTab(4);
+  openTab(5);
   auto& table = find<QTableView>(window, "matches");
   clickRow(table, table.model()->index(1, 1));
   answer([](QDialog& dialog) {
@@ -171,7 +189,7 @@ TEST_F(Blaming, TheConsolesComparisonShowsInThePanel) {
     runInConsole(session, "model.compare('" + resource("examples/digits_f32.tflite") + "')");
   });
   click(find<QWidget>(window, "compare button"));
-  EXPECT_THAT(textOf("culprit"), HasSubstr("The culprit is operator 5 (CONV_2D)"));
+  EXPECT_THAT(textOf("culprit"), HasSubstr("operator 5 (CONV_2D) 'block2/conv1'"));
   EXPECT_EQ(selected().node, 5);
 }
 

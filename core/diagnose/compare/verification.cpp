@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "core/base/text.h"
+#include "core/compute/real_reader.h"
+#include "core/diagnose/compare/comparison.h"
 #include "core/inputs/input_fitting.h"
 #include "core/ir/axis_layout.h"
 #include "core/ir/constant.h"
@@ -128,6 +130,9 @@ struct Judgement {
   Verdict verdict;
   /// The outputs in which there was something to compare.
   std::set<TensorId> shown{};
+  /// Each output's values, after the edit and before, and the inputs that gave them.
+  std::vector<std::pair<Value, Value>> outputs{};
+  Values inputs{};
 };
 
 void compareOutputs(const Values& wanted, const Values& got, const Graph& graph, const EditLog& log,
@@ -140,6 +145,7 @@ void compareOutputs(const Values& wanted, const Values& got, const Graph& graph,
     const Value expected = relaid({wanted[i]}, {id}, log, AxisLayout::NCHW, AxisLayout::NHWC)[0];
     const Gap gap =
         withContext(fmt::format("output '{}'", name), [&] { return gapBetween(expected, got[i]); });
+    if (i < graph.outputs.size()) judgement.outputs.emplace_back(got[i], expected);
     if (gap.isEvidence) judgement.shown.insert(id);
     if (gap.share() <= worst.share()) continue;
     worst = gap;
@@ -187,6 +193,7 @@ class Verifier {
       const Values got = afters_[lane].run(values, runsTwice_);
       requireNoneEmptied(got, befores_[lane].graph);
       compareOutputs(wanted, got, graph_, log_, judgement);
+      judgement.inputs = std::move(values);
     } catch (const Error& error) {
       verdict.reason = error.what();
     }
@@ -230,6 +237,19 @@ bool isWorse(const Verdict& a, const Verdict& b) {
   return rank(a) > rank(b);
 }
 
+/// Empty if a comparison of the two versions on these inputs names no operator.
+std::string blameFor(const ModelPtr& before, const ModelPtr& after, const Values& inputs,
+                     const TrialSetup& setup) try {
+  const Comparison comparison = compare(after, referenceTo(before, "the earlier model", setup.signature),
+                                        {.records = singleRecord(inputs),
+                                         .signature = setup.signature,
+                                         .options = setup.options,
+                                         .stop = setup.stop});
+  return comparison.culprit ? comparison.headline + ": " + comparison.explanation : "";
+} catch (const Error&) {
+  return {};
+}
+
 /// The setup itself, and one without records for each other subgraph that a run can start in.
 std::vector<TrialSetup> forEveryEntry(const Model& model, const TrialSetup& setup) {
   std::vector<TrialSetup> setups{setup};
@@ -267,8 +287,9 @@ std::string Verdict::text() const {
   if (kind == Kind::Unknown) return "the values cannot be compared: " + reason;
   if (kind == Kind::Broken) return fmt::format("the new model fails on {}: {}", inputs(), reason);
   if (largestDifference == 0) return fmt::format("the outputs are identical on {}", inputs());
-  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g})", inputs(),
-                     largestDifference, output, tolerance);
+  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g}){}{}{}{}", inputs(),
+                     largestDifference, output, tolerance, distance.empty() ? "" : "; ", distance,
+                     blame.empty() ? "" : ". ", blame);
 }
 
 Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<EditLog>& logs,
@@ -289,16 +310,30 @@ Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<
   Verdict worst;
   int64_t records = 0;
   std::set<TensorId> shown;
+  const Graph& graph = after->graphs[trial.entry().graph];
+  std::vector<OutputGap> gaps;
+  for (const TensorId id : graph.outputs) gaps.emplace_back(tensorLabel(graph, id));
+  Values worstInputs;
   trial.run([&](size_t lane, const InputRecord& record) {
     return [&, judgement = verifier->judge(lane, record)] {
       const Verdict& verdict = judgement.verdict;
-      if (++records == 1 || isWorse(verdict, worst)) worst = verdict;
+      if (++records == 1 || isWorse(verdict, worst))
+        std::tie(worst, worstInputs) = std::tie(verdict, judgement.inputs);
+      for (size_t i = 0; i < judgement.outputs.size(); ++i) {
+        const auto& [got, wanted] = judgement.outputs[i];
+        if (isNumeric(got.dtype())) gaps[i].add(got, wanted, verdict.record);
+      }
       if (verdict.isFault()) trial.endEarly();
       shown.insert(judgement.shown.begin(), judgement.shown.end());
     };
   });
   worst.records = records;
-  const Graph& graph = after->graphs[trial.entry().graph];
+  if (const OutputGap* widest = widestGap(gaps)) worst.distance = widest->text();
+  const auto fails = [](const OutputGap& gap) { return gap.isBelow(OutputGap::kLeastDb); };
+  if (worst.kind == Verdict::Kind::Kept && std::ranges::any_of(gaps, fails))
+    worst.kind = Verdict::Kind::Differs;
+  if (worst.kind == Verdict::Kind::Differs)
+    worst.blame = blameFor(before, after, worstInputs, trial.setup());
   const auto blank =
       std::ranges::find_if(graph.outputs, [&](TensorId id) { return !shown.contains(id); });
   if (worst.kind == Verdict::Kind::Kept && blank != graph.outputs.end()) {

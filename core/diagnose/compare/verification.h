@@ -13,7 +13,7 @@ enum class FittedTo : uint8_t { Before, After };
 struct Verdict {
   enum class Kind : uint8_t {
     /// Floats within 1e-5 + 1e-4 of the output's largest magnitude, quantized values within one
-    /// step, and all else equal.
+    /// step, and all else equal; and no output below what a comparison ever passes.
     Kept,
     Differs,
     /// The version after the edit fails, gives another shape, or has emptied an output.
@@ -33,11 +33,15 @@ struct Verdict {
   /// How many records were run, and the name of the one that the verdict is about.
   int64_t records = 1;
   std::string record{};
+  /// As a comparison words them: how far the worst output is off, and who is to blame if it Differs.
+  std::string distance{};
+  std::string blame{};
 
   bool isFault() const { return kind == Kind::Differs || kind == Kind::Broken; }
   /// "random inputs", "the given inputs (8 records)".
   std::string inputs() const;
-  /// "the largest difference on random inputs is 2.4e-07, in 'logits' (tolerance 0.00081)".
+  /// "the largest difference on random inputs is 2.4e-07, in 'logits' (tolerance 0.00081)", the
+  /// distance and the blame.
   std::string text() const;
 };
 

@@ -8,14 +8,13 @@
 #include "core/diagnose/check/model_check.h"
 #include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/compare/model_difference.h"
-#include "core/diagnose/match/trace.h"
 #include "core/diagnose/report/formats.h"
 #include "core/inputs/input_words.h"
 #include "core/inputs/inputs.h"
 #include "core/ir/convert.h"
 #include "tests/core/ops/operator_case.h"
 #include "tests/support/model_builder.h"
-#include "tests/support/run_model.h"
+#include "tests/support/planted_faults.h"
 #include "tests/support/sample_models.h"
 #include "tests/support/temp_folder.h"
 
@@ -25,73 +24,14 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr int kLayers = 5;
-constexpr float kWeightScale = 0.4F / 127;
-constexpr float kStep = 0.01F;
-
-Shape image() { return {1, 6, 6, 6}; }
-
-enum class Plant : uint8_t { Nothing, Weights, Activation, Clipping, CoarseScale, BiasScale };
-
-/// A chain of convolutions, with a fault in layer `at`. An int8 one starts with a QUANTIZE.
-ModelPtr chain(bool isInt8, const std::string& prefix, Plant plant = Plant::Nothing, int at = -1) {
-  ModelBuilder b;
-  TensorId x = b.input(f32(image()), prefix + "in");
-  if (isInt8) x = b.op(Op::Quantize, {x}, {}, quantized(DType::Int8, image(), kStep), prefix + "q");
-  for (int layer = 0; layer < kLayers; ++layer) {
-    const Plant here = layer == at ? plant : Plant::Nothing;
-    const Value stored = noise(quantized(DType::Int8, {6, 1, 1, 6}, kWeightScale * 1.5F),
-                               here == Plant::Weights ? 99 : layer);
-    const float biasScale = b.graph().tensors[x].type.scale() * stored.type().scale();
-    const Value reals = floats({6}, {0.3F, 0.1F, 0.2F, 0.4F, 0.1F, 0.3F});
-    const Value bias = quantize(
-        reals, quantized(DType::Int32, {6}, biasScale * (here == Plant::BiasScale ? 4.0F : 1.0F)));
-    const float step = here == Plant::Clipping      ? kStep / 16
-                       : here == Plant::CoarseScale ? 2
-                                                    : kStep;
-    const Activation activation = here == Plant::Activation ? Activation::None : Activation::Relu;
-    x = b.op(
-        Op::Conv2D,
-        {x, b.constant(isInt8 ? stored : dequantize(stored)), b.constant(isInt8 ? bias : reals)},
-        Options::of(
-            Conv2DOptions{.strideW = 1, .strideH = 1, .fusedActivationFunction = activation}),
-        isInt8 ? quantized(DType::Int8, image(), step, -128) : f32(image()),
-        prefix + std::to_string(layer));
-  }
-  b.output(x);
-  return b.build();
-}
-
-Comparison against(const ModelPtr& model, const ModelPtr& reference,
-                   const CompareRequest& request = {}) {
-  return compare(model, referenceTo(reference, "reference"), {}, request);
-}
-
 /// `input` is a word of the command line.
 TrialSetup on(const ModelPtr& model, const std::string& input) {
   return {.records = openRecords(model, entryPoint(*model), {{parseInputSource(input)}})};
 }
 
-Comparison against(const ModelPtr& model, const ModelPtr& reference,
+Comparison againstOn(const ModelPtr& model, const ModelPtr& reference,
                    const std::filesystem::path& input) {
   return compare(model, referenceTo(reference, "reference"), on(model, input));
-}
-
-/// What the model computes on the default input. Without names, also channels first.
-Reference dumpOf(const ModelPtr& model, bool keepsNames, Rounding rounding = Rounding::Double) {
-  Runner runner(model, 0, {.options = {.rounding = rounding}});
-  const Trace trace = traceRun(runner, InputSet(model, entryPoint(*model), {}).read(0).values);
-  Reference dump{"dump"};
-  for (const Node& node : model->graphs[0].nodes) {
-    const Value& value = trace[node.output()];
-    const Value plain({value.dtype(), value.shape()}, value.bytes());
-    ModelBuilder b;
-    b.output(b.op(Op::Transpose, {b.constant(plain), b.constant(list({0, 3, 1, 2}))}));
-    dump.tensors.push_back(
-        keepsNames ? ReferenceTensor{model->graphs[0].tensors[node.output()].name, plain}
-                   : ReferenceTensor{"", runModel(b.build(), {})[0]});
-  }
-  return dump;
 }
 
 TEST(Compare, BlamesThePlantedOperatorWhateverTheReference) {
@@ -106,7 +46,7 @@ TEST(Compare, BlamesThePlantedOperatorWhateverTheReference) {
       EXPECT_EQ(against(chain(isInt8, "a", plant, at), sound).culprit, planted);
       const ModelPtr renamed = chain(isInt8, "b", plant, at);
       EXPECT_EQ(against(renamed, sound).culprit, planted);
-      EXPECT_EQ(compare(renamed, dumpOf(sound, false), {}).culprit, planted);
+      EXPECT_EQ(compare(renamed, dumpOf(sound, false), on(renamed, "random")).culprit, planted);
     }
   }
 }
@@ -116,7 +56,7 @@ TEST(Compare, RoundingIsNoFault) {
   const ModelPtr int8 = chain(true, "b");
   for (const Comparison& result :
        {against(int8, real), against(real, int8), compare(int8, dumpOf(real, false), {})}) {
-    EXPECT_EQ(result.culprit, std::nullopt) << result.verdict;
+    EXPECT_EQ(result.culprit, std::nullopt) << result.verdict();
     EXPECT_GE(result.tensors.size(), kLayers);
   }
 }
@@ -138,10 +78,10 @@ TEST(Compare, ASoftmaxIsNotBlamedForOneClippedLogit) {
   const TempFolder folder;
   writeNpy(folder / "logits.npy", logits);
   const std::filesystem::path input = folder / "logits.npy";
-  const Comparison sound = against(classifier(true, 1), classifier(false, 1), input);
+  const Comparison sound = againstOn(classifier(true, 1), classifier(false, 1), input);
   EXPECT_GT(sound.tensors.back().local.measure(Measure::MaxSteps), 2.5);
-  EXPECT_EQ(sound.culprit, std::nullopt) << sound.verdict;
-  EXPECT_EQ(against(classifier(true, 2), classifier(false, 1), input).culprit, 1);
+  EXPECT_EQ(sound.culprit, std::nullopt) << sound.verdict();
+  EXPECT_EQ(againstOn(classifier(true, 2), classifier(false, 1), input).culprit, 1);
 }
 
 TEST(Compare, LocalErrorStaysWhereItArises) {
@@ -161,7 +101,7 @@ TEST(Compare, KeepsTheRecordThatShowsTheEarliestFault) {
   const TempFolder folder;
   writeNpy(folder / "a.npy", floats({4}, {1, 2, 3, 4}));
   writeNpy(folder / "b.npy", floats({4}, {1, 2, 3, 7}));
-  const Comparison result = against(network(Op::Relu6, Op::Neg), network(Op::Relu, Op::Abs),
+  const Comparison result = againstOn(network(Op::Relu6, Op::Neg), network(Op::Relu, Op::Abs),
                                     std::filesystem::path(folder.path()));
   EXPECT_EQ(result.culprit, 0);
   EXPECT_EQ(result.worstRecord.name, "b.npy");
@@ -171,9 +111,9 @@ TEST(Compare, ADeviceMayBeOneStepOffButNotTen) {
   const ModelPtr model = chain(true, "a");
   for (const int steps : {1, 10}) {
     Reference dump = dumpOf(model, true);
-    Value& value = dump.tensors[3].value = dump.tensors[3].value.clone();
+    Value& value = dump.tensors[5].value = dump.tensors[5].value.clone();
     value.writable<int8_t>()[7] = static_cast<int8_t>(value.as<int8_t>()[7] + steps);
-    EXPECT_EQ(compare(model, dump, {}).culprit, steps == 1 ? std::nullopt : std::optional(3));
+    EXPECT_EQ(compare(model, dump, {}).culprit, steps == 1 ? std::nullopt : std::optional(5));
   }
 }
 
@@ -186,14 +126,14 @@ TEST(Compare, SaysWhenADumpFitsTheOtherRounding) {
 
 TEST(Compare, SaysWhatIsDifferentAboutTheCulprit) {
   const ModelPtr sound = chain(false, "a");
-  EXPECT_THAT(against(chain(true, "b", Plant::Weights, 2), sound).verdict,
+  EXPECT_THAT(against(chain(true, "b", Plant::Weights, 2), sound).verdict(),
               HasSubstr("the values of its filter are not"));
-  EXPECT_THAT(against(chain(false, "b", Plant::Activation, 2), sound).verdict,
+  EXPECT_THAT(against(chain(false, "b", Plant::Activation, 2), sound).verdict(),
               HasSubstr("is NONE, and the reference's RELU"));
 
   const ModelPtr model = chain(true, "b", Plant::Activation, 2);
   const Difference difference =
-      differenceFromReference(ModelFacts(sound), 0, ModelFacts(model), against(model, sound))
+      differenceFromReference(ModelFacts(sound), ModelFacts(model), against(model, sound))
           .difference;
   EXPECT_THAT(difference.removed, ElementsAre());
   EXPECT_THAT(difference.added, ElementsAre(NodeRef{0, 0}));
@@ -211,7 +151,7 @@ TEST(Compare, NamesACustomOptionThatDiffers) {
     return b.build();
   };
   EXPECT_THAT(
-      against(product(R"({"transpose_b": true})"), product(R"({"transpose_b": false})")).verdict,
+      against(product(R"({"transpose_b": true})"), product(R"({"transpose_b": false})")).verdict(),
       HasSubstr("its transpose_b is true, and the reference's false"));
 }
 
@@ -251,26 +191,8 @@ TEST(Compare, ASignatureIsComparedWithItsNamesake) {
   const ModelPtr sound = withSecond(chain(false, "a"), chain(false, "b"));
   const ModelPtr model = withSecond(chain(false, "a"), chain(false, "b", Plant::Weights, 3));
   EXPECT_EQ(against(model, sound).culprit, std::nullopt);
-  EXPECT_THAT(compare(model, referenceTo(sound, "", "second"), {.signature = "second"}).verdict,
+  EXPECT_THAT(compare(model, referenceTo(sound, "", "second"), {.signature = "second"}).verdict(),
               HasSubstr("The culprit is operator 3 (CONV_2D) of subgraph 1"));
-}
-
-/// Pixel coordinates beside scores.
-ModelPtr detector(bool isInt8) {
-  ModelBuilder b;
-  const TensorId x = b.input(f32({16, 4}), "x");
-  std::vector<TensorId> parts{b.op(Op::Mul, {x, b.constant(floats({}, {300}))}, {}, "boxes"),
-                              b.op(Op::Logistic, {x}, {}, "scores")};
-  const auto int8 = [](const Shape& shape, float scale) {
-    return quantized(DType::Int8, shape, scale);
-  };
-  if (isInt8) {
-    parts[1] = b.op(Op::Quantize, {parts[1]}, {}, int8({16, 4}, kStep));
-    for (TensorId& part : parts) part = b.op(Op::Quantize, {part}, {}, int8({16, 4}, 2.5F));
-  }
-  b.output(b.op(Op::Concatenation, parts, Options::of(ConcatenationOptions{.axis = 1}),
-                isInt8 ? int8({16, 8}, 2.5F) : f32({16, 8}), "=result"));
-  return b.build();
 }
 
 TEST(Compare, FindsScoresErasedInATensorThatLooksHealthy) {
@@ -287,8 +209,9 @@ TEST(Compare, FindsScoresErasedInATensorThatLooksHealthy) {
 TEST(Compare, AForeignReferenceIsNeverHealthy) {
   const ModelPtr model = chain(true, "a");
   const Reference foreign{"dump", nullptr, {{"other", noise(f32(image()), 77)}}};
-  EXPECT_NE(errorOf([&] { compare(model, foreign, {}); }).find("shares nothing"),
-            std::string::npos);
+  EXPECT_EQ(compare(model, foreign, on(model, "random")).outcome, Diagnosis::Unknown);
+  const Reference unfit{"dump", nullptr, {{"other", noise(f32({7}), 77)}}};
+  EXPECT_THAT(errorOf([&] { compare(model, unfit, {}); }), HasSubstr("shares nothing"));
   EXPECT_NE(errorOf([&] { against(model, detector(false)); }).find("none of the model's fits"),
             std::string::npos);
 }
