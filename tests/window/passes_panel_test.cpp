@@ -95,7 +95,7 @@ TEST_F(PassesPanelTest, AppliesToOneMatchTheSelectionAndAll) {
   click(part("applyOne"));
   EXPECT_EQ(nodeName(graph(), graph().nodes[4]), "relu2");
   EXPECT_THAT(textOf("difference"), HasSubstr("24 → 23 operators"));
-  EXPECT_EQ(textOf("verdict"), "Values kept on random inputs. Largest difference: 0");
+  EXPECT_EQ(textOf("verdict"), "Values kept on random inputs.\nLargest difference: 0");
 
   select({0, {0, 2, 6}});
   click(part("applySelected"));

@@ -162,7 +162,7 @@ void PassesPanel::refreshReport() {
                                                                  : theme.faintText;
     const QString text = toSentence(printable(verdict->text())) + '.';
     verdict_->say(verdict->kind == Verdict::Kind::Kept
-                      ? toQt(fmt::format("Values kept on {}. Largest difference: {:.3g}",
+                      ? toQt(fmt::format("Values kept on {}.\nLargest difference: {:.3g}",
                                          verdict->inputs(), verdict->largestDifference))
                       : text,
                   colour);
