@@ -28,10 +28,10 @@ constexpr char kNodeDef[] =
     "\377\377\377\377\377\001\022\002\010\003\052\022\012\007strides\022\007\012\005\032\003"
     "\001\254\002\052\017\012\005types\022\006\012\004\062\002\003\007\052\023\012\005valu"
     "e\022\012B\010\010\011\022\004\022\002\010\002";
-const std::string kWhole(kNodeDef, sizeof(kNodeDef) - 1);
+constexpr std::string_view kWhole(kNodeDef, sizeof(kNodeDef) - 1);
 
 TEST(FlexAttributes, AreTheOperatorsOptions) {
-  const std::string bytes = flexOptions(kWhole);
+  const std::string bytes = flexOptions(std::string(kWhole));
   const CustomOptions options(bytes);
   EXPECT_THAT(options.entries(),
               ElementsAre(Pair("T", "float32"), Pair("alpha", "0.5"), Pair("f", "body"),
@@ -42,7 +42,7 @@ TEST(FlexAttributes, AreTheOperatorsOptions) {
 }
 
 TEST(FlexAttributes, OfADamagedNodeDefAreNone) {
-  const std::string bytes = flexOptions(kWhole.substr(0, kWhole.size() - 1));
+  const std::string bytes = flexOptions(std::string(kWhole.substr(0, kWhole.size() - 1)));
   EXPECT_THAT(CustomOptions(bytes).entries(), testing::IsEmpty());
 }
 

@@ -13,8 +13,8 @@ using testing::Pointwise;
 
 const RandomOptions kSeeds{7, -3};
 // What TFLite 2.19 gives for these seeds in its first two runs.
-const Numbers kFirstRun{0.49675333, 0.25606585, 0.46371996, 0.68798113, 0.76900232};
-const Numbers kSecondRun{0.07902157, 0.33810210, 0.59636021, 0.80413496, 0.31210411};
+Numbers firstRun() { return {0.49675333, 0.25606585, 0.46371996, 0.68798113, 0.76900232}; }
+Numbers secondRun() { return {0.07902157, 0.33810210, 0.59636021, 0.80413496, 0.31210411}; }
 
 auto isNear(const Numbers& numbers) { return Pointwise(DoubleNear(1e-7), numbers); }
 
@@ -32,9 +32,9 @@ TEST(RandomNumbers, GoOnFromRunToRunAsInTflite) {
   net.output(net.op(Op::RandomUniform, {net.integers({5})}, seeds));
   Program program(net.finish(net.op(Op::Multinomial, {logits, net.integers({5})}, seeds)));
   Interpreter interpreter(program);
-  EXPECT_THAT(numbersOf(interpreter.run(0, {})[0]), isNear(kFirstRun));
+  EXPECT_THAT(numbersOf(interpreter.run(0, {})[0]), isNear(firstRun()));
   const std::vector<Value> second = interpreter.run(0, {});
-  EXPECT_THAT(numbersOf(second[0]), isNear(kSecondRun));
+  EXPECT_THAT(numbersOf(second[0]), isNear(secondRun()));
   EXPECT_THAT(numbersOf(second[1]), ElementsAre(1, 2, 2, 2, 1, 2, 2, 2, 0, 0));
 }
 
@@ -56,7 +56,7 @@ TEST(RandomNumbers, GoOnInsideALoopAndStartOverWithItAsInTflite) {
   Program program(net.finish(last));
   Interpreter interpreter(program);
   for (int run = 0; run < 2; ++run)
-    EXPECT_THAT(numbersOf(interpreter.run(0, {})[0]), isNear(kSecondRun));
+    EXPECT_THAT(numbersOf(interpreter.run(0, {})[0]), isNear(secondRun()));
 }
 
 TEST(RandomNumbers, WithoutSeedsDifferBetweenOperatorsAndCanBeRepeated) {
@@ -80,9 +80,9 @@ TEST(RandomNumbers, AreTheSameWhenAStepIsTakenAgain) {
     return numbersOf(replay.interpreter().outputs()[1]);
   };
   EXPECT_THAT(errorOf([&] { finish(); }), testing::HasSubstr("a hook fails"));
-  EXPECT_THAT(finish(), isNear(kFirstRun));
+  EXPECT_THAT(finish(), isNear(firstRun()));
   replay.rewind(0);
-  EXPECT_THAT(finish(), isNear(kFirstRun));
+  EXPECT_THAT(finish(), isNear(firstRun()));
 }
 
 TEST(RandomNumbers, AreNeitherFoldedNorMerged) {

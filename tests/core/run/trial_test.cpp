@@ -105,7 +105,8 @@ TEST(Trial, StopsWhenCancelledOrEnded) {
     std::stop_source stop;
     int64_t last = 0;
     const auto progress = [&](int64_t done, int64_t) {
-      if ((last = done) == 3) stop.request_stop();
+      last = done;
+      if (done == 3) stop.request_stop();
     };
     const TrialSetup setup{
         .records = counting(), .lanes = lanes, .stop = stop.get_token(), .progress = progress};
@@ -115,7 +116,8 @@ TEST(Trial, StopsWhenCancelledOrEnded) {
     Trial trial(makeAccumulator(), {.records = counting(), .lanes = lanes});
     trial.run([&](size_t, const InputRecord& record) {
       return [&, number = numberOf(record)] {
-        if ((last = number) == 9) trial.endEarly();
+        last = number;
+        if (number == 9) trial.endEarly();
       };
     });
     EXPECT_EQ(last, 9);
