@@ -112,15 +112,7 @@ void checkTransposedSizes(const OperatorUse& use, Objections& objections) {
   }
 }
 
-}  // namespace
-
-DType usualBiasType(const OperatorUse& use) {
-  const size_t input = LayerOperands(operatorOf(use.node)).input;
-  return use.inputIs(input, kF32)   ? DType::Float32
-         : use.inputIs(input, kQ16) ? DType::Int64
-                                    : DType::Int32;
-}
-
+/// Whether a layer's weights are float16 to XNNPACK and its bias is not, or the reverse.
 bool mixesFloat16(const OperatorUse& use) {
   const LayerOperands at(operatorOf(use.node));
   if (!use.has(at.bias)) return false;
@@ -136,6 +128,15 @@ bool mixesFloat16(const OperatorUse& use) {
   if (!isStatic(weights) || !isStatic(bias)) return false;
   if (use.around.staysFloat16(bias)) return !use.around.staysFloat16(weights);
   return use.around.staysFloat16(weights) && use.node.code != Op::FullyConnected;
+}
+
+}  // namespace
+
+DType usualBiasType(const OperatorUse& use) {
+  const size_t input = LayerOperands(operatorOf(use.node)).input;
+  return use.inputIs(input, kF32)   ? DType::Float32
+         : use.inputIs(input, kQ16) ? DType::Int64
+                                    : DType::Int32;
 }
 
 void demands::layer(const OperatorUse& use, Objections& objections) {

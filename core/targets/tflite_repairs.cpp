@@ -117,14 +117,6 @@ bool storeBiasAsRead(Patient& op) {
   return op.setInput(bias, fromIntegers(type, integersOf(value)));
 }
 
-bool decodeFloat16(Patient& op) {
-  if (!isLayer(op.node) || !mixesFloat16(op.use)) return false;
-  const Surroundings& around = op.use.around;
-  const size_t operand = around.staysFloat16(op.use.node.inputs[1]) ? 1 : 2;
-  const TensorId halves = around.producer(op.use.node.inputs[operand])->input(0);
-  return op.setInput(operand, cast(decodeConstant(around.graph(), halves), DType::Float32));
-}
-
 bool narrowIndices(Patient& op) {
   const KernelRow& row = *findKernel(op.node.code);
   bool isMended = false;
@@ -161,20 +153,19 @@ constexpr Repair kRepairs[] = {
     {addOptionTable, "gave {} the option table that TFLite reads"},
     {addZeroBias, "gave {} a bias of zeros, which TFLite demands"},
     {storeBiasAsRead, "made the bias of {} one that TFLite reads"},
-    {decodeFloat16, "stored both the weights and the bias of {} as float32"},
     {narrowIndices, "stored the indices of {} as int32"},
     {dropEmptyOperands, "took the empty operands out of {}"},
     {rescaleInsteadOfShifting, "cleared pot_scale_int16 in {}"},
 };
 
-/// TFLite wants as many zero points as scales, and a vector's along axis 0.
+/// TFLite wants as many zero points as scales.
 bool spellOutQuantization(Tensor& tensor) {
   const TensorType& type = tensor.type;
   if (!type.quantization || type.quantization->scales.empty() || flawIn(tensor).empty())
     return false;
   Quantization full = *type.quantization;
   if (full.zeroPoints.size() <= 1) full.zeroPoints.assign(full.scales.size(), full.zeroPoint());
-  if (!full.isPerChannel() || type.rank() == 1) full.axis = 0;
+  if (!full.isPerChannel()) full.axis = 0;
   if (full == *type.quantization) return false;
   tensor.type.quantization = std::make_shared<Quantization>(std::move(full));
   return true;

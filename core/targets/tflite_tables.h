@@ -31,8 +31,6 @@ struct LayerOperands {
 
 /// The element type that the kernel reads the bias as, unless an option says otherwise.
 DType usualBiasType(const OperatorUse& use);
-/// Whether a layer's weights are float16 to XNNPACK and its bias is not, or the reverse.
-bool mixesFloat16(const OperatorUse& use);
 /// Whether the kernel of a RESHAPE would find no shape.
 bool lacksShape(const OperatorUse& use);
 /// Whether ADD or SUB is told to shift its int16 operands, and cannot.

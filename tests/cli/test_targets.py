@@ -139,7 +139,6 @@ def test_convert_mends_a_bias_into_a_form_that_tflite_ran(cli, tmp_path, name, m
     [
         "index_types/TRANSPOSE by i64",
         "index_types/RESHAPE by i64",
-        "float16_weights/DEPTHWISE_CONV_2D float16 operands [1]",
         "option_values/CONCATENATION with an empty vector",
         "option_values/SHAPE f32 without options",
     ],
@@ -168,6 +167,16 @@ def test_convert_says_what_it_cannot_mend(cli, tmp_path):
     text = "TFLite cannot run operator 0 (CONV_2D): its uint8 weights have a scale for each channel"
     assert text in cli("convert", source, "out.tflite").stderr
     assert "cannot run" not in cli("convert", source, "out.circle").stderr
+
+
+def test_convert_leaves_float16_weights_as_they_are(cli, tmp_path):
+    source = experiment(
+        tmp_path, "float16_weights/DEPTHWISE_CONV_2D float16 operands [1]", ".circle"
+    )
+    assert "stored as float16" in cli("convert", source, "out.tflite").stderr
+    assert cs.load("out.tflite").operators[1].inputs[1].producer.index == 0
+    cli("optimize", "--fold_dequantize", source, "folded.tflite")
+    assert cs.load("folded.tflite").obstacles() == []
 
 
 def test_info_pairs_signature_names_with_tensors(cli, tmp_path):
