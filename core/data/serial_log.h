@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// Tensors that a device has printed. docs/comparing.md lists the forms that are read.
+// Tensors that a device has printed. docs/references.md lists the forms that are read.
 
 namespace cs {
 

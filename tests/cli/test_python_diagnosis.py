@@ -35,9 +35,9 @@ def test_a_comparison_takes_the_arrays_of_the_last_run(cli):
     np.savez("dump.npz", probabilities=EXPECTED["int8"][7])
     model = cs.load(INT8)
     model.run(SEVEN)
-    assert model.compare("dump.npz").culprit is None
+    assert model.compare("dump.npz").outcome == "rounding"
     model.run(np.load(SAMPLES[3]))
-    assert model.compare().culprit is not None
+    assert model.compare().outcome == "differs"
 
 
 def test_an_edited_model_as_the_reference_and_matches_that_stay():
@@ -53,8 +53,17 @@ def test_an_edited_model_as_the_reference_and_matches_that_stay():
 
 def test_a_serial_log_as_the_reference():
     log = cs.SerialLog("probabilities: " + " ".join(map(str, EXPECTED["int8"][7][0])))
-    assert cs.load(INT8).compare(log, SEVEN).culprit is None
-    assert cs.load(INT8).compare(log, SAMPLES[3]).culprit is not None
+    assert cs.load(INT8).compare(log, SEVEN).outcome == "rounding"
+    assert cs.load(INT8).compare(log, SAMPLES[3]).outputs[0].changed_answers == 1
+
+
+def test_the_answers_of_a_comparison_are_typed():
+    model = cs.load(BROKEN)
+    comparison = model.compare(F32, SEVEN)
+    culprit = model.operator("block2/conv1")
+    assert (comparison.outcome, comparison.culprit_path[0].operator) == ("encoding", culprit)
+    assert (comparison.encodings[0].operator, comparison.encodings[0].cause) == (culprit, "clipping")
+    assert cs.load(INT8).compare(F32, SEVEN, tolerance=150).outcome != "rounding"
 
 
 def test_a_folder_of_pictures_is_compared_whole(cli):

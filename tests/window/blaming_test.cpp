@@ -120,7 +120,7 @@ TEST_F(Blaming, APastedLogIsMatchedAndCorrected) {
   QGuiApplication::clipboard()->setText(
       "[0.10] root: 2.000000, 4.000000\r\n[0.11] other: 0.5 0.75\r\n");
   choose("Paste a Serial Log");
-  EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit: in 1 matched tensor"));
+  EXPECT_THAT(textOf("culprit"), HasSubstr("Cannot tell: in 1 matched tensor"));
   openTab(5);
   auto& table = find<QTableView>(window, "matches");
   clickRow(table, table.model()->index(1, 1));
@@ -176,7 +176,7 @@ TEST_F(Blaming, TheConsolesArraysAreComparedAndChecked) {
   });
   QGuiApplication::clipboard()->setText("root: 2.000000 0.000000\n");
   choose("Paste a Serial Log");
-  EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit"));
+  EXPECT_THAT(textOf("culprit"), HasSubstr("no local error is beyond rounding"));
   click(find<QWidget>(window, "problems button"));
   clickButton("Check a Run");
   EXPECT_THAT(find<QListWidget>(find<QWidget>(window, "problems")).item(0)->text().toStdString(),

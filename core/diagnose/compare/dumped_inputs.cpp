@@ -14,13 +14,13 @@ namespace cs {
 namespace {
 
 /// So many tensors at the start of a run, and of a dump, show whether they had one input.
-constexpr size_t kFirstTensors = 48;
+constexpr int32_t kFirstTensors = 48;
 
 /// The SQNR of the dumped tensor against the one of the run's first that it is most like.
 double closenessOf(const DataFlow& flow, const Trace& trace, LikenessMeter& meter, int32_t index) {
   std::vector<TensorId> first = flow.graph().inputs;
   const std::span<const TensorId> computed = flow.computed();
-  std::ranges::copy(computed.first(std::min(computed.size(), kFirstTensors)), back_inserter(first));
+  std::ranges::copy(computed.first(std::min<size_t>(computed.size(), kFirstTensors)), back_inserter(first));
   std::ranges::copy(flow.graph().outputs, back_inserter(first));
   double best = 0;
   for (const TensorId id : first) {
@@ -132,14 +132,15 @@ class InputFinder {
     return std::nullopt;
   }
 
-  /// Where no layer has that shape, it can be nothing else, unless the given input fits better.
+  /// Where no layer has that size, it can be nothing else, unless the given input fits better.
   bool fitsBetter(size_t input, const Offer& offer) try {
     constexpr double kClearlyDb = 3;
-    const auto fitOf = [&](const Trace& trace) {
+    const auto fitOf = [&](Trace trace) {
+      for (TensorId id = 0; id < std::ssize(trace); ++id) {
+        if (flow_.topology().isInput(flow_.source(id))) trace[id] = {};
+      }
       double best = 0;
-      for (int32_t index = 0;
-           index < std::ssize(dump_) && index < std::ssize(trace) && index < int{kFirstTensors};
-           ++index) {
+      for (int32_t index = 0; index < std::ssize(dump_) && index < kFirstTensors; ++index) {
         if (index != offer.pair.reference && !isTaken_[index] && dump_[index].value &&
             dump_[index].value.count() >= kFewestTelling)
           best = std::max(best, closenessOf(flow_, trace, meter_, index));
@@ -152,7 +153,7 @@ class InputFinder {
     const double gain = fitOf(traceRun(runner_, values)) - fitOf(given);
     const bool mayBeLayer = std::ranges::any_of(flow_.computed(), [&](TensorId id) {
       return flow_.source(id) != idOf(input) && given[id] &&
-             given[id].shape() == offer.value.shape();
+             given[id].count() == offer.value.count();
     });
     return gain > (mayBeLayer ? kClearlyDb : -kClearlyDb);
   } catch (const Error&) {

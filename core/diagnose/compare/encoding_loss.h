@@ -29,7 +29,7 @@ struct EncodingLoss {
   /// The SQNR that clipping alone would leave, and that rounding alone would.
   double clippingDb = 0;
   double coarsenessDb = 0;
-  /// The same for each channel. Empty for a vector and for weights.
+  /// The same for each channel. Empty for weights.
   std::vector<double> channelClippingDb{};
   std::vector<double> channelCoarsenessDb{};
   /// How much less noise the same type would have with a better range or scale.
@@ -38,8 +38,9 @@ struct EncodingLoss {
   /// What the output that gains most does in a run without this loss. That is measured before a
   /// softmax, where luck cannot make it.
   double gainDb = 0;
-  /// That output, or its logits if they are worse off, and its SQNR with and without the loss.
+  /// That output, or its logits if they are worse off; whether only a joined part of it; and its SQNR with and without the loss.
   TensorId shownAt = kNoTensor;
+  bool isInPart = false;
   double outputDb = 0;
   double outputDbWithout = 0;
   /// How many losses of its kind had to go together for that gain.

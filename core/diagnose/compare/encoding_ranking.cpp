@@ -38,6 +38,10 @@ bool isInherent(const EncodingLoss& loss) {
   return loss.cause == Cause::UnequalChannels || loss.cause == Cause::UnequalWeights;
 }
 
+bool failsOutputs(const Comparison& comparison) {
+  return std::ranges::any_of(comparison.gaps, [&](const OutputGap& gap) { return gap.isBelow(comparison.leastDb()); });
+}
+
 struct Candidate {
   EncodingLoss loss;
   /// The tensor to mend. For weights, the first matched one after them, and its row.
@@ -264,9 +268,16 @@ class Ranker {
     for (const Candidate& each : candidates_) {
       if (each.loss.avoidableDb >= kNeedlessDb) needless[each.loss.cause].push_back(&each);
     }
-    for (const auto& [cause, alike] : needless) {
-      if (alike.size() < 2 || cause == Cause::UnequalChannels) continue;
-      EncodingLoss common = measured(alike);
+    for (auto& [cause, alike] : needless) {
+      // Without all their unequal channels, even sound networks would do far better.
+      if (alike.size() < 2 || (cause == Cause::UnequalChannels && !failsOutputs(comparison_))) continue;
+      const auto costliest = std::ranges::find(losses, cause, &EncodingLoss::cause);
+      std::ranges::stable_partition(alike, [&](const Candidate* each) {
+        return costliest != losses.end() && each->loss.tensor == costliest->tensor;
+      });
+      std::vector<const Candidate*> all;
+      for (const Candidate* each : alike) std::ranges::copy(withReadersWeights(each), back_inserter(all));
+      EncodingLoss common = measured(all);
       if (common.gainDb < kDominantDb) continue;
       common.together = std::ssize(alike);
       std::erase_if(losses, [&](const EncodingLoss& each) { return each.tensor == common.tensor; });
@@ -343,6 +354,7 @@ class Ranker {
         if (gain <= loss.gainDb) continue;
         const Errors& worse = own.before[part].sqnr() <= shown.before[part].sqnr() ? own : shown;
         loss.gainDb = gain;
+        loss.isInPart = own.before.size() > 1;
         loss.outputDb = worse.before[part].sqnr();
         loss.outputDbWithout = worse.after[part].sqnr();
         loss.shownAt =
@@ -373,12 +385,12 @@ std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner&
 }
 
 const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault) {
-  const bool fails =
-      !precedesFault && std::ranges::any_of(comparison.gaps, [&](const OutputGap& gap) {
-        return gap.isBelow(comparison.leastDb());
-      });
+  const bool fails = !precedesFault && failsOutputs(comparison);
   const auto isNeedlessAndHarms = [&](const EncodingLoss& loss) {
     if (loss.avoidableDb < kNeedlessDb) return false;
+    // No range is made for random numbers, so they show only one that ruins its tensor.
+    if (comparison.hasRandomInputs && std::min(loss.clippingDb, loss.coarsenessDb) >= OutputGap::kLeastDb)
+      return false;
     if (precedesFault && (isInherent(loss) || loss.gainDb < kBeforeFaultDb)) return false;
     const double harmedDb = !isInherent(loss)                ? kHarmedDb
                             : loss.gainDb >= kOverwhelmingDb ? kBadlyHarmedDb
@@ -389,7 +401,7 @@ const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault
     if (loss.gainDb >= kDominantDb && isNeedlessAndHarms(loss)) return &loss;
   }
   const bool hasOneCause =
-      fails && !comparison.losses.empty() && comparison.losses[0].gainDb >= kDominantDb;
+      fails && !comparison.losses.empty() && comparison.losses[0].gainDb >= kOverwhelmingDb;
   return hasOneCause ? comparison.losses.data() : nullptr;
 }
 

@@ -46,6 +46,9 @@ EncodingSurvey::EncodingSurvey(TensorType type, int64_t axis)
 
 void EncodingSurvey::add(const Value& reals) {
   Channels along = channelsAlong(reals, axis_);
+  // Over several records, each feature of a vector has a range of its own.
+  constexpr int64_t kMostFeatures = 4096;
+  if (along.count == 1 && reals.count() > 1 && reals.count() <= kMostFeatures) along.count = reals.count();
   if (!channels_.empty() && std::ssize(channels_) != along.count) {
     channels_ = {whole()};
     along = {};
@@ -97,7 +100,7 @@ double EncodingSurvey::span() const {
 }
 
 double EncodingSurvey::unequalChannels() const {
-  constexpr int64_t kFewestInChannel = 16;
+  constexpr int64_t kFewestInChannel = 4;
   std::vector<double> spans;
   for (const Channel& each : channels_) {
     if (each.count >= kFewestInChannel && each.signal > 0)

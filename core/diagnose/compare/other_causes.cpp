@@ -47,6 +47,9 @@ int earlierCallsThatExplain(const Runner& runner, const Comparison& comparison, 
 
 std::string preparationThatExplains(const DataFlow& flow, const Runner& runner,
                                     const Comparison& comparison, size_t row) {
+  // A few scores can come out right by luck.
+  constexpr int64_t kFewestTelling = 32;
+  if (comparison.tensors[row].local.whole().count < kFewestTelling) return {};
   const RecordInputs& inputs = comparison.worstRecord.inputs;
   const TensorRef shown{flow.index(), comparison.tensors[row].match.tensor};
   Runner fresh = runner.stateless();

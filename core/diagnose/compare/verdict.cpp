@@ -189,9 +189,9 @@ class Judge {
     const EncodingLoss* loss = lossToBlame(result_, blame_.has_value());
     if (!loss) return false;
     const std::string explanation =
-        fmt::format("{}; without that loss{}, {} would go from {:.1f} to {:.1f} dB", loss->reason,
+        fmt::format("{}; without that loss{}, {}{} would go from {:.1f} to {:.1f} dB", loss->reason,
                     loss->together > 1 ? fmt::format(" and {} like it", loss->together - 1) : "",
-                    flow_.topology().isOutput(loss->shownAt)
+                    loss->isInPart ? "that part of " : "", flow_.topology().isOutput(loss->shownAt)
                         ? "the output"
                         : fmt::format("'{}'", shortName(tensorLabel(flow_.graph(), loss->shownAt))),
                     loss->outputDb, loss->outputDbWithout);

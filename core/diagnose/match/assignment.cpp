@@ -253,7 +253,7 @@ void Assignment::takeInGap(std::span<const int32_t> leftOver, std::span<const Te
   // Only the first can be trusted anyway, and the next run will show more.
   constexpr size_t kMostGuesses = 64;
   // A log also holds counters and timings.
-  constexpr int64_t kFewestPrinted = 2;
+  constexpr int64_t kFewestPrinted = 4;
   std::map<Shape, int64_t> waiting;
   for (const int32_t index : leftOver) ++waiting[tensors_[index].value.shape()];
   for (const int32_t index : leftOver.first(std::min(leftOver.size(), kMostGuesses))) {

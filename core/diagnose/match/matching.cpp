@@ -79,7 +79,7 @@ class Matcher {
       wishes[id] = index;
     }
     std::vector<Choice> choices;
-    for (const auto [id, index] : wishes) {
+    for (const auto& [id, index] : wishes) {
       isLeftOut_[id] = index == Correction::kUnmatched;
       if (isLeftOut_[id]) continue;
       const std::optional<Likeness> likeness = meter_.measure(request_.plain[id], index);

@@ -4,7 +4,7 @@
 #include "core/diagnose/match/name_hints.h"
 #include "core/diagnose/match/trace.h"
 
-// Which reference tensor belongs to which of the model's. docs/comparing.md gives the rules.
+// Which reference tensor belongs to which of the model's. docs/references.md gives the rules.
 
 namespace cs {
 

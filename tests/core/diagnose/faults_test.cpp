@@ -15,6 +15,7 @@
 #include "tests/core/ops/operator_case.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/planted_faults.h"
+#include "tests/support/run_model.h"
 #include "tests/support/sample_models.h"
 #include "tests/support/temp_folder.h"
 

@@ -11,6 +11,7 @@
 #include "core/ir/convert.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/planted_faults.h"
+#include "tests/support/run_model.h"
 #include "tests/support/sample_models.h"
 
 namespace cs::test {
@@ -27,12 +28,6 @@ Value mapped(const Value& reals, const std::function<float(float)>& change) {
   Value result = reals.clone();
   for (float& x : result.writable<float>()) x = change(x);
   return result;
-}
-
-ModelPtr edited(const ModelPtr& model, const std::function<void(Model&)>& edit) {
-  auto copy = std::make_shared<Model>(*model);
-  edit(*copy);
-  return copy;
 }
 
 // How far apart are the outputs?
