@@ -112,7 +112,8 @@ class StorageCheck {
   }
 
   bool looksClipped() const {
-    return shareOfResult(stored_.whole.saturated) >= kSuspectShareAtEnds;
+    const int64_t atZeroEnd = low_ == 0 && !mayStandForRelu() ? stored_.whole.zeros : 0;
+    return shareOfResult(stored_.whole.saturated + atZeroEnd) >= kSuspectShareAtEnds;
   }
 
   bool looksCollapsed() const {
@@ -131,11 +132,13 @@ class StorageCheck {
            channels_;
   }
 
+  /// Converters leave a layer's RELU to a range that starts at zero.
+  bool mayStandForRelu() const { return low_ == 0 && !paths_.comesFromInput(node_.output()); }
+
   void measure(std::span<const float> exact) {
     byChannel_.resize(channels_);
     for (size_t i = 0; i < exact.size(); ++i) {
-      // Converters leave a RELU to a range that starts at zero.
-      const double value = low_ == 0 ? std::max(exact[i], 0.0F) : exact[i];
+      const double value = mayStandForRelu() ? std::max(exact[i], 0.0F) : exact[i];
       const double inRange = std::clamp(value, low_, high_);
       clipped_ += std::abs(value - inRange) > step_;
       if (std::isinf(value)) continue;
@@ -169,14 +172,16 @@ class StorageCheck {
   std::optional<Finding> judgeClipping(const Statistics& exact) const {
     const double share = shareOfResult(clipped_);
     // Converters leave a RELU6 to the range as well, but a layer that is mostly at 6 says nothing.
-    const bool standsForRelu6 = low_ == 0 && std::abs(high_ - 6) <= step_ && share <= 0.5;
+    const bool standsForRelu6 = mayStandForRelu() && std::abs(high_ - 6) <= step_ && share <= 0.5;
     if (share < kSuspectShareAtEnds || clipping_.db() >= kHarmedDb || standsForRelu6)
       return std::nullopt;
     // Training may have made a range inside the model clip on purpose.
     const bool isAtInput = paths_.comesFromInput(node_.output());
     const bool isAtPort = isAtInput || paths_.isShown(node_.output());
+    // A model can begin with a RELU, too.
+    const bool clipsOnlyAtZero = low_ == 0 && exact.max <= high_ + step_;
     return finding(
-        Finding::Kind::Saturation, isAtPort && clipping_.db() < kRuinedDb,
+        Finding::Kind::Saturation, isAtPort && !clipsOnlyAtZero && clipping_.db() < kRuinedDb,
         fmt::format("{:.0f}% of its result is clipped: the values run from {:.4g} to {:.4g}, and "
                     "the {} range from {:.4g} to {:.4g}. {}",
                     100 * share, exact.min, exact.max, nameOf(type_.dtype), low_, high_,

@@ -136,6 +136,13 @@ TEST(Storage, FindsClippingButNotAnActivationInTheRange) {
   EXPECT_EQ(findings(scaling(80, upToSix), {{spread(0.5F, 1)}}), "saturation@1! ");
 }
 
+TEST(Storage, FindsNegativeInputsThatARangeFromZeroClips) {
+  ModelBuilder b(Format::Circle);
+  b.output(b.op(Op::Quantize, {b.input(f32({1, 64}))}, {}, int8({1, 64}, 1.0F / 255, -128)));
+  EXPECT_EQ(findings(b, {{spread(0, 1)}}), "");
+  EXPECT_EQ(findings(b, {{spread(-1, 1)}}), "saturation@0 ");
+}
+
 TEST(Storage, FindsANanThatIntegersHide) {
   for (const Op code : {Op::Rsqrt, Op::Sqrt, Op::Log}) {
     ModelBuilder b(Format::Circle);
