@@ -109,16 +109,18 @@ ModelPtr rotations(int64_t length, int64_t wrong = -1) {
       weights[row * kWidth + (row + kWidth / 2) % kWidth] = row < kWidth / 2 ? 90 : -90;
     }
     std::ranges::rotate(weights, weights.begin() + shift * kWidth);
-    const Value matrix = fromIntegers(quantized(DType::Int8, {kWidth, kWidth}, 1 / 127.28F), weights);
-    x = b.op(Op::FullyConnected, {x, b.constant(matrix), kNoTensor}, {}, type, "layer/" + std::to_string(layer));
+    const Value matrix =
+        fromIntegers(quantized(DType::Int8, {kWidth, kWidth}, 1 / 127.28F), weights);
+    x = b.op(Op::FullyConnected, {x, b.constant(matrix), kNoTensor}, {}, type,
+             "layer/" + std::to_string(layer));
   }
   b.output(x);
   return b.build();
 }
 
 /// The CPU seconds that holding `model` against a dump of `source` takes.
-double secondsAgainstDump(const ModelPtr& model, const ModelPtr& source, bool hasNames, NodeId culprit,
-                          benchmark::State& state) {
+double secondsAgainstDump(const ModelPtr& model, const ModelPtr& source, bool hasNames,
+                          NodeId culprit, benchmark::State& state) {
   const Graph& graph = source->graphs[0];
   const Value input = noise(graph.tensors[graph.inputs[0]].type, 1);
   Runner runner(source, 0, {});
@@ -126,7 +128,8 @@ double secondsAgainstDump(const ModelPtr& model, const ModelPtr& source, bool ha
   Reference dump{"dump"};
   for (const Node& node : graph.nodes) {
     const Value& value = trace[node.output()];
-    dump.tensors.push_back({hasNames ? graph.tensors[node.output()].name : "", {{value.dtype(), value.shape()}, value.bytes()}});
+    dump.tensors.push_back({hasNames ? graph.tensors[node.output()].name : "",
+                            {{value.dtype(), value.shape()}, value.bytes()}});
   }
   const std::clock_t start = std::clock();
   const Comparison result = compare(model, std::move(dump), {.records = singleRecord({input})});
@@ -153,8 +156,10 @@ void namedDump(benchmark::State& state) {
   const ModelPtr model = rotations(state.range());
   const ModelPtr device = rotations(state.range(), 1);
   double seconds = 0;
-  for ([[maybe_unused]] const auto iteration : state) seconds += secondsAgainstDump(model, device, true, 1, state);
-  state.counters["us/operator"] = 1e6 * seconds / static_cast<double>(state.iterations() * state.range());
+  for ([[maybe_unused]] const auto iteration : state)
+    seconds += secondsAgainstDump(model, device, true, 1, state);
+  state.counters["us/operator"] =
+      1e6 * seconds / static_cast<double>(state.iterations() * state.range());
 }
 BENCHMARK(namedDump)->Arg(1'000)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 

@@ -123,10 +123,14 @@ def test_a_serial_log_of_some_layers_shows_the_wrong_one(cli, model, form):
 
 def test_a_log_that_does_not_fit_says_so_and_a_match_can_be_set(cli):
     (cli.folder / "long.txt").write_text("probabilities: " + "0.1 " * 11 + "\nout: " + "0.1 " * 10)
-    done = cli("compare", F32, "long.txt", *DIGIT, "--match", "probabilities=out", "--json", status=3)
+    done = cli(
+        "compare", F32, "long.txt", *DIGIT, "--match", "probabilities=out", "--json", status=3
+    )
     assert "'probabilities' holds 11 numbers" in done.stderr
     assert [each["matched_by"] for each in json.loads(done.stdout)["tensors"]] == ["user"]
-    assert "cannot take" in cli.error("compare", INT8, "long.txt", *DIGIT, "--match", "12=probabilities")
+    assert "cannot take" in cli.error(
+        "compare", INT8, "long.txt", *DIGIT, "--match", "12=probabilities"
+    )
     assert len(cli.json("compare", INT8, F32, "--unmatch", "3")["unmatched"]["model"]) == 1
 
 

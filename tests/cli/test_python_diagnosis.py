@@ -62,7 +62,10 @@ def test_the_answers_of_a_comparison_are_typed():
     comparison = model.compare(F32, SEVEN)
     culprit = model.operator("block2/conv1")
     assert (comparison.outcome, comparison.culprit_path[0].operator) == ("encoding", culprit)
-    assert (comparison.encodings[0].operator, comparison.encodings[0].cause) == (culprit, "clipping")
+    assert (comparison.encodings[0].operator, comparison.encodings[0].cause) == (
+        culprit,
+        "clipping",
+    )
     assert cs.load(INT8).compare(F32, SEVEN, tolerance=150).outcome != "rounding"
 
 

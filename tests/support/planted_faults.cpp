@@ -80,12 +80,14 @@ Reference dumpOf(const ModelPtr& model, const Value& input) {
   Reference dump{"dump"};
   for (const Node& node : model->graphs[0].nodes) {
     const Value& value = trace[node.output()];
-    dump.tensors.push_back({model->graphs[0].tensors[node.output()].name, {{value.dtype(), value.shape()}, value.bytes()}});
+    dump.tensors.push_back({model->graphs[0].tensors[node.output()].name,
+                            {{value.dtype(), value.shape()}, value.bytes()}});
   }
   return dump;
 }
 
-Comparison against(const ModelPtr& model, const ModelPtr& reference, const CompareRequest& request) {
+Comparison against(const ModelPtr& model, const ModelPtr& reference,
+                   const CompareRequest& request) {
   return compare(model, referenceTo(reference, "reference"), {}, request);
 }
 

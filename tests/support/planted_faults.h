@@ -22,6 +22,7 @@ Reference dumpOf(const ModelPtr& model, bool keepsNames, Rounding rounding = Rou
 Reference dumpOf(const ModelPtr& model, const Value& input);
 
 /// On the default input.
-Comparison against(const ModelPtr& model, const ModelPtr& reference, const CompareRequest& request = {});
+Comparison against(const ModelPtr& model, const ModelPtr& reference,
+                   const CompareRequest& request = {});
 
 }  // namespace cs::test

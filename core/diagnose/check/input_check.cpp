@@ -5,6 +5,8 @@
 #include <bit>
 
 #include "core/base/error.h"
+#include "core/compute/encoding.h"
+#include "core/compute/error_sums.h"
 #include "core/compute/tensor_statistics.h"
 #include "core/format/port_metadata.h"
 
@@ -19,6 +21,9 @@ constexpr double kWidthsOfAWarning = 0.5;
 constexpr double kWidthsOfAFault = 2;
 /// Data from 0 to 1, where 0 to 255 is expected, fills less of the range than this.
 constexpr double kSliver = 0.01;
+/// A tenth of the data's size, and a third.
+constexpr double kNotableLossDb = 20;
+constexpr double kRuinousLossDb = 10;
 
 struct Oddness {
   Finding::Severity severity;
@@ -104,6 +109,19 @@ std::optional<Oddness> checkRange(const Value& value, Range stated) {
        {"expected_max", stated.high}}};
 }
 
+std::optional<Oddness> checkClipping(const Value& value, const TensorType& type) {
+  const ErrorSums loss = errorsByChannel(encodedAs(value, type), value, {})[0];
+  if (loss.clipped == 0 || loss.sqnr() >= kNotableLossDb) return std::nullopt;
+  const double share = static_cast<double>(loss.clipped) / static_cast<double>(loss.count);
+  return Oddness{
+      faultIf(loss.sqnr() < kRuinousLossDb),
+      fmt::format(
+          "cannot hold the data: its range clips {:.2g}% of the values, which leaves an "
+          "SQNR of {:.1f} dB. Prepare the data as for calibration, or calibrate on data like this",
+          100 * share, loss.sqnr()),
+      {{"clipped", share}, {"sqnr_db", loss.sqnr()}}};
+}
+
 }  // namespace
 
 std::optional<Finding> checkInput(const ModelFacts& facts, TensorRef input, const Value& value) {
@@ -115,6 +133,8 @@ std::optional<Finding> checkInput(const ModelFacts& facts, TensorRef input, cons
     if (const std::optional<Range> stated = rangeInMetadata(facts.model(), input))
       oddness = checkRange(value, *stated);
   }
+  const TensorType& type = facts.graph(input.graph).tensors[input.tensor].type;
+  if (!oddness && type.isQuantized()) oddness = checkClipping(value, type);
   if (!oddness) return std::nullopt;
   return Finding{Finding::Kind::Input,
                  oddness->severity,

@@ -91,7 +91,8 @@ class RecordsCheck {
     std::vector<Finding> findings;
     for (size_t i = 0; i < std::min(entry.inputs.size(), record.values.size()); ++i) {
       if (!record.values[i] || isRandom(record, i)) continue;
-      if (auto found = checkInput(facts_, {entry.graph, entry.inputs[i].tensor}, record.values[i]))
+      const Value& given = record.given.empty() ? record.values[i] : record.given[i];
+      if (auto found = checkInput(facts_, {entry.graph, entry.inputs[i].tensor}, given))
         findings.push_back(std::move(*found));
     }
     return findings;

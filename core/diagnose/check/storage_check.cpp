@@ -4,10 +4,10 @@
 
 #include "core/base/error.h"
 #include "core/compute/tensor_statistics.h"
+#include "core/diagnose/compare/float_operator.h"
 #include "core/ir/convert.h"
 #include "core/ops/registry.h"
 #include "core/run/bad_values.h"
-#include "core/run/interpreter.h"
 
 namespace cs {
 namespace {
@@ -46,29 +46,6 @@ std::vector<Value> realOperands(const OperatorEvent& event, const OpEntry& entry
   return operands;
 }
 
-/// Nothing if the operator has no float kernel.
-Value resultInFloat(const OperatorEvent& event, Node node, const std::vector<Value>& operands) try {
-  if (operatorOf(node).has(Trait::Reencodes)) return dequantize(operands[0]);
-  Graph graph;
-  const auto declare = [&](const TensorType& type) {
-    graph.tensors.push_back({.type = type});
-    return static_cast<TensorId>(graph.tensors.size() - 1);
-  };
-  std::vector<Value> inputs;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i]) continue;
-    inputs.push_back(operands[i]);
-    graph.inputs.push_back(node.inputs[i] = declare(operands[i].type()));
-  }
-  graph.outputs = node.outputs = {declare({DType::Float32, event.outputs[0].shape()})};
-  node.intermediates.clear();
-  graph.nodes.push_back(std::move(node));
-  Program program(std::make_shared<Model>(Model{.format = event.model.format, .graphs = {graph}}));
-  return Interpreter(program).run(0, inputs)[0];
-} catch (const Error&) {
-  return {};
-}
-
 class StorageCheck {
  public:
   StorageCheck(const ModelFacts& facts, const ValuePaths& paths, const OperatorEvent& event)
@@ -90,7 +67,9 @@ class StorageCheck {
     if (!mayHideNan && !looksClipped() && !looksCollapsed() && !channelsLookCollapsed())
       return std::nullopt;
     const std::vector<Value> operands = realOperands(event_, entry_);
-    const Value exact = resultInFloat(event_, node_, operands);
+    const std::vector<Value> results =
+        FloatOperator(event_.model, facts_.graph(event_.node.graph), node_).run(operands);
+    const Value exact = results.empty() ? Value() : results[0];
     if (!exact || exact.dtype() != DType::Float32 || exact.count() != result_.count())
       return std::nullopt;
     if (holdsBadValue(exact, BadValue::Nan)) return hiddenNan(operands, exact);

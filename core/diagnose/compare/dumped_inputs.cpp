@@ -20,7 +20,8 @@ constexpr int32_t kFirstTensors = 48;
 double closenessOf(const DataFlow& flow, const Trace& trace, LikenessMeter& meter, int32_t index) {
   std::vector<TensorId> first = flow.graph().inputs;
   const std::span<const TensorId> computed = flow.computed();
-  std::ranges::copy(computed.first(std::min<size_t>(computed.size(), kFirstTensors)), back_inserter(first));
+  std::ranges::copy(computed.first(std::min<size_t>(computed.size(), kFirstTensors)),
+                    back_inserter(first));
   std::ranges::copy(flow.graph().outputs, back_inserter(first));
   double best = 0;
   for (const TensorId id : first) {

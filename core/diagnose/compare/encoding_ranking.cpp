@@ -39,7 +39,8 @@ bool isInherent(const EncodingLoss& loss) {
 }
 
 bool failsOutputs(const Comparison& comparison) {
-  return std::ranges::any_of(comparison.gaps, [&](const OutputGap& gap) { return gap.isBelow(comparison.leastDb()); });
+  return std::ranges::any_of(
+      comparison.gaps, [&](const OutputGap& gap) { return gap.isBelow(comparison.leastDb()); });
 }
 
 struct Candidate {
@@ -270,13 +271,15 @@ class Ranker {
     }
     for (auto& [cause, alike] : needless) {
       // Without all their unequal channels, even sound networks would do far better.
-      if (alike.size() < 2 || (cause == Cause::UnequalChannels && !failsOutputs(comparison_))) continue;
+      if (alike.size() < 2 || (cause == Cause::UnequalChannels && !failsOutputs(comparison_)))
+        continue;
       const auto costliest = std::ranges::find(losses, cause, &EncodingLoss::cause);
       std::ranges::stable_partition(alike, [&](const Candidate* each) {
         return costliest != losses.end() && each->loss.tensor == costliest->tensor;
       });
       std::vector<const Candidate*> all;
-      for (const Candidate* each : alike) std::ranges::copy(withReadersWeights(each), back_inserter(all));
+      for (const Candidate* each : alike)
+        std::ranges::copy(withReadersWeights(each), back_inserter(all));
       EncodingLoss common = measured(all);
       if (common.gainDb < kDominantDb) continue;
       common.together = std::ssize(alike);
@@ -302,10 +305,9 @@ class Ranker {
           return encodedAs(unrounded, theirs->type());
         };
       } else {
-        // A range may stand in for an activation.
-        mends[each->mended] = [&type, clips = each->loss.cause == Cause::Clipping](const Value& x) {
-          return clips ? x : clampedTo(x, type);
-        };
+        // Where the true values keep to the range, it may stand in for an activation.
+        mends[each->mended] = [&type, clips = each->loss.clippingDb < kExactDb / 2](
+                                  const Value& x) { return clips ? x : clampedTo(x, type); };
       }
     }
     return mends;
@@ -389,7 +391,8 @@ const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault
   const auto isNeedlessAndHarms = [&](const EncodingLoss& loss) {
     if (loss.avoidableDb < kNeedlessDb) return false;
     // No range is made for random numbers, so they show only one that ruins its tensor.
-    if (comparison.hasRandomInputs && std::min(loss.clippingDb, loss.coarsenessDb) >= OutputGap::kLeastDb)
+    if (comparison.hasRandomInputs &&
+        std::min(loss.clippingDb, loss.coarsenessDb) >= OutputGap::kLeastDb)
       return false;
     if (precedesFault && (isInherent(loss) || loss.gainDb < kBeforeFaultDb)) return false;
     const double harmedDb = !isInherent(loss)                ? kHarmedDb

@@ -48,7 +48,8 @@ void EncodingSurvey::add(const Value& reals) {
   Channels along = channelsAlong(reals, axis_);
   // Over several records, each feature of a vector has a range of its own.
   constexpr int64_t kMostFeatures = 4096;
-  if (along.count == 1 && reals.count() > 1 && reals.count() <= kMostFeatures) along.count = reals.count();
+  if (along.count == 1 && reals.count() > 1 && reals.count() <= kMostFeatures)
+    along.count = reals.count();
   if (!channels_.empty() && std::ssize(channels_) != along.count) {
     channels_ = {whole()};
     along = {};

@@ -191,7 +191,8 @@ class Judge {
     const std::string explanation =
         fmt::format("{}; without that loss{}, {}{} would go from {:.1f} to {:.1f} dB", loss->reason,
                     loss->together > 1 ? fmt::format(" and {} like it", loss->together - 1) : "",
-                    loss->isInPart ? "that part of " : "", flow_.topology().isOutput(loss->shownAt)
+                    loss->isInPart ? "that part of " : "",
+                    flow_.topology().isOutput(loss->shownAt)
                         ? "the output"
                         : fmt::format("'{}'", shortName(tensorLabel(flow_.graph(), loss->shownAt))),
                     loss->outputDb, loss->outputDbWithout);

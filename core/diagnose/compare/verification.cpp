@@ -240,11 +240,12 @@ bool isWorse(const Verdict& a, const Verdict& b) {
 /// Empty if a comparison of the two versions on these inputs names no operator.
 std::string blameFor(const ModelPtr& before, const ModelPtr& after, const Values& inputs,
                      const TrialSetup& setup) try {
-  const Comparison comparison = compare(after, referenceTo(before, "the earlier model", setup.signature),
-                                        {.records = singleRecord(inputs),
-                                         .signature = setup.signature,
-                                         .options = setup.options,
-                                         .stop = setup.stop});
+  const Comparison comparison =
+      compare(after, referenceTo(before, "the earlier model", setup.signature),
+              {.records = singleRecord(inputs),
+               .signature = setup.signature,
+               .options = setup.options,
+               .stop = setup.stop});
   return comparison.culprit ? comparison.headline + ": " + comparison.explanation : "";
 } catch (const Error&) {
   return {};
@@ -287,9 +288,9 @@ std::string Verdict::text() const {
   if (kind == Kind::Unknown) return "the values cannot be compared: " + reason;
   if (kind == Kind::Broken) return fmt::format("the new model fails on {}: {}", inputs(), reason);
   if (largestDifference == 0) return fmt::format("the outputs are identical on {}", inputs());
-  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g}){}{}{}{}", inputs(),
-                     largestDifference, output, tolerance, distance.empty() ? "" : "; ", distance,
-                     blame.empty() ? "" : ". ", blame);
+  return fmt::format("the largest difference on {} is {:.3g}, in '{}' (tolerance {:.3g}){}{}{}{}",
+                     inputs(), largestDifference, output, tolerance, distance.empty() ? "" : "; ",
+                     distance, blame.empty() ? "" : ". ", blame);
 }
 
 Verdict verify(const ModelPtr& before, const ModelPtr& after, const std::vector<EditLog>& logs,

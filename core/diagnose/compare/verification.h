@@ -33,7 +33,8 @@ struct Verdict {
   /// How many records were run, and the name of the one that the verdict is about.
   int64_t records = 1;
   std::string record{};
-  /// As a comparison words them: how far the worst output is off, and who is to blame if it Differs.
+  /// As a comparison words them: how far the worst output is off, and who is to blame if it
+  /// Differs.
   std::string distance{};
   std::string blame{};
 

@@ -25,6 +25,10 @@ bool reencodes(const DataFlow& flow, TensorId tensor) {
   return operatorOf(*flow.producer(tensor)).has(Trait::Reencodes);
 }
 
+bool isFusedTail(const DataFlow& flow, const Node& node) {
+  return operatorOf(node).has(Trait::Elementwise) && flow.dataInputs(node).size() == 1;
+}
+
 }  // namespace
 
 Assignment::Assignment(const PairingRequest& request, const StructureHints* structure,
@@ -44,6 +48,7 @@ Assignment::Assignment(const PairingRequest& request, const StructureHints* stru
   for (const Choice& choice : settled) take(choice);
   indexBySize();
   takeMutualBest();
+  learnLayouts();
   for (const TensorId id : flow_.computed()) {
     if (isOpen(id)) takeHinted(id);
   }
@@ -184,6 +189,22 @@ void Assignment::takeMutualBest() {
   }
 }
 
+void Assignment::learnLayouts() {
+  std::map<int64_t, std::map<Ints, int64_t>> votes;
+  for (const std::optional<Choice>& choice : chosen_) {
+    if (!choice || !choice->pair.isAlike) continue;
+    const Shape& shape = trace_[choice->pair.tensor].shape();
+    // With fewer axes that are longer than 1, all layouts are the same.
+    if (std::ssize(shape) - std::ranges::count(shape, 1) > 1)
+      ++votes[std::ssize(shape)][choice->pair.alignment.axes];
+  }
+  for (const auto& [rank, layouts] : votes) {
+    meter_.expectLayout(rank, std::ranges::max_element(layouts, {}, [](const auto& each) {
+                                return each.second;
+                              })->first);
+  }
+}
+
 /// One side may do in one operator what the other does in several.
 Choice Assignment::bestAcrossFusion(Choice choice) {
   const TensorId own = choice.pair.tensor;
@@ -204,6 +225,8 @@ void Assignment::takeHinted(TensorId tensor) {
   const auto isOnOffer = [&](const Hint& hint) { return isFree(hint.reference) && hint.vouches(); };
   if (structure_ && std::ranges::count_if(hints, isOnOffer) != 1)
     std::ranges::copy(structure_->byWeights(tensor), back_inserter(hints));
+  // A change of type has the counterpart of its operand, unless something vouches for another.
+  if (reencodes(flow_, tensor) && std::ranges::none_of(hints, isOnOffer)) return;
   std::optional<Choice> best;
   std::pair<int, double> bestRank;
   for (const Hint& hint : hints) {
@@ -289,6 +312,10 @@ void Assignment::followReaders() {
   for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
     const Node& own = *flow_.producer(*id);
     const Node* other = counterparts_[*id] >= 0 ? theirs.producer(counterparts_[*id]) : nullptr;
+    while (other && other->code != own.code && isFusedTail(theirs, *other)) {
+      const TensorId before = theirs.dataInputs(*other)[0];
+      other = isFree(before) ? theirs.producer(before) : nullptr;
+    }
     const auto operands = flow_.dataInputs(own);
     const auto wanted = other ? theirs.dataInputs(*other) : std::vector<TensorId>();
     if (!other || other->code != own.code || operands.size() != wanted.size()) continue;

@@ -43,6 +43,7 @@ class Assignment {
   void addLookalikes(TensorId tensor, std::vector<Choice>& offers);
 
   void takeMutualBest();
+  void learnLayouts();
   void takeHinted(TensorId tensor);
   Choice bestAcrossFusion(Choice choice);
   void takeInOrder();

@@ -140,6 +140,12 @@ std::optional<Likeness> LikenessMeter::measure(const Value& own, int32_t index) 
     best = tried;
     best->alignment.axes = layout.axes;
   }
+  const auto usual =
+      std::ranges::find(theirs.layouts, usualLayouts_[own.type().rank()], &Layout::axes);
+  if (!best->isTelling() && usual != theirs.layouts.end() && usual->axes != best->alignment.axes) {
+    best = between(ownNumbers_, usual->numbers, scale, zero);
+    best->alignment.axes = usual->axes;
+  }
   const Ints& axes = best->alignment.axes;
   const Shape ours = axes.empty() ? own.shape() : permuted(own.shape(), axes);
   best->hasExactShape = ours == theirs.theirShape;

@@ -37,6 +37,8 @@ class LikenessMeter {
   /// In the layout in which they are most alike. Nothing if the reference cannot be read as `own`.
   /// Calls for one value are cheapest in a row.
   std::optional<Likeness> measure(const Value& own, int32_t index);
+  /// Tensors of a rank mostly share one layout. It is assumed where values do not tell.
+  void expectLayout(int64_t rank, Ints axes) { usualLayouts_[rank] = std::move(axes); }
 
  private:
   struct Layout {
@@ -58,6 +60,7 @@ class LikenessMeter {
 
   const std::vector<ReferenceTensor>& tensors_;
   std::vector<std::vector<Sampled>> sampled_;
+  std::map<int64_t, Ints> usualLayouts_;
   Value own_;
   std::vector<float> ownNumbers_;
 };

@@ -9,7 +9,18 @@ The same API serves hook scripts and the window's console.
 from _circlescope import Error
 
 from ._analysis import ArithmeticStep, MemoryBlock, MemoryPlan, MemoryStep
-from ._comparison import (ComparedTensor, Comparison, EncodingLoss, Measures, OperatorDifference, OutputGap, PathStep, Unmatched, WhatIf, WhatIfOutput,)
+from ._comparison import (
+    ComparedTensor,
+    Comparison,
+    EncodingLoss,
+    Measures,
+    OperatorDifference,
+    OutputGap,
+    PathStep,
+    Unmatched,
+    WhatIf,
+    WhatIfOutput,
+)
 from ._diagnosis import Check, Finding, SerialLog, Verdict, Verification
 from ._editing import passes
 from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
@@ -23,6 +34,7 @@ __all__ = [
     "Check",
     "ComparedTensor",
     "Comparison",
+    "EncodingLoss",
     "Error",
     "Finding",
     "Hook",
@@ -33,6 +45,9 @@ __all__ = [
     "Model",
     "Obstacle",
     "Operator",
+    "OperatorDifference",
+    "OutputGap",
+    "PathStep",
     "Quantization",
     "RunOptions",
     "RunningOperator",
@@ -43,10 +58,6 @@ __all__ = [
     "Unmatched",
     "Verdict",
     "Verification",
-    "EncodingLoss",
-    "OperatorDifference",
-    "OutputGap",
-    "PathStep",
     "WhatIf",
     "WhatIfOutput",
     "after",

@@ -237,5 +237,20 @@ TEST(Input, FindsFloatsInTheWrongByteOrder) {
   EXPECT_EQ(findings(b, {{floats({1, 64}, std::vector(64, -1e30F))}}), "");
 }
 
+TEST(Check, AQuantizedInputIsJudgedByTheDataAsGiven) {
+  ModelBuilder b;
+  b.output(b.op(Op::Dequantize, {b.input(int8({1, 64}, 1.0F / 255, -128))}, {}, f32({1, 64})));
+  const ModelPtr model = b.build();
+  const auto found = [&](const Value& data) {
+    const TrialSetup setup{.records =
+                               recordsInMemory({fitRecord(*model, entryPoint(*model), {data})})};
+    return checkModel(ModelFacts(model), setup).findings;
+  };
+  EXPECT_THAT(found(spread(0, 1)), testing::IsEmpty());
+  const Finding clipped = found(spread(-1, 1)).at(0);
+  EXPECT_TRUE(clipped.isFault());
+  EXPECT_THAT(clipped.reason, HasSubstr("clips 50% of the values"));
+}
+
 }  // namespace
 }  // namespace cs::test

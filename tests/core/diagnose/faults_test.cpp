@@ -31,7 +31,7 @@ TrialSetup on(const ModelPtr& model, const std::string& input) {
 }
 
 Comparison againstOn(const ModelPtr& model, const ModelPtr& reference,
-                   const std::filesystem::path& input) {
+                     const std::filesystem::path& input) {
   return compare(model, referenceTo(reference, "reference"), on(model, input));
 }
 
@@ -103,7 +103,7 @@ TEST(Compare, KeepsTheRecordThatShowsTheEarliestFault) {
   writeNpy(folder / "a.npy", floats({4}, {1, 2, 3, 4}));
   writeNpy(folder / "b.npy", floats({4}, {1, 2, 3, 7}));
   const Comparison result = againstOn(network(Op::Relu6, Op::Neg), network(Op::Relu, Op::Abs),
-                                    std::filesystem::path(folder.path()));
+                                      std::filesystem::path(folder.path()));
   EXPECT_EQ(result.culprit, 0);
   EXPECT_EQ(result.worstRecord.name, "b.npy");
 }

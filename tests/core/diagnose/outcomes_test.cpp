@@ -56,7 +56,8 @@ TEST(Outcomes, ATolerancePastWhatRoundingLeavesFails) {
   const ModelPtr sound = chain(false, "a");
   const Comparison result = against(model, sound, {.toleranceDb = 20});
   EXPECT_EQ(result.outcome, Diagnosis::Rounding);
-  EXPECT_THAT(result.verdict(), testing::StartsWith("On random inputs, the output 'a4' has an SQNR"));
+  EXPECT_THAT(result.verdict(),
+              testing::StartsWith("On random inputs, the output 'a4' has an SQNR"));
   EXPECT_NE(against(model, sound, {.toleranceDb = 80}).outcome, Diagnosis::Rounding);
   EXPECT_THAT(errorOf([&] { against(model, sound, {.toleranceDb = 3}); }), HasSubstr("never pass"));
 }
@@ -128,10 +129,12 @@ TEST(InputDifference, NamesTheMistake) {
   EXPECT_THAT(named({1.5F, 4, 20, 50.25F, 300, 7}), HasSubstr("NCHW"));
   EXPECT_THAT(named({1, 20, 300, 4, 50, 7}), HasSubstr("whole numbers"));
   const TensorType int8 = quantized(DType::Int8, {3}, 1);
-  EXPECT_THAT(describeInputDifference(fromIntegers(int8, Ints{-128, 0, 72}), fromIntegers(int8, Ints{0, -128, -56})),
+  EXPECT_THAT(describeInputDifference(fromIntegers(int8, Ints{-128, 0, 72}),
+                                      fromIntegers(int8, Ints{0, -128, -56})),
               HasSubstr("uint8 and int8"));
   const TensorType int16 = quantized(DType::Int16, {2}, 1);
-  EXPECT_THAT(describeInputDifference(fromIntegers(int16, Ints{0x0102, 0x0300}), fromIntegers(int16, Ints{0x0201, 0x0003})),
+  EXPECT_THAT(describeInputDifference(fromIntegers(int16, Ints{0x0102, 0x0300}),
+                                      fromIntegers(int16, Ints{0x0201, 0x0003})),
               HasSubstr("byte order"));
 }
 
@@ -139,8 +142,10 @@ TEST(Outcomes, StateThatWasKeptIsNoFault) {
   const ModelPtr model = makeAccumulator();
   const Graph& graph = model->graphs[0];
   const Value input = noise(graph.tensors[graph.inputs[0]].type, 1);
-  const Reference thirdCall{"dump", nullptr,
-                            {{graph.tensors[graph.outputs[0]].name, mapped(input, [](float x) { return 3 * x; })}}};
+  const Reference thirdCall{
+      "dump",
+      nullptr,
+      {{graph.tensors[graph.outputs[0]].name, mapped(input, [](float x) { return 3 * x; })}}};
   const Comparison result = compare(model, thirdCall, on(model, input));
   EXPECT_EQ(result.outcome, Diagnosis::Input);
   EXPECT_THAT(result.explanation, HasSubstr("after 2 earlier calls"));
@@ -165,8 +170,10 @@ ModelPtr projection(std::optional<float> gain) {
   const Value weights = noise(f32({64, 64}), 3);
   const Value rounded = quantize(weights, quantized(DType::Int4, {}, 1.0F / 7));
   ModelBuilder b(Format::Circle);
-  const Value stored = gain ? Value(quantized(DType::Int4, {64, 64}, *gain / 7), rounded.bytes()) : weights;
-  b.output(b.op(Op::FullyConnected, {b.input(f32({16, 64})), b.constant(stored), kNoTensor}, {}, f32({16, 64})));
+  const Value stored =
+      gain ? Value(quantized(DType::Int4, {64, 64}, *gain / 7), rounded.bytes()) : weights;
+  b.output(b.op(Op::FullyConnected, {b.input(f32({16, 64})), b.constant(stored), kNoTensor}, {},
+                f32({16, 64})));
   return b.build();
 }
 
@@ -212,7 +219,8 @@ TEST(Outcomes, AHealthyGraphLooksCalm) {
   const ModelPtr sound = chain(false, "a");
   for (const Plant plant : {Plant::Nothing, Plant::Weights}) {
     const ModelPtr model = chain(true, "a", plant, 2);
-    const Colouring colours = colourByComparison(ModelFacts(model), against(model, sound), ComparisonScale::Margin);
+    const Colouring colours =
+        colourByComparison(ModelFacts(model), against(model, sound), ComparisonScale::Margin);
     for (NodeId node = 0; node <= kLayers; ++node)
       EXPECT_EQ(colours.shareOf(colours.valueOf({0, node})), plant == Plant::Weights && node == 3);
   }
@@ -234,11 +242,12 @@ TEST(Outcomes, ClippingAndCoarsenessAreKeptApart) {
 }
 
 /// x times `before`, plus `offsets`, in int8 with this step or in float, and then `last`.
-ModelPtr stored(const Value& before, const Value& offsets, std::optional<float> step, int64_t zeroPoint,
-                const std::function<TensorId(ModelBuilder&, TensorId)>& last) {
+ModelPtr stored(const Value& before, const Value& offsets, std::optional<float> step,
+                int64_t zeroPoint, const std::function<TensorId(ModelBuilder&, TensorId)>& last) {
   const Shape shape{64, 8};
   ModelBuilder b;
-  TensorId x = b.op(Op::Add, {b.op(Op::Mul, {b.input(f32(shape)), b.constant(before)}), b.constant(offsets)});
+  TensorId x = b.op(
+      Op::Add, {b.op(Op::Mul, {b.input(f32(shape)), b.constant(before)}), b.constant(offsets)});
   if (step) {
     x = b.op(Op::Quantize, {x}, {}, quantized(DType::Int8, shape, *step, zeroPoint));
     x = b.op(Op::Dequantize, {x}, {}, f32(shape));
@@ -250,8 +259,14 @@ ModelPtr stored(const Value& before, const Value& offsets, std::optional<float> 
 TEST(Outcomes, UnequalChannelsAndMasksAreNamed) {
   const Value gains = floats({8}, {55, 1, 1, 1, 1, 1, 1, 1});
   const Value none = floats({}, {0});
-  const auto undo = [&](ModelBuilder& b, TensorId x) { return b.op(Op::Div, {x, b.constant(gains)}); };
-  const Comparison unequal = against(stored(gains, none, 55.0F / 127, 0, undo), stored(gains, none, {}, 0, undo));
+  const auto undo = [&](ModelBuilder& b, TensorId x) {
+    return b.op(Op::Div, {x, b.constant(gains)});
+  };
+  const auto onData = [](const ModelPtr& model, const ModelPtr& reference) {
+    return compare(model, referenceTo(reference, ""), on(model, noise(f32({64, 8}), 1)));
+  };
+  const Comparison unequal =
+      onData(stored(gains, none, 110.0F / 127, 0, undo), stored(gains, none, {}, 0, undo));
   EXPECT_EQ(unequal.culprit, 2);
   EXPECT_THAT(unequal.explanation, testing::ContainsRegex("channel ranges differ 5[4-9]-fold"));
 
@@ -260,8 +275,10 @@ TEST(Outcomes, UnequalChannelsAndMasksAreNamed) {
   const auto softmax = [](ModelBuilder& b, TensorId x) {
     return b.op(Op::Softmax, {x}, Options::of(SoftmaxOptions{.beta = 1}));
   };
-  EXPECT_THAT(against(stored(one, mask, 1002.0F / 255, 127, softmax), stored(one, mask, {}, 0, softmax)).explanation,
-              HasSubstr("the mask sets the scale"));
+  EXPECT_THAT(
+      onData(stored(one, mask, 1002.0F / 255, 127, softmax), stored(one, mask, {}, 0, softmax))
+          .explanation,
+      HasSubstr("the mask sets the scale"));
 }
 
 // Matching
@@ -271,9 +288,12 @@ TEST(Outcomes, ALostActivationIsFoundAgainstAReferenceThatSpellsItOut) {
     ModelBuilder b;
     TensorId x = b.input(f32({32}));
     for (int layer = 0; layer < 2; ++layer) {
-      const Activation fused = !isFused ? Activation::None : layer == 0 ? activation : Activation::Relu;
+      const Activation fused = !isFused     ? Activation::None
+                               : layer == 0 ? activation
+                                            : Activation::Relu;
       x = b.op(Op::Add, {x, b.constant(noise(f32({32}), layer))},
-               Options::of(AddOptions{.fusedActivationFunction = fused}), std::string(isFused ? "a" : "b") + std::to_string(layer));
+               Options::of(AddOptions{.fusedActivationFunction = fused}),
+               std::string(isFused ? "a" : "b") + std::to_string(layer));
       if (!isFused) x = b.op(Op::Relu, {x});
     }
     b.output(x);
@@ -288,7 +308,8 @@ TEST(Outcomes, ALostActivationIsFoundAgainstAReferenceThatSpellsItOut) {
 TEST(Outcomes, ModelsThatMeetAgainHaveNoCulprit) {
   const auto network = [](float first, float second) {
     ModelBuilder b;
-    const TensorId x = b.op(Op::Mul, {b.input(f32({32})), b.constant(floats({}, {first}))}, {}, "first");
+    const TensorId x =
+        b.op(Op::Mul, {b.input(f32({32})), b.constant(floats({}, {first}))}, {}, "first");
     b.output(b.op(Op::Mul, {x, b.constant(floats({}, {second}))}, {}, "second"));
     return b.build();
   };
