@@ -10,7 +10,7 @@
 
 namespace cs {
 
-enum class Target : uint8_t { Tflite };
+enum class Target : uint8_t { Tflite, Micro };
 
 /// As `--target` has them, in the order of the enum.
 const std::vector<std::string>& targetNames();
