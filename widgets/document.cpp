@@ -183,7 +183,9 @@ void Document::signalAnswers(const SessionState& was) {
   if (hasOtherModel || now->comparison != was.comparison || now->reference != was.reference ||
       now->revisions.reference != was.revisions.reference || now->corrections != was.corrections)
     Q_EMIT comparisonChanged();
-  if (hasOtherModel || now->check != was.check || now->target != was.target) Q_EMIT checkChanged();
+  if (hasOtherModel || now->check != was.check || now->target != was.target ||
+      now->device != was.device)
+    Q_EMIT checkChanged();
   if (now->verification == was.verification &&
       std::ranges::equal(now->versions, was.versions, {}, &Version::verdict, &Version::verdict))
     return;

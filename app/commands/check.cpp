@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/commands/commands.h"
+#include "app/commands/device_options.h"
 #include "app/commands/progress.h"
 #include "app/commands/run_arguments.h"
 #include "app/commands/target_option.h"
@@ -24,17 +25,19 @@ class Check : public Command {
     arguments.required("MODEL", path_, "The model");
     run_.declare(arguments);
     target_.declare(arguments, "Make what this runtime cannot run a fault");
+    device_.declare(arguments);
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
   int run() override {
+    const Device device = device_.valueFor(target_.value());
     Progress progress("Checking", run_.progressStyle());
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
     // Inputs cannot be fitted to an invalid model, which is not run anyway.
     const TrialSetup setup = facts.problems().empty()
                                  ? run_.setupFor(facts.sharedModel(), path_, progress, isJson_)
                                  : TrialSetup();
-    const CheckResult result = checkModel(facts, setup, target_.value());
+    const CheckResult result = checkModel(facts, setup, target_.value(), device);
     run_.endHooks();
     progress.finish();
     printNotices(result.notices);
@@ -46,6 +49,7 @@ class Check : public Command {
   std::string path_;
   RunArguments run_;
   TargetOption target_;
+  DeviceOptions device_;
   bool isJson_ = false;
 };
 

@@ -1,10 +1,12 @@
 #include "app/commands/commands.h"
+#include "app/commands/device_options.h"
 #include "app/commands/json.h"
 #include "app/commands/target_option.h"
 #include "core/analysis/model_summary.h"
 #include "core/analysis/quantization_scheme.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/report/arena_report.h"
 #include "core/diagnose/report/memory_report.h"
 #include "core/format/model_file.h"
 
@@ -144,10 +146,9 @@ void printObstacles(const Model& model, const std::vector<Obstacle>& obstacles) 
   if (obstacles.empty()) fmt::print("  The target has a kernel for every valid operator.\n");
 }
 
-void printMemory(const Model& model, const MemoryPlan& plan) {
-  fmt::print("\nMemory\n");
-  for (const std::string& line : memoryAsLines(model, 0, plan))
-    fmt::print("  {}\n", printable(line));
+void printSection(std::string_view title, const std::vector<std::string>& lines) {
+  fmt::print("\n{}\n", title);
+  for (const std::string& line : lines) fmt::print("  {}\n", printable(line));
 }
 
 class Info : public Command {
@@ -157,25 +158,32 @@ class Info : public Command {
     arguments.required("MODEL", path_, "The model");
     arguments.flag("--nodes", listsNodes_, "Add a summary of every operator");
     arguments.flag("--memory", plansMemory_, "Add the memory that the activations take");
-    target_.declare(arguments, "Add what this runtime cannot run");
+    target_.declare(arguments, "Add what this runtime cannot run, and for micro its memory");
+    device_.declare(arguments);
     arguments.flag("--json", isJson_, "Print JSON");
   }
 
   int run() override {
     const ModelFacts facts(std::make_shared<Model>(loadModel(path_)));
     const std::optional<Target> target = target_.value();
+    const Device device = device_.valueFor(target);
+    std::optional<DeviceMemory> onDevice;
+    if (target == Target::Micro && facts.problems().empty())
+      onDevice = withContext(path_, [&] { return deviceMemoryOf(facts.model(), device); });
     std::optional<MemoryPlan> plan;
     if (plansMemory_) plan = withContext(path_, [&] { return planMemory(facts, 0); });
     if (isJson_) {
       Json json = modelAsJson(facts);
       if (target) json["obstacles"] = toJson(obstaclesTo(*target, facts.model()));
+      if (onDevice) json["arena"] = Json::parse(deviceMemoryAsJson(*onDevice));
       if (plan) json["memory"] = Json::parse(memoryAsJson(facts.model(), 0, *plan));
       if (listsNodes_) json["nodes"] = nodesAsJson(facts);
       printJson(json);
     } else {
       fmt::print("{}", formatModelSummary(facts));
       if (target) printObstacles(facts.model(), obstaclesTo(*target, facts.model()));
-      if (plan) printMemory(facts.model(), *plan);
+      if (onDevice) printSection("On the device", deviceMemoryAsLines(*onDevice));
+      if (plan) printSection("Memory", memoryAsLines(facts.model(), 0, *plan));
       if (listsNodes_) printNodes(facts);
     }
     return 0;
@@ -184,6 +192,7 @@ class Info : public Command {
  private:
   std::string path_;
   TargetOption target_;
+  DeviceOptions device_;
   bool listsNodes_ = false;
   bool plansMemory_ = false;
   bool isJson_ = false;

@@ -5,6 +5,7 @@
 
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
+#include "core/targets/target.h"
 
 namespace cs {
 namespace {
@@ -114,6 +115,22 @@ Colouring colourByMacs(const ModelFacts& facts) {
 
 Colouring colourByBytes(const ModelFacts& facts) {
   return colourByCost(facts, "Bytes", &Cost::bytes, formatBytes);
+}
+
+std::string colouringNameOf(Target target) {
+  return target == Target::Micro ? "TFLite Micro support" : "TFLite support";
+}
+
+Colouring colourByTarget(const ModelFacts& facts, Target target) {
+  Colouring colouring = colouringOf(facts, colouringNameOf(target), [](NodeRef) { return 0; });
+  colouring.kinds = {"Runs", "Does not run"};
+  for (const Obstacle& each : obstaclesTo(target, facts.model())) {
+    if (each.node && each.isFault()) colouring.values[each.node->graph][each.node->node] = 1;
+  }
+  for (const Finding& problem : facts.problems()) {
+    if (problem.node) colouring.values[problem.node->graph][problem.node->node] = 1;
+  }
+  return colouring;
 }
 
 Colouring colourByTime(const ModelFacts& facts, const Timeline& timeline) {

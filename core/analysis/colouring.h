@@ -7,6 +7,8 @@
 
 namespace cs {
 
+enum class Target : uint8_t;
+
 /// A choice under "Colour by": a kind or a number for each operator. Immutable.
 struct Colouring {
   std::string name;
@@ -41,6 +43,9 @@ Colouring colourByElementType(const ModelFacts& facts);
 Colouring colourByParameters(const ModelFacts& facts);
 Colouring colourByMacs(const ModelFacts& facts);
 Colouring colourByBytes(const ModelFacts& facts);
+/// Whether the target runs each operator.
+Colouring colourByTarget(const ModelFacts& facts, Target target);
+std::string colouringNameOf(Target target);
 /// Summed over an operator's steps.
 Colouring colourByTime(const ModelFacts& facts, const Timeline& timeline);
 

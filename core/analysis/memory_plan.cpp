@@ -7,42 +7,12 @@
 #include "core/base/error.h"
 #include "core/format/one_tables.h"
 #include "core/run/schedule.h"
+#include "core/targets/lifetimes.h"
 
 namespace cs {
 namespace {
 
 using Block = MemoryPlan::Block;
-
-/// Finds the blocks that are live together with another. Most lifetimes are short.
-class Lifetimes {
- public:
-  explicit Lifetimes(size_t steps) : shortByStart_(steps) {}
-
-  void add(const Block& block) {
-    (block.last - block.first < kShort ? shortByStart_[block.first] : long_).push_back(&block);
-  }
-
-  /// By offset.
-  std::vector<const Block*> meeting(const Block& block) const {
-    std::vector<const Block*> found;
-    const auto collect = [&](const std::vector<const Block*>& others) {
-      for (const Block* other : others) {
-        if (other->first <= block.last && block.first <= other->last) found.push_back(other);
-      }
-    };
-    collect(long_);
-    for (int32_t step = std::max(block.first - kShort, 0); step <= block.last; ++step)
-      collect(shortByStart_[step]);
-    std::ranges::sort(found, {}, &Block::offset);
-    return found;
-  }
-
- private:
-  static constexpr int32_t kShort = 32;
-
-  std::vector<std::vector<const Block*>> shortByStart_;
-  std::vector<const Block*> long_;
-};
 
 void findLifetimes(const ModelFacts& facts, int32_t index, MemoryPlan& plan) {
   const Graph& graph = facts.graph(index);
@@ -64,16 +34,11 @@ void findLifetimes(const ModelFacts& facts, int32_t index, MemoryPlan& plan) {
 }
 
 void placeGreedily(MemoryPlan& plan, const std::stop_token& stop) {
-  constexpr int64_t kAlignment = 16;
   std::ranges::stable_sort(plan.blocks, std::greater(), &Block::bytes);
-  Lifetimes placed(plan.order.size());
+  Lifetimes<Block> placed(0, static_cast<int32_t>(plan.order.size()));
   for (Block& block : plan.blocks) {
     throwIfCancelled(stop);
-    for (const Block* other : placed.meeting(block)) {
-      if (block.end() <= other->offset) break;
-      block.offset =
-          std::max(block.offset, (other->end() + kAlignment - 1) / kAlignment * kAlignment);
-    }
+    block.offset = placed.lowestGapFor(block);
     placed.add(block);
     plan.arenaBytes = std::max(plan.arenaBytes, block.end());
   }
@@ -98,7 +63,7 @@ void checkStoredPlan(const ModelFacts& facts, MemoryPlan& plan) {
     plan.storedBlocks.push_back(block);
   }
   std::ranges::stable_sort(plan.storedBlocks, {}, &Block::first);
-  Lifetimes earlier(plan.order.size());
+  Lifetimes<Block> earlier(0, static_cast<int32_t>(plan.order.size()));
   for (const Block& block : plan.storedBlocks) {
     for (const Block* other : earlier.meeting(block)) {
       if (block.end() <= other->offset || other->end() <= block.offset ||

@@ -17,6 +17,8 @@ class Buffer {
   static std::shared_ptr<const Buffer> unreadable(std::string reason);
 
   int64_t size() const { return size_; }
+  /// Whether it was found after the FlatBuffer, or in the midst of another file.
+  bool isAppended() const { return offset_ > 0; }
   /// Why the content cannot be had; empty if it can.
   const std::string& problem() const { return problem_; }
 

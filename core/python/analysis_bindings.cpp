@@ -7,6 +7,7 @@
 #include "core/analysis/search.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/report/arena_report.h"
 #include "core/diagnose/report/memory_report.h"
 #include "core/python/session_handle.h"
 #include "core/workspace/colourings.h"
@@ -21,6 +22,19 @@ std::string memoryPlanOf(SessionHandle& handle) {
   const MemoryPlan plan =
       planMemory(session->facts(), state.entry.graph, state.options.order, session->stopToken());
   return memoryAsJson(session->facts().model(), state.entry.graph, plan);
+}
+
+void setDevice(SessionHandle& handle, const std::string& kernels, const std::string& budget) {
+  SessionUse(handle)->setDevice(
+      {findMicroKernels(kernels),
+       budget.empty() ? std::nullopt : std::optional(parseBudget(budget))});
+}
+
+std::string arenaOf(SessionHandle& handle) {
+  const SessionUse session(handle);
+  const py::gil_scoped_release unlocked;
+  return deviceMemoryAsJson(
+      deviceMemoryOf(session->facts().model(), session->state().device, session->stopToken()));
 }
 
 py::list findParts(SessionHandle& handle, const py::str& query) {
@@ -68,6 +82,8 @@ py::list explain(SessionHandle& handle, int32_t graph, NodeId index, const Value
 
 void bindAnalysis(SessionClass& sessions) {
   sessions.def("memory_plan", &memoryPlanOf)
+      .def("set_device", &setDevice)
+      .def("arena", &arenaOf)
       .def("find", &findParts)
       .def("metric", &metricOf)
       .def("explain", &explain);

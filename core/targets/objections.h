@@ -22,6 +22,8 @@ constexpr KernelSets kDefault = kOptimized | kXnnpack;
 constexpr KernelSets kAll = kReference | kOptimized | kXnnpack;
 /// Any of them, in an app that does not link the Flex delegate.
 constexpr KernelSets kWithoutFlex = 8;
+/// All of TFLite Micro's.
+constexpr KernelSets kMicro = 16;
 
 }  // namespace kernels
 

@@ -6,6 +6,7 @@
 #include "core/base/cancel.h"
 #include "core/base/text.h"
 #include "core/ops/static_types.h"
+#include "core/targets/micro.h"
 #include "core/targets/tflite.h"
 #include "core/targets/tflite_repairs.h"
 
@@ -19,8 +20,21 @@ Obstacle obstacle(Objection objection, std::optional<NodeRef> node, const std::s
   return {std::move(objection), node, std::move(message)};
 }
 
-void findObstacles(const Model& model, int32_t index, std::vector<Obstacle>& obstacles,
-                   const std::stop_token& stop) {
+/// Whatever TFLite Micro has against an operator, all of its kernels have.
+Objections objectionsOfMicro(const OperatorUse& use) {
+  Objections objections;
+  const Objections found = micro::objectionsTo(use);
+  for (const Objection& each : found.list()) {
+    if (each.kernels & kReference)
+      objections.expect(false, kMicro, "{}. {}", each.reason, micro::remedyFor(use));
+  }
+  return objections;
+}
+
+void findObstacles(Target target, const Model& model, int32_t index,
+                   std::vector<Obstacle>& obstacles, const std::stop_token& stop) {
+  const bool isMicro = target == Target::Micro;
+  const KernelSets all = isMicro ? kMicro : kAll;
   const Graph& graph = model.graphs[index];
   const Topology topology(graph);
   const StaticTypes types(model, graph, topology);
@@ -29,25 +43,27 @@ void findObstacles(const Model& model, int32_t index, std::vector<Obstacle>& obs
     throwIfCancelled(stop);
     const Node& node = graph.nodes[id];
     if (!types.facts(id).problem.empty()) continue;
-    Objections objections = tflite::objectionsTo({node, around}, node.version);
+    Objections objections = isMicro ? objectionsOfMicro({node, around})
+                                    : tflite::objectionsTo({node, around}, node.version);
     objections.expect(
         std::ranges::all_of(node.inputs,
                             [&](TensorId input) { return topology.producer(input) < id; }),
-        "it comes before an operator whose result it reads");
+        all, "it comes before an operator whose result it reads");
     for (const Objection& each : objections.list())
       obstacles.push_back(obstacle(each, NodeRef{index, id}, nodeLabel(model, {index, id})));
   }
   for (const TensorId id : graph.inputs) {
     if (!graph.hasTensor(id) || !graph.tensors[id].data) continue;
     obstacles.push_back(
-        obstacle({kAll, fmt::format("the input '{}' has stored values, and so cannot be set",
-                                    tensorLabel(graph, id))},
+        obstacle({all, fmt::format("the input '{}' has stored values, and so cannot be set",
+                                   tensorLabel(graph, id))},
                  {}, graphLabel(model, index)));
   }
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     if (topology.producer(id) != kNoNode || !topology.readers(id).empty()) continue;
-    if (const std::string flaw = tflite::flawIn(graph.tensors[id]); !flaw.empty()) {
-      obstacles.push_back(obstacle({kAll, fmt::format("'{}' {}", tensorLabel(graph, id), flaw)}, {},
+    if (const std::string flaw = (isMicro ? micro::flawIn : tflite::flawIn)(graph.tensors[id]);
+        !flaw.empty()) {
+      obstacles.push_back(obstacle({all, fmt::format("'{}' {}", tensorLabel(graph, id), flaw)}, {},
                                    graphLabel(model, index)));
     }
   }
@@ -56,7 +72,7 @@ void findObstacles(const Model& model, int32_t index, std::vector<Obstacle>& obs
 }  // namespace
 
 const std::vector<std::string>& targetNames() {
-  static const std::vector<std::string> kNames{"tflite"};
+  static const std::vector<std::string> kNames{"tflite", "micro"};
   return kNames;
 }
 
@@ -67,26 +83,40 @@ Target findTarget(std::string_view name) {
   return static_cast<Target>(found - targetNames().begin());
 }
 
+const std::vector<std::string>& microKernelNames() {
+  static const std::vector<std::string> kNames{"reference", "cmsis-nn"};
+  return kNames;
+}
+
+MicroKernels findMicroKernels(std::string_view name) {
+  const auto found = std::ranges::find(microKernelNames(), name);
+  require(found != microKernelNames().end(), "there are no kernels '{}', only {}", name,
+          join(microKernelNames()));
+  return static_cast<MicroKernels>(found - microKernelNames().begin());
+}
+
 std::vector<std::string> namesOf(KernelSets sets) {
   std::vector<std::string> names;
   for (const auto& [set, name] : {std::pair(kReference, "reference"),
                                   {kOptimized, "optimized"},
                                   {kXnnpack, "xnnpack"},
-                                  {kWithoutFlex, "without_flex"}}) {
+                                  {kWithoutFlex, "without_flex"},
+                                  {kMicro, "micro"}}) {
     if (sets & set) names.emplace_back(name);
   }
   return names;
 }
 
 std::string_view describeKernels(KernelSets sets) {
+  if (sets & kMicro) return "";
   if (sets & kXnnpack) return sets == kXnnpack ? " with XNNPACK, its default" : "";
   if (sets & kOptimized) return " without XNNPACK";
   return sets & kReference ? " with its reference kernels" : " without the Flex delegate";
 }
 
 std::string verdictOn(std::string_view subject, const Objection& objection) {
-  return fmt::format("TFLite cannot run {}{}: {}", subject, describeKernels(objection.kernels),
-                     objection.reason);
+  return fmt::format("TFLite {}cannot run {}{}: {}", objection.kernels & kMicro ? "Micro " : "",
+                     subject, describeKernels(objection.kernels), objection.reason);
 }
 
 std::vector<Obstacle> obstaclesTo(Target target, const Model& model, const std::stop_token& stop) {
@@ -96,13 +126,18 @@ std::vector<Obstacle> obstaclesTo(Target target, const Model& model, const std::
     return obstaclesTo(target, converted, stop);
   }
   std::vector<Obstacle> obstacles;
-  if (model.version != tflite::kSchemaVersion) {
+  if (target == Target::Tflite && model.version != tflite::kSchemaVersion) {
     obstacles.push_back(obstacle({kAll, fmt::format("its schema has version {}, not {}",
                                                     model.version, tflite::kSchemaVersion)},
                                  {}, "the model"));
   }
+  if (target == Target::Micro && !model.file.externalFiles.empty()) {
+    obstacles.push_back(obstacle(
+        {kMicro, "its weights lie in other files, where it does not look. Save the model again"},
+        {}, "the model"));
+  }
   for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph)
-    findObstacles(model, graph, obstacles, stop);
+    findObstacles(target, model, graph, obstacles, stop);
   return obstacles;
 }
 

@@ -20,6 +20,9 @@ std::vector<ColouringChoice> colouringChoices(const SessionState& state) {
       ofModel("Bytes", colourByBytes),
       {"Time", Source::Run,
        [facts, timeline = state.run.timeline] { return colourByTime(*facts, timeline); }}};
+  for (const Target target : {Target::Tflite, Target::Micro})
+    choices.push_back(
+        {colouringNameOf(target), Source::Model, [=] { return colourByTarget(*facts, target); }});
   const ComparisonPtr& comparison = state.comparison.result;
   for (const ComparisonScale scale : kComparisonScales) {
     if (!comparison || comparison->model != facts->sharedModel()) break;

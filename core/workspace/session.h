@@ -116,6 +116,8 @@ class Session {
   /// The SQNR that comparisons ask of the outputs.
   void setTolerance(std::optional<double> db);
   void setTarget(std::optional<Target> target);
+  /// It counts where the target is TFLite Micro.
+  void setDevice(Device device);
 
   /// Against the reference: a model on every record, a dump on the current one.
   ComparisonPtr compare();

@@ -42,11 +42,11 @@ ComparisonPtr comparisonOf(const SessionState& state, TrialSetup setup) {
       compare(state.facts()->sharedModel(), std::move(reference), setup, request));
 }
 
-CheckPtr checkOf(const ModelFacts& facts, std::optional<Target> target, bool runs,
-                 const TrialSetup& setup) {
-  return std::make_shared<CheckResult>(runs
-                                           ? checkModel(facts, setup, target)
-                                           : CheckResult{checkFile(facts, setup.stop, target), {}});
+CheckPtr checkOf(const ModelFacts& facts, std::optional<Target> target, const Device& device,
+                 bool runs, const TrialSetup& setup) {
+  return std::make_shared<CheckResult>(
+      runs ? checkModel(facts, setup, target, device)
+           : CheckResult{checkFile(facts, setup.stop, target, device), {}});
 }
 
 VerdictPtr verdictOf(const SessionState& state, int64_t version, const TrialSetup& setup) {
@@ -266,6 +266,10 @@ void Session::setTarget(std::optional<Target> target) {
   if (std::exchange(state_.target, target) != target) forgetCheck(true);
 }
 
+void Session::setDevice(Device device) {
+  if (std::exchange(state_.device, device) != device) forgetCheck(true);
+}
+
 CheckPtr Session::check(std::optional<Target> target, bool runs) {
   requireOutsideHook();
   const ModelFacts& checked = facts();
@@ -274,7 +278,7 @@ CheckPtr Session::check(std::optional<Target> target, bool runs) {
   own.stop = stop_;
   CheckPtr result;
   const auto trial = [&](const TrialSetup& setup) {
-    result = checkOf(checked, target, runs, setup);
+    result = checkOf(checked, target, state_.device, runs, setup);
   };
   runs ? tryWithHooks(own, trial) : trial(own);
   forget(state_.check);
@@ -300,7 +304,7 @@ Inquiry Session::checkInquiry() {
   return makeInquiry("Checking", isHooked, box, [this, isHooked, state = state_] {
     CheckPtr result;
     const auto trial = [&](const TrialSetup& setup) {
-      result = checkOf(*state.facts(), state.target, state.checksRun, setup);
+      result = checkOf(*state.facts(), state.target, state.device, state.checksRun, setup);
     };
     const TrialSetup setup = watched(checkSetupOf(state, state.checksRun), state.check.progress);
     isHooked ? tryWithHooks(setup, trial) : trial(setup);

@@ -119,6 +119,7 @@ struct SessionState : Attachments {
   /// The SQNR that the outputs must reach in it.
   std::optional<double> toleranceDb;
   std::optional<Target> target;
+  Device device;
   Answer<CheckResult> check;
   /// Whether that check covers a run too.
   bool checksRun = false;

@@ -148,6 +148,8 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
     file.pinned.push_back(placeFromJson(each));
   file.hooks = absolute(json.value("hooks", ""));
   file.target = json.value("target", "");
+  file.kernels = json.value("kernels", "reference");
+  if (json.contains("arena")) file.budget = json.at("arena").get<int64_t>();
 
   const Json comparison = json.value("comparison", Json::object());
   file.reference.path = comparison.value("reference", "");
@@ -218,6 +220,9 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
   for (const Breakpoint& each : state.breakpoints)
     json["breakpoints"].push_back(toJson(each, model));
   for (const TensorRef tensor : state.pinned) json["pinned"].push_back(toJson(model, tensor));
+  if (state.device.kernels != MicroKernels::Reference)
+    json["kernels"] = microKernelNames()[static_cast<size_t>(state.device.kernels)];
+  if (state.device.budget) json["arena"] = *state.device.budget;
   if (state.target) json["target"] = targetNames()[static_cast<size_t>(*state.target)];
   if (const ReferenceSource& source = state.referenceSource; source.isFile() || source.log)
     json["comparison"] = comparisonToJson(state, source.log ? source.path : relative(source.path));

@@ -39,6 +39,9 @@ struct WorkspaceFile {
   std::optional<double> toleranceDb;
   /// As `--target` has it; may be empty.
   std::string target;
+  /// As `--kernels` has them, and the bytes of `--arena`.
+  std::string kernels = "reference";
+  std::optional<int64_t> budget;
 
   /// The script and the expressions that opening it in full would run.
   std::vector<std::string> python() const;

@@ -103,6 +103,7 @@ std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& fi
   session.setPinned(std::move(pinned));
   if (!file.target.empty())
     restore("the target", [&] { session.setTarget(findTarget(file.target)); });
+  restore("the device", [&] { session.setDevice({findMicroKernels(file.kernels), file.budget}); });
   restore("the tolerance", [&] { session.setTolerance(file.toleranceDb); });
   restore("the reference", [&] {
     session.setReference(file.reference);

@@ -1,10 +1,12 @@
 #include "widgets/graph/graph_page.h"
 
 #include "core/analysis/navigation.h"
+#include "core/diagnose/check/model_check.h"
 #include "widgets/inputs/input_bar.h"
 #include "widgets/parts.h"
 #include "widgets/rich_text.h"
 #include "widgets/text.h"
+#include "widgets/theme.h"
 
 namespace cs {
 namespace {
@@ -67,8 +69,8 @@ GraphPage::GraphPage(Document& document)
   connect(&document, &Document::selectionChanged, this, [this] { showSelectedGraph(false); });
   connect(&document, &Document::revealRequested, this, &GraphPage::revealSelection);
   connect(inputs, &InputBar::clicked, this, &GraphPage::inputsRequested);
-  for (const auto change :
-       {&Document::highlightChanged, &Document::runChanged, &Document::breakpointsChanged})
+  for (const auto change : {&Document::highlightChanged, &Document::runChanged,
+                            &Document::breakpointsChanged, &Document::checkChanged})
     connect(&document, change, this, &GraphPage::invalidateMarks);
   connect(&view_->source(), &DiagramSource::failed, &document, &Document::failed);
   connect(view_, &GraphView::diagramChanged, this, [this] {
@@ -128,6 +130,13 @@ void GraphPage::updateMarks() {
   for (const NodeRef node : document_.highlight()) {
     if (node.graph == selection.graph)
       marks.isLit[node.node] = marks.isLit[outline.cards()[outline.cardOf(node.node)].id] = true;
+  }
+  if (const auto& checked = document_.state().check.result) {
+    for (const Finding& each : checked->findings) {
+      if (each.kind == Finding::Kind::Target && each.isFault() && each.node &&
+          each.node->graph == selection.graph)
+        marks.rings[each.node->node] = Theme::of(palette()).error;
+    }
   }
   addRunMarks(marks, document_.state(), selection.graph);
   view_->setMarks(std::move(marks));

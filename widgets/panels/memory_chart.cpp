@@ -26,15 +26,20 @@ void MemoryChart::setStep(int32_t step) {
   update();
 }
 
+void MemoryChart::setRoom(std::optional<int64_t> bytes) {
+  room_ = bytes;
+  update();
+}
+
 const std::vector<Block>& MemoryChart::blocks() const {
   return mode_ == Mode::Stored ? plan_->storedBlocks : plan_->blocks;
 }
 
 int64_t MemoryChart::mostBytes() const {
   int64_t most = std::max<int64_t>(plan_->liveBytes[plan_->peakStep], 1);
-  if (mode_ == Mode::Live) return most;
-  for (const Block& block : blocks()) most = std::max(most, block.end());
-  return most;
+  for (const Block& block : blocks()) most = std::max(most, mode_ == Mode::Live ? 0 : block.end());
+  // A budget far above the plan would flatten it.
+  return std::clamp(room_.value_or(0), most, 2 * most);
 }
 
 QRectF MemoryChart::plot() const {
@@ -70,6 +75,7 @@ void MemoryChart::paintEvent(QPaintEvent*) {
   painter.drawText(below, Qt::AlignLeft, "step 1");
   painter.drawText(below, Qt::AlignRight, QString("step %L1").arg(plan_->order.size()));
   mode_ == Mode::Live ? paintLiveBytes(painter) : paintBlocks(painter);
+  paintRoom(painter);
   const double x = rectOf({kNoTensor, step_, step_, 0}, most).center().x();
   painter.setPen(QPen(theme.text, 1, Qt::DashLine));
   painter.drawLine(QPointF(x, area.top() - 4), QPointF(x, area.bottom() + 2));
@@ -91,6 +97,18 @@ void MemoryChart::paintLiveBytes(QPainter& painter) const {
   }
 }
 
+void MemoryChart::paintRoom(QPainter& painter) const {
+  if (!room_ || *room_ > mostBytes()) return;
+  const Theme& theme = Theme::of(palette());
+  const QRectF area = plot();
+  const double y = rectOf({kNoTensor, 0, 0, std::max<int64_t>(*room_, 0)}, mostBytes()).top();
+  painter.setPen(QPen(*room_ < plan_->arenaBytes ? theme.error : theme.success, 1.5));
+  painter.drawLine(QPointF(area.x(), y), QPointF(area.right(), y));
+  const double line = fontMetrics().height();
+  painter.drawText(QRectF(area.x(), y - line < 0 ? y + 1 : y - line, area.width(), line),
+                   Qt::AlignRight, "Budget, less the tail");
+}
+
 void MemoryChart::paintBlocks(QPainter& painter) const {
   const Theme& theme = Theme::of(palette());
   std::set<NodeId> overwriting;
@@ -99,7 +117,7 @@ void MemoryChart::paintBlocks(QPainter& painter) const {
   for (const Block& block : blocks()) {
     const QRectF rect = rectOf(block, most);
     const bool overlaps = mode_ == Mode::Stored && overwriting.contains(plan_->order[block.first]);
-    QColor colour = overlaps ? theme.error : theme.series(0);
+    QColor colour = overlaps ? theme.error : theme.series(block.tensor == kNoTensor ? 2 : 0);
     colour.setAlpha(block.isLiveAt(step_) ? 215 : 120);
     const double inset = rect.width() > 4 && rect.height() > 4 ? 0.5 : 0;
     painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({1, 1}))

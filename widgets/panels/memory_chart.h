@@ -16,6 +16,8 @@ class MemoryChart : public QWidget {
   void setPlan(std::shared_ptr<const MemoryPlan> plan);
   void setMode(Mode mode);
   void setStep(int32_t step);
+  /// Draws a line at what a budget leaves for the plan.
+  void setRoom(std::optional<int64_t> bytes);
 
  Q_SIGNALS:
   /// With the tensor under the pointer, or kNoTensor.
@@ -31,9 +33,11 @@ class MemoryChart : public QWidget {
   QRectF plot() const;
   QRectF rectOf(const MemoryPlan::Block& block, int64_t mostBytes) const;
   void paintLiveBytes(QPainter& painter) const;
+  void paintRoom(QPainter& painter) const;
   void paintBlocks(QPainter& painter) const;
 
   std::shared_ptr<const MemoryPlan> plan_;
+  std::optional<int64_t> room_;
   Mode mode_ = Mode::Live;
   int32_t step_ = 0;
 };

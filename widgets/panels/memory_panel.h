@@ -1,11 +1,12 @@
 #pragma once
 
-#include "core/analysis/memory_plan.h"
+#include "core/diagnose/report/arena_report.h"
 #include "widgets/latest_job.h"
 #include "widgets/panel.h"
 
 class QComboBox;
 class QLabel;
+class QLineEdit;
 class QTreeWidget;
 
 namespace cs {
@@ -13,7 +14,8 @@ namespace cs {
 class Document;
 class MemoryChart;
 
-/// What the entry graph's activations take, and which are live at the peak or at a chosen step.
+/// What the entry graph's activations take, and which are live at the peak or at a chosen step. For
+/// TFLite Micro, also the rest of its arena.
 class MemoryPanel : public Panel {
   Q_OBJECT
 
@@ -22,15 +24,25 @@ class MemoryPanel : public Panel {
 
  private:
   void refresh() override;
-  void showPlan(MemoryPlan plan);
+  int32_t shownGraph() const;
+  void forget();
+  void followDevice();
+  void chooseDevice();
+  void showPlan(MemoryPlan plan, std::optional<DeviceMemory> onDevice = {});
+  void showArena(const DeviceMemory& memory);
   void showStep(int32_t step);
 
   Document& document_;
   std::shared_ptr<const MemoryPlan> plan_;
+  /// Absent unless the target is TFLite Micro.
+  std::optional<Device> device_;
+  QComboBox* runtime_;
+  QLineEdit* budget_;
   QComboBox* mode_;
   QLabel* summary_;
   MemoryChart* chart_;
   QTreeWidget* live_;
+  QTreeWidget* parts_;
   LatestJob job_;
 };
 

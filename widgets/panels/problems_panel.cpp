@@ -45,6 +45,7 @@ ProblemsPanel::ProblemsPanel(Document& document)
   target_->setToolTip("What the chosen runtime cannot run is a fault");
   target_->addItem("No target");
   target_->addItem("For TFLite", static_cast<int>(Target::Tflite));
+  target_->addItem("For TFLite Micro", static_cast<int>(Target::Micro));
   auto* run = new QPushButton("Check a Run");
   run->setToolTip("Run the current inputs, and look for NaN, overflow and ruined quantization");
   auto* content = new QWidget;

@@ -10,6 +10,7 @@
 #include "core/ir/constant.h"
 #include "core/ir/convert.h"
 #include "core/ops/registry.h"
+#include "core/targets/micro_arena.h"
 
 namespace cs {
 namespace {
@@ -130,10 +131,28 @@ class GraphCheck {
   NodeRef current_;
 };
 
+void checkArena(const Model& model, const Device& device, const std::stop_token& stop,
+                std::vector<Finding>& findings) try {
+  const MicroArena arena = microArena(model, device.kernels, stop);
+  if (!device.budget || arena.total <= *device.budget) return;
+  findings.push_back({Finding::Kind::Target,
+                      Finding::Severity::Fault,
+                      {},
+                      "The model does not fit: " + excessOver(*device.budget, model, arena),
+                      kNoTensor,
+                      {{"arena", static_cast<double>(arena.total)},
+                       {"budget", static_cast<double>(*device.budget)}}});
+} catch (const Error& error) {
+  findings.push_back({Finding::Kind::Target,
+                      Finding::Severity::Fault,
+                      {},
+                      verdictOn("the model", {kernels::kMicro, error.what()})});
+}
+
 }  // namespace
 
 std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& stop,
-                               std::optional<Target> target) {
+                               std::optional<Target> target, const Device& device) {
   std::vector<Finding> findings = facts.problems();
   std::ranges::copy(facts.warnings(), std::back_inserter(findings));
   for (int32_t graph = 0; graph < std::ssize(facts.model().graphs); ++graph)
@@ -148,6 +167,8 @@ std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& s
                             each.node ? verdictOn("it", each) : each.message});
     }
   }
+  if (target == Target::Micro && facts.problems().empty())
+    checkArena(facts.model(), device, stop, findings);
   std::ranges::stable_sort(findings, {}, &Finding::node);
   return findings;
 }

@@ -210,8 +210,8 @@ int64_t operatorCount(const Model& model) {
 }
 
 CheckResult checkModel(const ModelFacts& facts, const TrialSetup& setup,
-                       std::optional<Target> target) {
-  std::vector<Finding> ofFile = checkFile(facts, setup.stop, target);
+                       std::optional<Target> target, const Device& device) {
+  std::vector<Finding> ofFile = checkFile(facts, setup.stop, target, device);
   if (!facts.problems().empty())
     return {std::move(ofFile), {"the model is invalid, so it was not run"}};
   return RecordsCheck(facts, setup, std::move(ofFile)).run();

@@ -37,13 +37,14 @@ struct CheckResult {
 /// Over all subgraphs.
 int64_t operatorCount(const Model& model);
 
-/// From the file alone, in the file's order. What the target cannot run is a fault. Without one,
-/// what TFLite cannot run in a .tflite file is a warning.
+/// From the file alone, in the file's order. What the target cannot run is a fault, and so is an
+/// arena past the device's budget. Without one, what TFLite cannot run in a .tflite file is a
+/// warning.
 std::vector<Finding> checkFile(const ModelFacts& facts, const std::stop_token& stop = {},
-                               std::optional<Target> target = {});
+                               std::optional<Target> target = {}, const Device& device = {});
 
 /// From the file and, if it is valid, from running it. Throws if the inputs do not fit.
 CheckResult checkModel(const ModelFacts& facts, const TrialSetup& setup,
-                       std::optional<Target> target = {});
+                       std::optional<Target> target = {}, const Device& device = {});
 
 }  // namespace cs

@@ -8,7 +8,7 @@ The same API serves hook scripts and the window's console.
 
 from _circlescope import Error
 
-from ._analysis import ArithmeticStep, MemoryBlock, MemoryPlan, MemoryStep
+from ._analysis import Arena, ArithmeticStep, MemoryBlock, MemoryPlan, MemoryStep
 from ._comparison import (
     ComparedTensor,
     Comparison,
@@ -32,6 +32,7 @@ from ._setup import RunOptions
 __all__ = [
     "ArithmeticStep",
     "Check",
+    "Arena",
     "ComparedTensor",
     "Comparison",
     "EncodingLoss",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,25 @@ class MemoryPlan:
     """Largest first."""
 
 
+@dataclass(frozen=True)
+class Arena:
+    """The bytes that TFLite Micro takes, as `"arena"` in `info --target micro --json`."""
+
+    kernels: str
+    planned: int
+    """The head, which activations and scratch buffers share."""
+    tail: dict[str, int]
+    transient: int
+    total: int
+    resource_variables: int
+    has_offline_plan: bool
+    flash: int
+    runs: bool
+    """If not, the figures are a guess."""
+    budget: int | None
+    fits: bool | None
+
+
 class ArithmeticStep(NamedTuple):
     """One line of how an element is computed."""
 
@@ -63,6 +82,15 @@ class Analysis(Opened):
     def memory_plan(self) -> MemoryPlan:
         """Of the subgraph that a run starts in, by the shapes in the file."""
         return parse(MemoryPlan, self._session.memory_plan(), self.subgraphs)
+
+    def arena(
+        self,
+        kernels: Literal["reference", "cmsis-nn"] = "reference",
+        budget: int | str | None = None,
+    ) -> Arena:
+        """On a 32-bit device. `budget` is in bytes, or like "96K"."""
+        self._session.set_device(kernels, "" if budget is None else str(budget))
+        return parse(Arena, self._session.arena(), self.subgraphs)
 
     def metric(self, name: str) -> dict[Operator, float]:
         """The numbers of a "Colour by" choice: "Parameters", "MACs", "Bytes", a published name,

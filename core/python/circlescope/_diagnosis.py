@@ -124,12 +124,22 @@ class Diagnosis(Setup):
         return parse(Comparison, text, self.subgraphs, _native=native, _session=self._session)
 
     def check(
-        self, *inputs: object, target: Literal["tflite"] | None = None, run: bool = True
+        self,
+        *inputs: object,
+        target: Literal["tflite", "micro"] | None = None,
+        run: bool = True,
+        kernels: Literal["reference", "cmsis-nn"] = "reference",
+        arena: int | str | None = None,
     ) -> Check:
         """Looks for faults in the file and, with `run`, in a run on every record.
 
-        `inputs` are as for `start`. What the `target` cannot run is a fault.
+        `inputs` are as for `start`. What the `target` cannot run is a fault, and for "micro" so is
+        a need for more than `arena`, which is in bytes or like "96K".
         """
+        if target == "micro":
+            self._session.set_device(kernels, "" if arena is None else str(arena))
+        elif arena is not None or kernels != "reference":
+            raise Error("arena and kernels need the target micro")
         if inputs:
             self.set_inputs(*inputs)
         return parse(Check, self._session.check(target or "", run), self.subgraphs)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/targets/kernel_row.h"
+
+// What TFLite Micro's kernels demand beyond the types, ranks and scales of their rows.
+
+namespace cs::micro::demands {
+
+using Demand = void(const OperatorUse&, Objections&);
+
+/// Of the convolutions and FULLY_CONNECTED.
+Demand layer;
+/// That every operand which steers is a constant, and that the axis of a SPLIT_V is.
+Demand storedIndices;
+Demand storedAxis;
+Demand addN;
+Demand bilinear;
+Demand cast;
+Demand concatenation;
+Demand custom;
+Demand dequantize;
+Demand embeddingLookup;
+Demand givesInt32;
+Demand hyperbolicTangent;
+Demand l2Normalization;
+Demand logistic;
+Demand logSoftmax;
+Demand lstm;
+Demand nearest;
+Demand prelu;
+Demand quantize;
+Demand reverse;
+Demand softmax;
+Demand stridedSlice;
+Demand svdf;
+Demand transpose;
+Demand zerosLike;
+
+}  // namespace cs::micro::demands
