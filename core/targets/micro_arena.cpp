@@ -19,7 +19,7 @@ using micro::aligned;
 using micro::bytesOf;
 
 // The sizes of its records.
-constexpr int64_t kAllocatorBytes = 128;
+constexpr int64_t kAllocatorBytes = 160;
 constexpr int64_t kSubgraphBytes = 8;
 constexpr int64_t kEvalTensorBytes = 12;
 constexpr int64_t kNodeBytes = 32;
@@ -99,6 +99,7 @@ class ArenaPlanner {
 
   void addOperators(int32_t index) {
     const Graph& graph = model_.graphs[index];
+    std::map<TensorId, std::string> names;
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
       const Node& node = graph.nodes[id];
       const micro::Footprint own = micro::footprintOf(graph, node, arena_.kernels);
@@ -117,18 +118,16 @@ class ArenaPlanner {
       }
       // Some kernels fetch their operands twice over.
       preparingBytes_ = std::max(preparingBytes_, 2 * preparing);
-      if (node.code == Op::AssignVariable) noteResource(graph, node);
+      if (node.code == Op::VarHandle) {
+        // It points into its kernel's data.
+        slots_[firstSlots_[index] + node.output()].needsMemory = false;
+        const auto options = node.options.as<VarHandleOptions>();
+        names[node.output()] = options.container + '/' + options.sharedName;
+      } else if (node.code == Op::AssignVariable) {
+        int64_t& bytes = resourceBytes_[names[node.input(0)]];
+        bytes = std::max(bytes, aligned(bytesOf(graph.tensors[node.input(1)].type)));
+      }
     }
-  }
-
-  void noteResource(const Graph& graph, const Node& assignment) {
-    const auto handle = std::ranges::find(graph.nodes, assignment.input(0),
-                                          [](const Node& each) { return each.output(); });
-    const std::string name = handle != graph.nodes.end() && handle->code == Op::VarHandle
-                                 ? handle->options.as<VarHandleOptions>().sharedName
-                                 : "";
-    resourceBytes_[name] =
-        std::max(resourceBytes_[name], aligned(bytesOf(graph.tensors[assignment.input(1)].type)));
   }
 
   void markLifetimes(int64_t index, int depth) {
@@ -199,6 +198,7 @@ class ArenaPlanner {
     int64_t variables = 0;
     for (const Slot& slot : slots_)
       variables += slot.isVariable && !slot.needsMemory ? slot.buffer.bytes : 0;
+    for (const auto& [name, bytes] : resourceBytes_) variables += bytes;
     int64_t ports = 0;
     for (const auto* ids : {&main.inputs, &main.outputs}) {
       int64_t records = 0;
@@ -225,7 +225,6 @@ class ArenaPlanner {
         aligned(requests) + aligned(std::max(planning, preparingBytes_)) - ports;
     arena_.transient = std::max<int64_t>(aligned(busiest) - arena_.planned, 0);
     arena_.total = arena_.planned + arena_.tailBytes() + arena_.transient;
-    for (const auto& [name, bytes] : resourceBytes_) arena_.resources += bytes;
   }
 
   const Model& model_;

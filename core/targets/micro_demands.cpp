@@ -99,10 +99,18 @@ void bilinear(const OperatorUse& use, Objections& objections) {
                     "it has both align_corners and half_pixel_centers, which the kernel refuses");
 }
 
-void nearest(const OperatorUse& use, Objections& objections) {
-  storedIndices(use, objections);
-  objections.expect(!use.node.options.integer("half_pixel_centers"),
-                    "it has half_pixel_centers, which the kernel ignores");
+void reshape(const OperatorUse& use, Objections& objections) {
+  const Shape& from = use.input().shape;
+  const Shape& to = use.output().shape;
+  objections.expect(!isSaneShape(from) || !isSaneShape(to) || elementCount(from) == elementCount(to),
+                    "it is declared to make {} of {}, and no tensor is resized", formatShape(to), formatShape(from));
+}
+
+void loop(const OperatorUse& use, Objections& objections) {
+  for (const TensorId id : use.node.outputs) {
+    objections.expect(id == kNoTensor || !use.tensor(id).hasUnknownDimension(),
+                      "a result grows from one iteration to the next, and no tensor is resized");
+  }
 }
 
 void cast(const OperatorUse& use, Objections& objections) {
@@ -212,6 +220,9 @@ void reverse(const OperatorUse& use, Objections& objections) {
 void stridedSlice(const OperatorUse& use, Objections& objections) {
   storedIndices(use, objections);
   const Options& options = use.node.options;
+  objections.expect(use.inputShape(1) == Shape{std::ssize(use.inputShape())},
+                    "it has fewer indices than axes, and the kernel reads one for each");
+  objections.expect(!options.integer("offset"), "its ends are offsets, which the kernel does not know");
   objections.expect(!options.integer("ellipsis_mask") && !options.integer("new_axis_mask"),
                     "it has an ellipsis or a new axis, which the kernel does not know");
 }

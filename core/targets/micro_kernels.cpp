@@ -209,9 +209,9 @@ constexpr KernelRow kRows[] = {
      .scales = Ignored,
      .mostRank = 5,
      .demands = storedIndices},
-    steered(Op::Reshape, kAny, nullptr, kAny),
-    steered(Op::ResizeBilinear, kMoved16, bilinear, kI32, 4, 4),
-    steered(Op::ResizeNearestNeighbor, kMoved16, nearest, kI32, 4, 4),
+    steered(Op::Reshape, kAny, reshape, kAny),
+    steered(Op::ResizeBilinear, kMoved8, bilinear, kI32, 4, 4),
+    steered(Op::ResizeNearestNeighbor, kMoved16, storedIndices, kI32, 4, 4),
     steered(Op::ReverseV2, kMoved32 | kUint8 | kI64 | kBool, reverse),
     byInput(Op::Shape, kAny, givesInt32),
     steered(Op::Slice, kMoved32 | kBool, nullptr, kIndices, 5),
@@ -247,7 +247,7 @@ constexpr KernelRow kRows[] = {
     unchecked(Op::If),
     unchecked(Op::ReadVariable),
     unchecked(Op::VarHandle),
-    unchecked(Op::While),
+    unchecked(Op::While, loop),
 };
 
 constexpr KernelRow kCustomRow = unchecked(Op::Custom, custom);

@@ -178,11 +178,8 @@ void MemoryPanel::showArena(const DeviceMemory& memory) {
   if (memory.device.budget) chart_->setRoom(*memory.device.budget - arena.tailBytes());
   parts_->clear();
   parts_->setHeaderLabels({"Arena", toQt(formatBytes(arena.total))});
-  const auto add = [&](std::string_view name, int64_t bytes) {
+  for (const auto& [name, bytes] : memory.items())
     parts_->addTopLevelItem(new QTreeWidgetItem({toQt(name), toQt(formatBytes(bytes))}));
-  };
-  for (const auto& [name, bytes] : memory.items()) add(name, bytes);
-  if (arena.resources > 0) add("beside it: resource variables", arena.resources);
 }
 
 void MemoryPanel::showStep(int32_t step) {

@@ -59,7 +59,6 @@ std::string deviceMemoryAsJson(const DeviceMemory& memory) {
                      {"tail", std::move(tail)},
                      {"transient", arena.transient},
                      {"total", arena.total},
-                     {"resource_variables", arena.resources},
                      {"has_offline_plan", arena.hasOfflinePlan},
                      {"flash", memory.flashBytes},
                      {"runs", memory.obstacles == 0},
@@ -74,9 +73,6 @@ std::vector<std::string> deviceMemoryAsLines(const DeviceMemory& memory) {
       arena.hasOfflinePlan ? " and the file's offline plan" : "")};
   for (const auto& [name, bytes] : memory.items())
     lines.push_back(fmt::format("{:>10}    {}", bytes, name));
-  if (arena.resources > 0)
-    lines.push_back(fmt::format("{:>10}  bytes of resource variables, in an allocator of their own",
-                                arena.resources));
   lines.push_back(
       fmt::format("{:>10}  bytes of flash, without the runtime's code", memory.flashBytes));
   if (memory.obstacles > 0)

@@ -61,7 +61,6 @@ class Arena:
     tail: dict[str, int]
     transient: int
     total: int
-    resource_variables: int
     has_offline_plan: bool
     flash: int
     runs: bool
