@@ -169,6 +169,26 @@ def test_each_inference_on_this_input_counts_and_the_others_do_not(cli):
     assert faulty(cli, INT8, "loop.log", *DIGIT)["culprit"] == 6
 
 
+@pytest.mark.parametrize("prints_inputs", [False, True])
+def test_a_capture_may_begin_in_the_middle_of_an_inference(cli, prints_inputs):
+    lines = []
+    for sample in (SAMPLES[0], SAMPLES[3], SAMPLES[5]):
+        lines += [lines_of([np.load(sample).ravel()], "input")] * prints_inputs
+        lines += lines_of(layers_of(cli, F32, sample)).splitlines(keepends=True)
+    (cli.folder / "late.log").write_text("".join(lines[5:]))
+    given = () if prints_inputs else DIGIT
+    result = cli.json("compare", F32, "late.log", *given)
+    assert (result["outcome"], result["records"]) == ("rounding", 2 if prints_inputs else 1)
+
+
+def test_lines_that_nothing_parts_are_said_to_be_one_tensor(cli):
+    lines = [" ".join(map(str, x)) + "\n" for x in layers_of(cli, INT8, SAMPLES[3])]
+    (cli.folder / "bare.log").write_text("".join(lines))
+    assert "read as one tensor" in cli("compare", INT8, "bare.log", *DIGIT, status=1).stderr
+    (cli.folder / "bare.log").write_text("\n".join(lines))
+    assert cli.json("compare", INT8, "bare.log", *DIGIT)["outcome"] == "rounding"
+
+
 def test_an_output_alone_can_differ_but_names_nobody(cli):
     scores = layers_of(cli, INT8, SAMPLES[3])[-1]
     (cli.folder / "out.log").write_text(lines_of([scores], "output"))

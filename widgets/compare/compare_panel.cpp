@@ -94,6 +94,8 @@ ComparePanel::ComparePanel(Document& document)
   verdict_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   verdict_->setContentsMargins(6, 2, 6, 4);
   verdict_->setMinimumWidth(1);
+  // The causes come ranked.
+  causes_->sortByColumn(-1, Qt::AscendingOrder);
   pages_->setMinimumHeight(chart_->minimumHeight());
   for (QWidget* page :
        std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, causes_,

@@ -17,6 +17,14 @@ QColor barColour(const Theme& theme) { return blend(theme.series(0), theme.canva
 QPen totalPen(const Theme& theme) { return {theme.series(1), 2}; }
 QPen limitPen(const Theme& theme) { return {theme.faintText, 1, Qt::DashLine}; }
 
+/// A bar also holds what ranges clip, which the limit leaves out and which is not its fault.
+double drawnLimitDb(const ComparedTensor& compared) {
+  const NoiseAccount& account = compared.account;
+  if (compared.fault || account.departs()) return compared.limitDb();
+  const double clipped = std::max(compared.local.whole().noise - account.actual, 0.0);
+  return account.inDb(account.allowed + clipped);
+}
+
 }  // namespace
 
 ErrorChart::ErrorChart() {
@@ -139,7 +147,7 @@ void ErrorChart::paintErrors(QPainter& painter) const {
     painter.fillRect(QRectF(x - wide / 2, plot().bottom() - height, wide, height),
                      isFault ? theme.error : barColour(theme));
     total << QPointF(x, yOf(each.accumulated.measure(Measure::Sqnr)));
-    const double y = std::round(yOf(each.limitDb())) + 0.5;
+    const double y = std::round(yOf(drawnLimitDb(each))) + 0.5;
     limit << QPointF(x - pitch / 2, y) << QPointF(x + pitch / 2, y);
   }
   painter.setPen(limitPen(theme));

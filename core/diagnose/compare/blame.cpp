@@ -125,7 +125,10 @@ std::string layerLabel(const Model& model, NodeRef ref) {
   const Node& node = graph.nodes[ref.node];
   std::string_view name = node.origins.empty() ? "" : nameOfOrigin(model, node.origins[0]);
   if (name.empty()) name = nodeName(graph, node);
-  return nodeLabel(model, ref) + (name.empty() ? "" : fmt::format(" '{}'", shortName(name)));
+  if (name.empty()) return nodeLabel(model, ref);
+  // After "of subgraph 6", a bare name would be the subgraph's.
+  return fmt::format("{}{} '{}'", nodeLabel(model, ref), ref.graph == 0 ? "" : ", the layer",
+                     shortName(name));
 }
 
 }  // namespace cs

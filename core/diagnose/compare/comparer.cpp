@@ -142,12 +142,20 @@ class Comparer {
       return withContext(request_.label,
                          [&] { return findDumpedInputs(flow_, spare_, names, dump, given); });
     };
-    const bool usesOwnInputs = case_.standsInForInputs && findInputs(reference_.tensors).isComplete;
+    const DumpedInputs ofFirst = findInputs(reference_.tensors);
+    const bool usesOwnInputs = case_.standsInForInputs && ofFirst.isComplete;
+    const int32_t first = withContext(request_.label, [&] {
+      if (reference_.runs.empty()) return 0;
+      return ofFirst.isComplete
+                 ? regroupRuns(flow_, spare_, ofFirst.inputs, 1, reference_)
+                 : regroupRuns(flow_, spare_, given,
+                               runsMadeFrom(flow_, spare_, given, reference_)[0], reference_);
+    });
     std::vector<size_t> runs(std::max<size_t>(reference_.runs.size(), 1));
     std::iota(runs.begin(), runs.end(), 0);
     if (runs.size() > 1 && !usesOwnInputs) {
       runs = withContext(request_.label,
-                         [&] { return runsMadeFrom(flow_, spare_, given, reference_); });
+                         [&] { return runsMadeFrom(flow_, spare_, given, reference_, first); });
       if (runs.size() < reference_.runs.size()) {
         notices_.insert(
             fmt::format("{}: left out {} of its {}, which began otherwise than this input does",
@@ -221,8 +229,15 @@ class Comparer {
       return matchTensors({flow_, lane.plain, inputs.values, plain, reference_, referenceFlow(),
                            names, inputMatches_, request_.corrections});
     });
-    require(!found.matches.empty(), "{}: it shares nothing with {}: no computed tensor matches{}",
-            reference_.label, request_.label, found.misfits.empty() ? "" : "; " + found.misfits[0]);
+    if (found.matches.empty()) {
+      const bool isOneBlock = reference_.tensors.size() == 1 && reference_.tensors[0].isPrinted();
+      fail("{}: it shares nothing with {}: no computed tensor matches{}", reference_.label,
+           request_.label,
+           !found.misfits.empty() ? "; " + found.misfits[0]
+           : isOneBlock
+               ? "; its lines were read as one tensor, as no label or empty line parts them"
+               : "");
+    }
     for (const std::string& misfit : found.misfits)
       notices_.insert(reference_.label + ": " + misfit);
     // Only the model itself, on a device, gives its own stored values.

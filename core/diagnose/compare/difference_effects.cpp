@@ -40,20 +40,23 @@ class Weigher {
     const std::optional<double> error = errorWith(row, nullptr);
     const size_t first = comparison_.differences.size();
     bool isAnyTried = false;
+    std::vector<bool> changesResult;
     for (const Deviation& deviation : deviations) {
       const std::optional<double> without =
           error && deviation.undo ? errorWith(row, &deviation) : std::nullopt;
-      const bool matters =
-          without ? *error - *without > std::max(kNotableShare * account.actual, account.negligible)
-                  : compared.fault.has_value();
-      isAnyTried |= without && matters;
+      const bool isTried = error && without;
+      const double gain = isTried ? *error - *without : 0;
+      const bool matters = isTried
+                               ? gain > std::max(kNotableShare * account.actual, account.negligible)
+                               : compared.fault.has_value();
+      isAnyTried |= isTried && matters;
+      changesResult.push_back(std::abs(gain) > account.negligible);
       comparison_.differences.push_back({compared.node, deviation.text, matters});
     }
     const std::span<OperatorDifference> own = std::span(comparison_.differences).subspan(first);
     if (compared.fault && std::ranges::none_of(own, &OperatorDifference::matters)) {
       // Several may be wrong together. Then all that change the result count.
-      for (size_t i = 0; i < own.size(); ++i)
-        own[i].matters = std::abs(*error - *errorWith(row, &deviations[i])) > account.negligible;
+      for (size_t i = 0; i < own.size(); ++i) own[i].matters = changesResult[i];
     }
     if (compared.fault || !isAnyTried) return;
     compared.fault = {Finding::Kind::Departure, Finding::Severity::Fault,

@@ -22,7 +22,15 @@ DumpedInputs findDumpedInputs(const DataFlow& flow, const Runner& runner, const 
                               const std::vector<ReferenceTensor>& dump, const RecordInputs& given);
 
 /// Of a log with several inferences, those that were made from these inputs, or else the closest.
+/// `first` is the tensor that an inference starts with.
 std::vector<size_t> runsMadeFrom(const DataFlow& flow, const Runner& runner,
-                                 const RecordInputs& inputs, const Reference& log);
+                                 const RecordInputs& inputs, const Reference& log,
+                                 int32_t first = 0);
+
+/// A capture that began in the middle of an inference joins the end of each to the start of the
+/// next. If the inference on these inputs starts in the run before `later` and ends in it, moves
+/// all ends back by one run. Returns the tensor that an inference starts with.
+int32_t regroupRuns(const DataFlow& flow, const Runner& runner, const RecordInputs& inputs,
+                    size_t later, Reference& log);
 
 }  // namespace cs

@@ -64,8 +64,8 @@ void Tally::findOutputs(const DataFlow* referenceFlow) {
     if (!rows.empty()) result_.outputs.push_back({rows.front(), rows.back()});
   }
   // The model may go on where the reference ends.
-  for (size_t row = 0; referenceFlow && result_.outputs.empty() && row < result_.tensors.size();
-       ++row) {
+  const bool goesOn = referenceFlow && result_.outputs.empty();
+  for (size_t row = 0; goesOn && row < result_.tensors.size(); ++row) {
     if (referenceFlow->topology().isOutput(result_.tensors[row].match.reference))
       result_.outputs.push_back({row, row});
   }

@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* kNoAnswer = "Cannot tell";
 constexpr const char* kInputsDiffer = "The inputs differ";
+constexpr const char* kStateDiffers = "The state differs";
+constexpr const char* kResetAdvice = "Reset the variables before the call that is dumped.";
 
 std::string listOf(const std::vector<NodeId>& nodes) {
   constexpr size_t kShown = 6;
@@ -78,11 +80,12 @@ class Judge {
   void describeDistance() {
     const OutputGap* widest = widestGap(result_.gaps);
     result_.distance =
-        widest ? fmt::format("On {}, {}{}.", case_.inputs, widest->text(),
-                             result_.gaps.size() > 1 && widest->sqnr() < kExactDb
-                                 ? fmt::format("; it is the worst of {}", result_.gaps.size())
-                                 : "")
-               : fmt::format("On {}, no output could be measured.", case_.inputs);
+        widest
+            ? fmt::format("On {}, {}{}.", case_.inputs, widest->text(),
+                          result_.gaps.size() > 1 && widest->sqnr() < kExactDb
+                              ? fmt::format("; it is the worst of {} outputs", result_.gaps.size())
+                              : "")
+            : fmt::format("On {}, no output could be measured.", case_.inputs);
   }
 
   bool inputsDiffer() {
@@ -110,7 +113,16 @@ class Judge {
     acquit();
     return say(Diagnosis::Unknown, kNoAnswer,
                "the dump does not hold the input that it was made from, and random numbers do not "
-               "give its first tensors; give that input with --input");
+               "give its first tensors; give that input too (--input)");
+  }
+
+  /// Such a read computes nothing: it shows what the call started with.
+  bool readsUntouchedVariable(NodeId id) const {
+    const std::vector<Node>& nodes = flow_.graph().nodes;
+    return nodes[id].code == Op::ReadVariable &&
+           std::ranges::none_of(std::span(nodes).first(id), [&](const Node& each) {
+             return each.code == Op::AssignVariable && each.input(0) == nodes[id].input(0);
+           });
   }
 
   bool startExplains() {
@@ -121,11 +133,18 @@ class Judge {
       if (const int calls = earlierCallsThatExplain(case_.runner, result_, blame_->row);
           calls > 0) {
         acquit();
-        result_.caveats.emplace_back("Reset the variables before the call that is dumped.");
-        return say(Diagnosis::Input, "The state differs",
+        result_.caveats.emplace_back(kResetAdvice);
+        return say(Diagnosis::Input, kStateDiffers,
                    fmt::format("the dump is what the model gives after {} on this input, with the "
                                "state of {} kept",
                                plural(calls, "earlier call"), labelOf(blame_->culprit)));
+      }
+      if (readsUntouchedVariable(blame_->culprit)) {
+        acquit();
+        result_.caveats.emplace_back(kResetAdvice);
+        return say(Diagnosis::Input, kStateDiffers,
+                   fmt::format("in the dump, {} gives another value than its variable starts with",
+                               labelOf(blame_->culprit)));
       }
       result_.caveats.emplace_back(
           "That result depends on state, which the dump's run may have kept from an earlier call.");
@@ -289,9 +308,19 @@ class Judge {
     }
     say(Diagnosis::Rounding, "No culprit",
         coverage() + (gaps.empty() ? "" : ", but ") + join(gaps, ", and "));
+    std::vector<NodeId> branching;
+    for (const TensorId id : flow_.computed()) {
+      const Node& node = *flow_.producer(id);
+      if (node.code == Op::If && node.output() == id)
+        branching.push_back(flow_.topology().producer(id));
+    }
+    if (!branching.empty()) {
+      result_.caveats.push_back(fmt::format(
+          "Of the IF {}, only the branches that these inputs take have run.", listOf(branching)));
+    }
     if (!result_.differences.empty()) {
       result_.caveats.push_back(
-          fmt::format("The operators differ in {}, which do no harm on these inputs.",
+          fmt::format("The operators differ in {}, without harm on these inputs.",
                       plural(std::ssize(result_.differences), "detail")));
     }
   }

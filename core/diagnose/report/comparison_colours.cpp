@@ -22,6 +22,11 @@ double numberOf(const ComparedTensor& compared, ComparisonScale scale) {
   return compared.fault ? std::min(margin, kHottestMarginDb) : std::max(margin, 0.0);
 }
 
+std::string formatMargin(double db) {
+  if (db <= kHottestMarginDb) return "fault";
+  return db >= kMostShownDb ? "≥ 99 dB" : fmt::format("{:+.0f} dB", db);
+}
+
 }  // namespace
 
 std::string_view nameOf(ComparisonScale scale) {
@@ -34,6 +39,9 @@ Colouring colourByComparison(const ModelFacts& facts, const Comparison& comparis
   std::map<NodeRef, double> numbers;
   for (const Comparison* level = &comparison; level; level = level->inside.get()) {
     for (const ComparedTensor& each : level->tensors) {
+      // It departs, but was not judged, as where the inputs are unknown.
+      const bool isUnjudged = each.account.departs() && !each.fault;
+      if (scale == ComparisonScale::Margin && isUnjudged) continue;
       const double db = std::clamp(numberOf(each, scale), -kMostShownDb, kMostShownDb);
       double& least = numbers.try_emplace({level->graph, each.node}, db).first->second;
       least = std::min(least, db);
@@ -46,6 +54,7 @@ Colouring colourByComparison(const ModelFacts& facts, const Comparison& comparis
   colouring.least = scale == ComparisonScale::Margin ? 0 : kCalmSqnrDb;
   colouring.most = scale == ComparisonScale::Margin ? kHottestMarginDb : 0;
   colouring.format = [](double db) { return fmt::format("{:.0f} dB", db); };
+  if (scale == ComparisonScale::Margin) colouring.format = formatMargin;
   return colouring;
 }
 

@@ -161,24 +161,34 @@ ComparisonTable channelErrorTable(const ComparedTensor& compared) {
 }
 
 ComparisonTable causeTable(const Comparison& comparison) {
-  const std::vector<OperatorDifference>& differences = comparison.differences;
-  const Graph& graph = comparison.comparedGraph();
-  ComparisonTable table;
-  for (const OperatorDifference& each : differences)
-    table.rows.push_back(
-        {graph.nodes[each.node].output(), each.node, each.matters ? &each.text : nullptr});
+  struct Cause {
+    NodeId node;
+    std::string text;
+    const std::string* fault;
+    const EncodingLoss* loss = nullptr;
+  };
+  std::vector<Cause> causes;
+  for (const OperatorDifference& each : comparison.differences) {
+    if (each.matters) causes.push_back({each.node, each.text, &each.text});
+  }
   for (const EncodingLoss& each : comparison.losses) {
     const bool isBlamed =
         comparison.outcome == Diagnosis::Encoding && each.node == comparison.culprit;
-    table.rows.push_back({each.node == kNoNode ? kNoTensor : graph.nodes[each.node].output(),
-                          each.node, isBlamed ? &each.reason : nullptr});
+    causes.push_back({each.node, each.reason, isBlamed ? &each.reason : nullptr, &each});
   }
-  const auto lossAt = [&comparison, first = differences.size()](size_t row) {
-    return row < first ? nullptr : &comparison.losses[row - first];
-  };
-  const auto nodeAt = [&differences, lossAt](size_t row) {
-    return lossAt(row) ? lossAt(row)->node : differences[row].node;
-  };
+  for (const OperatorDifference& each : comparison.differences) {
+    if (!each.matters)
+      causes.push_back({each.node, each.text + ", which does not matter here", nullptr});
+  }
+  const Graph& graph = comparison.comparedGraph();
+  ComparisonTable table;
+  for (const Cause& each : causes) {
+    table.rows.push_back({each.node == kNoNode ? kNoTensor : graph.nodes[each.node].output(),
+                          each.node, each.fault});
+  }
+  const auto shared = std::make_shared<const std::vector<Cause>>(std::move(causes));
+  const auto lossAt = [shared](size_t row) { return (*shared)[row].loss; };
+  const auto nodeAt = [shared](size_t row) { return (*shared)[row].node; };
   const auto dbColumn = [&](const char* title, const char* help, double EncodingLoss::* db) {
     return Column{title, help, true, [=](size_t row) {
                     const EncodingLoss* loss = lossAt(row);
@@ -197,11 +207,7 @@ ComparisonTable causeTable(const Comparison& comparison) {
       dbColumn("Steps dB", "The SQNR that the size of the steps alone leaves",
                &EncodingLoss::coarsenessDb),
       {"What", "How it differs from the reference, or what its encoding loses", false,
-       [&differences, lossAt](size_t row) {
-         if (const EncodingLoss* loss = lossAt(row)) return textCell(loss->reason);
-         return textCell(differences[row].text +
-                         (differences[row].matters ? "" : ", which does not matter here"));
-       }}};
+       [shared](size_t row) { return textCell((*shared)[row].text); }}};
   return table;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/diagnose/compare/input_difference.h"
 #include "core/diagnose/report/comparison_colours.h"
+#include "core/diagnose/report/tables.h"
 #include "core/inputs/input_fitting.h"
 #include "core/ir/constant.h"
 #include "core/ir/convert.h"
@@ -110,6 +111,31 @@ TEST(Outcomes, ADumpGivesItsInputUnderAnyName) {
   EXPECT_THAT(other.explanation, HasSubstr("0.5 x + 0.5"));
 }
 
+TEST(Outcomes, ADumpMayHoldThePixelsBeforeTheyWereScaled) {
+  const ModelPtr model = chain(false, "a");
+  const Value pixels =
+      cast(mapped(noise(f32(image()), 5), [](float x) { return std::round(127 * x + 128); }),
+           DType::Uint8);
+  const Value input = mapped(cast(pixels, DType::Float32), [](float x) { return x / 127.5F - 1; });
+  Reference dump = dumpOf(model, input);
+  dump.tensors.insert(dump.tensors.begin(), {"input", pixels});
+  EXPECT_EQ(compare(model, dump, {}).outcome, Diagnosis::Rounding);
+  EXPECT_EQ(compare(model, dump, on(model, input)).outcome, Diagnosis::Rounding);
+  EXPECT_EQ(compare(chain(false, "a", Plant::Weights, 2), dump, {}).culprit, 2);
+}
+
+TEST(Outcomes, InputsThatAreOnlyUsedTogetherAreFoundWithoutNames) {
+  ModelBuilder b;
+  const TensorId x = b.input(f32({64}), "x");
+  b.output(b.op(Op::Mul, {x, b.input(f32({64}), "y")}));
+  const Value factors = noise(f32({64}), 7);
+  const Value others = mapped(factors, [](float each) { return std::sin(9 * each); });
+  const Value products = mapped(factors, [](float each) { return each * std::sin(9 * each); });
+  const Reference dump{
+      "dump", nullptr, {{"arr_0", factors}, {"arr_1", others}, {"arr_2", products}}};
+  EXPECT_EQ(compare(b.build(), dump, {}).outcome, Diagnosis::Rounding);
+}
+
 TEST(Outcomes, AnInputThatTheDumpLacksIsInferred) {
   const ModelPtr model = chain(false, "a");
   const Value input = noise(f32(image()), 5);
@@ -149,6 +175,20 @@ TEST(Outcomes, StateThatWasKeptIsNoFault) {
   const Comparison result = compare(model, thirdCall, on(model, input));
   EXPECT_EQ(result.outcome, Diagnosis::Input);
   EXPECT_THAT(result.explanation, HasSubstr("after 2 earlier calls"));
+}
+
+TEST(Outcomes, AVariableThatStartsWithAnotherValueIsNoFault) {
+  const ModelPtr model = makeAccumulator();
+  const Graph& graph = model->graphs[0];
+  // The first read gives 100 after a reset.
+  const TensorId read = std::ranges::find(graph.nodes, Op::ReadVariable, &Node::code)->output();
+  const Reference later{
+      "dump",
+      nullptr,
+      {{graph.tensors[read].name, floats({1, 1}, {-7})}, {"sum", floats({1, 1}, {-6})}}};
+  const Comparison result = compare(model, later, on(model, floats({1, 1}, {1})));
+  EXPECT_EQ(result.outcome, Diagnosis::Input);
+  EXPECT_EQ(result.headline, "The state differs");
 }
 
 // Is it the same operator?
@@ -226,7 +266,22 @@ TEST(Outcomes, AHealthyGraphLooksCalm) {
   }
 }
 
+TEST(Outcomes, WhatWasNotJudgedGetsNoMargin) {
+  const ModelPtr model = chain(false, "a");
+  const Comparison result = compare(model, dumpOf(model, noise(f32(image()), 5)), {});
+  ASSERT_EQ(result.outcome, Diagnosis::Unknown);
+  EXPECT_TRUE(std::isnan(
+      colourByComparison(ModelFacts(model), result, ComparisonScale::Margin).valueOf({0, 0})));
+}
+
 // What does an encoding lose?
+
+TEST(Outcomes, TheCausesStartWithTheOneToBlame) {
+  const Comparison result = against(chain(true, "a", Plant::Clipping, 2), chain(false, "a"));
+  const ComparisonTable table = causeTable(result);
+  EXPECT_EQ(table.rows.at(0).node, 3);
+  EXPECT_NE(table.rows[0].fault, nullptr);
+}
 
 TEST(Outcomes, ClippingAndCoarsenessAreKeptApart) {
   const ModelPtr sound = chain(false, "a");
@@ -324,6 +379,19 @@ TEST(Outcomes, AnOverwrittenTensorIsTheDumpsFault) {
   const Comparison result = compare(model, dump, {});
   EXPECT_EQ(result.outcome, Diagnosis::Rounding);
   EXPECT_THAT(result.verdict(), HasSubstr("'a1' is not what its later tensors were computed from"));
+}
+
+TEST(Outcomes, EveryOutputOfAShorterReferenceIsMeasured) {
+  const auto network = [](bool goesOn) {
+    ModelBuilder b;
+    const TensorId x = b.input(f32({32}));
+    const TensorId sine = b.op(Op::Sin, {x});
+    const TensorId cosine = b.op(Op::Cos, {x});
+    if (!goesOn) b.output(sine);
+    b.output(goesOn ? b.op(Op::Mul, {sine, cosine}, {}, "product") : cosine);
+    return b.build();
+  };
+  EXPECT_EQ(against(network(true), network(false)).gaps.size(), 2);
 }
 
 TEST(Outcomes, TheCulpritInsideALoopIsFoundWithItsIteration) {
