@@ -164,8 +164,7 @@ class Comparer {
       }
     }
     for (const size_t run : runs) {
-      const ReferenceRun theirs{reference_.runs.empty() ? reference_.tensors
-                                                        : reference_.runs[run]};
+      ReferenceRun theirs{reference_.runs.empty() ? reference_.tensors : reference_.runs[run]};
       const DumpedInputs dumped = findInputs(theirs.tensors);
       if (!guided_) {
         reference_.tensors = theirs.tensors;

@@ -85,15 +85,17 @@ class InputFinder {
 
   /// A picture may be dumped as its pixels, before they are scaled to one of the usual ranges.
   std::optional<Offer> offerOf(size_t input, int32_t index, PairedBy how) {
+    if (isTaken_[index]) return std::nullopt;
     const ReferenceTensor& dumped = dump_[index];
     std::optional<Offer> best = readAs(input, index, how, dumped);
-    if (!best || best->isSame || dumped.form != ReferenceTensor::Form::Array ||
-        dumped.value.dtype() != DType::Uint8 || !holdsReals(flow_.typeOf(idOf(input))))
+    const bool mayBePixels = dumped.value && dumped.form == ReferenceTensor::Form::Array &&
+                             dumped.value.dtype() == DType::Uint8;
+    if ((best && best->isSame) || !mayBePixels || !holdsReals(flow_.typeOf(idOf(input))))
       return best;
-    double bestFit = fitWith({*best});
-    for (const float low : {0.0F, -1.0F}) {
+    double bestFit = best ? fitWith({*best}) : -kExactDb;
+    for (const auto& [low, high] : {std::pair(0.0F, 255.0F), {0, 1}, {-1, 1}}) {
       Value scaled = cast(dumped.value, DType::Float32);
-      for (float& x : scaled.writable<float>()) x = low + x * (1 - low) / 255;
+      for (float& x : scaled.writable<float>()) x = low + x * (high - low) / 255;
       const std::optional<Offer> offer = readAs(input, index, how, {dumped.name, scaled});
       if (!offer) continue;
       if (const double fit = fitWith({*offer}); fit > bestFit + kClearlyDb) {
@@ -107,8 +109,7 @@ class InputFinder {
   std::optional<Offer> readAs(size_t input, int32_t index, PairedBy how,
                               const ReferenceTensor& dumped) {
     const Value own = placeholderFor(input, dumped);
-    const std::optional<Likeness> likeness =
-        isTaken_[index] ? std::nullopt : meter_.measure(own, index);
+    const std::optional<Likeness> likeness = likenessOf(own, dumped);
     if (!likeness || (how != PairedBy::Name && !likeness->hasShape)) return std::nullopt;
     Alignment alignment = likeness->alignment;
     if (!likeness->isTelling() && !alignment.isExcerpt())
@@ -180,14 +181,20 @@ class InputFinder {
   double fitWith(const std::vector<Offer>& offers, bool usesGiven = false) try {
     std::vector<Value> values = found_.inputs.values;
     std::vector<bool> isInput = isTaken_;
+    std::vector<bool> follows(flow_.graph().tensors.size());
     for (const Offer& offer : offers) {
+      follows[offer.pair.tensor] = true;
       isInput[offer.pair.reference] = true;
       if (offer.value && !usesGiven)
         values[offer.input] = encodedAs(offer.value, values[offer.input].type());
     }
     Trace trace = traceRun(runner_, values);
+    for (const TensorId id : flow_.computed()) {
+      follows[id] = std::ranges::any_of(flow_.dataInputs(*flow_.producer(id)),
+                                        [&](TensorId input) { return follows[input]; });
+    }
     for (TensorId id = 0; id < std::ssize(trace); ++id) {
-      if (flow_.topology().isInput(flow_.source(id))) trace[id] = {};
+      if (!follows[id] || flow_.topology().isInput(flow_.source(id))) trace[id] = {};
     }
     double best = 0;
     for (int32_t index = 0; index < std::ssize(dump_) && index < kFirstTensors; ++index) {

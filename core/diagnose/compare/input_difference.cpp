@@ -43,7 +43,7 @@ std::vector<Preparation> rearrangements(const Value& reals) {
     }
     ways.push_back({"has its channels in the other order, as BGR for RGB", swapped});
   }
-  const auto addReadAs = [&](const Ints& axes, std::string text) {
+  const auto addReadAs = [&](const Ints& axes, const std::string& text) {
     ways.push_back({text, relaid(reals, shape, axes)});
     ways.push_back({text, relaid(reals, permuted(shape, axes), inverseOf(axes)).reshaped(shape)});
   };

@@ -98,14 +98,28 @@ class Judge {
 
   bool doesWork(TensorId id) const { return !flow_.topology().isInput(flow_.source(id)); }
 
-  /// Whether an operator has turned the inputs into the reference's values before the first fault.
+  /// Marks also all that the marked tensors are computed from.
+  void markSources(std::vector<bool>& marks) const {
+    for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
+      if (!marks[*id]) continue;
+      for (const TensorId input : flow_.dataInputs(*flow_.producer(*id))) marks[input] = true;
+    }
+  }
+
+  /// Whether each input of the first fault has led to the reference's values somewhere before it.
   bool hasSoundStart() const {
-    const size_t end = blame_ ? blame_->row : result_.tensors.size();
-    return !blame_ ||
-           std::any_of(result_.tensors.begin(), result_.tensors.begin() + static_cast<int64_t>(end),
-                       [&](const ComparedTensor& each) {
-                         return each.match.isAlike && doesWork(each.match.tensor);
-                       });
+    if (!blame_) return true;
+    std::vector<bool> isProven(isMatched_.size());
+    std::vector<bool> isNeeded(isProven);
+    for (const ComparedTensor& each : std::span(result_.tensors).first(blame_->row)) {
+      if (each.match.isAlike && doesWork(each.match.tensor)) isProven[each.match.tensor] = true;
+    }
+    isNeeded[result_.tensors[blame_->row].match.tensor] = true;
+    markSources(isProven);
+    markSources(isNeeded);
+    return std::ranges::count(isProven, true) > 0 &&
+           std::ranges::all_of(flow_.graph().inputs,
+                               [&](TensorId id) { return isProven[id] || !isNeeded[id]; });
   }
 
   bool inputsAreUnknown() {
@@ -302,6 +316,9 @@ class Judge {
     std::vector<std::string> gaps;
     if (const std::vector<NodeId> beyond = uncovered(); !beyond.empty())
       gaps.push_back("the reference does not cover " + listOf(beyond));
+    const auto blank = std::ranges::count(result_.gaps, false, &OutputGap::provesAnything);
+    if (blank > 0)
+      gaps.push_back(fmt::format("there is nothing to measure in {}", plural(blank, "output")));
     if (!result_.unmatchedReference.empty()) {
       gaps.push_back(fmt::format("nothing matches {} of the reference",
                                  plural(std::ssize(result_.unmatchedReference), "tensor")));

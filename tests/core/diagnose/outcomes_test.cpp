@@ -136,6 +136,19 @@ TEST(Outcomes, InputsThatAreOnlyUsedTogetherAreFoundWithoutNames) {
   EXPECT_EQ(compare(b.build(), dump, {}).outcome, Diagnosis::Rounding);
 }
 
+TEST(Outcomes, OneDumpedInputDoesNotVouchForAnother) {
+  ModelBuilder b;
+  const TensorId negated = b.op(Op::Neg, {b.input(f32({64}), "x")}, {}, "negated");
+  b.output(b.op(Op::Mul, {negated, b.input(f32({64}), "y")}, {}, "product"));
+  const Value x = noise(f32({64}), 7);
+  const Reference dump{"dump",
+                       nullptr,
+                       {{"x", x},
+                        {"negated", mapped(x, [](float each) { return -each; })},
+                        {"product", mapped(x, [](float each) { return each / 2; })}}};
+  EXPECT_EQ(compare(b.build(), dump, {}).outcome, Diagnosis::Unknown);
+}
+
 TEST(Outcomes, AnInputThatTheDumpLacksIsInferred) {
   const ModelPtr model = chain(false, "a");
   const Value input = noise(f32(image()), 5);
