@@ -25,7 +25,9 @@ ColourBox::ColourBox(Document& document) : document_(document) {
 void ColourBox::follow(Source changed) {
   choices_ = colouringChoices(document_.state());
   if (choices_.empty()) return;
-  const bool isListed = count() == std::ssize(choices_) && changed != Source::Model;
+  bool isListed = count() == std::ssize(choices_) && changed != Source::Model;
+  for (int index = 0; isListed && index < count(); ++index)
+    isListed = itemText(index) == toQt(printable(choices_[index].name));
   if (!isListed) {
     const QSignalBlocker blocker(this);
     clear();

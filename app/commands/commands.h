@@ -16,9 +16,11 @@ Subcommand analyzeCommand();
 Subcommand checkCommand();
 Subcommand compareCommand();
 Subcommand convertCommand();
+Subcommand exportCommand();
 Subcommand extractCommand();
 Subcommand infoCommand();
 Subcommand optimizeCommand();
+Subcommand profileCommand();
 Subcommand renderCommand();
 Subcommand runCommand();
 

@@ -27,6 +27,7 @@
 #include "widgets/panels/memory_panel.h"
 #include "widgets/panels/outline_panel.h"
 #include "widgets/panels/problems_panel.h"
+#include "widgets/panels/profile_panel.h"
 #include "widgets/panels/table_panels.h"
 #include "widgets/parts.h"
 #include "widgets/passes/edit_actions.h"
@@ -105,12 +106,13 @@ void MainWindow::addPanels() {
   script_ = new ScriptPanel(document_);
   compare_ = new ComparePanel(document_);
   passes_ = new PassesPanel(document_);
+  profile_ = new ProfilePanel(document_);
   auto* inputs = new InputsPanel(document_);
   arrangement_ = std::make_unique<PanelArrangement>(
       *this, Panels{outline, inputs, passes_, breakpoints_},
       Panels{new InspectorPanel(document_), tensor_},
       Panels{console, script_, new ProblemsPanel(document_), compare_, new ModelPanel(document_),
-             new ProfilePanel(document_), new MemoryPanel(document_)});
+             profile_, new MemoryPanel(document_)});
   // Qt would hand the keys to whichever field comes next.
   connect(arrangement_.get(), &PanelArrangement::drawersClosed, graph_,
           qOverload<>(&QWidget::setFocus));
@@ -128,6 +130,8 @@ void MainWindow::addMenus() {
   addHookActions(file, actions, document_, *files_, *script_);
   file->addSeparator();
   addExportAction(file, actions, document_, *graph_);
+  addDeviceActions(file, actions, document_, *profile_);
+  file->addSeparator();
   actions.add(file, "&Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); }, Actions::always);
 
   QMenu* edit = menuBar()->addMenu("&Edit");

@@ -18,6 +18,7 @@ class GraphPage;
 class ModelSaver;
 class PanelArrangement;
 class PassesPanel;
+class ProfilePanel;
 class ScriptPanel;
 class TensorPanel;
 
@@ -64,6 +65,7 @@ class MainWindow : public QMainWindow {
   PassesPanel* passes_ = nullptr;
   TensorPanel* tensor_ = nullptr;
   ComparePanel* compare_ = nullptr;
+  ProfilePanel* profile_ = nullptr;
   ScriptPanel* script_ = nullptr;
   std::unique_ptr<PanelArrangement> arrangement_;
   std::unique_ptr<EditGuard> guard_;

@@ -10,6 +10,7 @@ class BreakpointsPanel;
 class Files;
 class GraphPage;
 class ModelSaver;
+class ProfilePanel;
 class ScriptPanel;
 
 void addOpenActions(QMenu* menu, Actions& actions, Files& files);
@@ -17,6 +18,7 @@ void addSaveActions(QMenu* menu, Actions& actions, ModelSaver& saver);
 void addHookActions(QMenu* menu, Actions& actions, Document& document, Files& files,
                     ScriptPanel& script);
 void addExportAction(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
+void addDeviceActions(QMenu* menu, Actions& actions, Document& document, ProfilePanel& profile);
 void addEditActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addViewActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addGoActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);

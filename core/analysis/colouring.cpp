@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/seconds.h"
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
 
@@ -56,13 +57,6 @@ Colouring colourByCost(const ModelFacts& facts, std::string name, int64_t Cost::
   // A constant that several operators share counts once.
   colouring.total = static_cast<double>(facts.totalCost().*part);
   return colouring;
-}
-
-/// "1.25 ms".
-std::string formatSeconds(double seconds) {
-  if (seconds >= 0.9995) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 0.9995e-3 ? fmt::format("{:.3g} ms", seconds * 1e3)
-                              : fmt::format("{:.3g} µs", seconds * 1e6);
 }
 
 }  // namespace

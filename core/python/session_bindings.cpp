@@ -94,6 +94,7 @@ void bindSessions(py::module_& module) {
   bindRuns(sessions);
   bindEdits(module, sessions);
   bindAnalysis(sessions);
+  bindDevices(sessions);
   bindDiagnosis(module, sessions);
 }
 

@@ -1,7 +1,11 @@
 #include "core/workspace/colourings.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/report/comparison_colours.h"
+#include "core/firmware/device_profile.h"
 
 namespace cs {
 
@@ -27,8 +31,13 @@ std::vector<ColouringChoice> colouringChoices(const SessionState& state) {
                        [=] { return colourByComparison(*facts, *comparison, scale); }});
   }
   for (const auto& entry : state.metrics) {
-    choices.push_back({entry.first, Source::Script, [facts, entry] {
-                         return colourByNumber(*facts, entry.first, *entry.second);
+    const std::optional<TimeUnit> unit = unitOfDeviceMetric(entry.first);
+    // A profile in the other unit has taken its place.
+    const auto isBlank = [](const auto& time) { return std::isnan(time.second); };
+    if (unit && std::ranges::all_of(*entry.second, isBlank)) continue;
+    choices.push_back({entry.first, Source::Script, [facts, entry, unit] {
+                         return unit ? colourByDeviceTime(*facts, *unit, *entry.second)
+                                     : colourByNumber(*facts, entry.first, *entry.second);
                        }});
   }
   return choices;

@@ -21,6 +21,18 @@ LAYERS = [
     *["block2/conv1", "block2/conv2", "block2/shortcut", "block2/add"],
     *["head/pool", "head/flatten", "head/logits", "probabilities"],
 ]
+TYPES = [
+    *["CONV_2D"],
+    *["CONV_2D", "CONV_2D", "ADD", "MAX_POOL_2D"],
+    *["CONV_2D", "CONV_2D", "CONV_2D", "ADD"],
+    *["AVERAGE_POOL_2D", "RESHAPE", "FULLY_CONNECTED", "SOFTMAX"],
+]
+
+
+def micro_log(ticks, rate=10**9):
+    """What TFLite Micro's profiler prints for one inference, with so many ticks in a second."""
+    pairs = zip(TYPES, ticks, strict=True)
+    return "".join(f"{kind} took {n} ticks ({1000 * n // rate} ms).\r\n" for kind, n in pairs)
 
 
 def assert_close(actual, expected):

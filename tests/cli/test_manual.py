@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from examples import EXAMPLES, EXPECTED, F32, INT8, MATMUL, ROOT, SAMPLES
+from examples import EXAMPLES, EXPECTED, F32, INT8, MATMUL, ROOT, SAMPLES, micro_log
 from python_module import cs
 
 README = ROOT / "README.md"
@@ -40,6 +40,7 @@ def users_files(cli):
             shutil.copy(source, name)
     for name in ["pytorch_layers.npz", "tensors.npz", "bug.expected.npz"]:
         np.savez(name, probabilities=EXPECTED["f32"][3])
+    Path("ticks.log").write_text(micro_log(range(13)))
     np.savez("bug.inputs.npz", image=np.load(SAMPLES[3]))
     with h5py.File("calibration.h5", "w") as file:
         for index, sample in enumerate(SAMPLES):

@@ -81,8 +81,9 @@ void OperatorTable::refresh() {
   std::vector<ColouringChoice> chosen;
   for (const std::string& name : scales_)
     chosen.push_back(*std::ranges::find(offered, name, &ColouringChoice::name));
-  std::ranges::copy_if(offered, std::back_inserter(chosen), [](const ColouringChoice& choice) {
-    return choice.source == ColouringChoice::Source::Script;
+  std::ranges::copy_if(offered, std::back_inserter(chosen), [&](const ColouringChoice& choice) {
+    return choice.source == ColouringChoice::Source::Script &&
+           std::ranges::count(scales_, choice.name) == 0;
   });
   job_.start(
       [chosen](const std::stop_token&) {

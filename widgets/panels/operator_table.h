@@ -20,6 +20,8 @@ class OperatorTable : public QWidget {
   /// `scales` are names from "Colour by"; all that scripts publish come after them.
   OperatorTable(Document& document, std::vector<std::string> scales);
 
+  /// From the next refresh on.
+  void setScales(std::vector<std::string> scales) { scales_ = std::move(scales); }
   void sortByFirstScale();
   void refresh();
 

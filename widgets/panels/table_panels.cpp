@@ -33,21 +33,4 @@ void ModelPanel::refresh() {
   showContent();
 }
 
-ProfilePanel::ProfilePanel(Document& document)
-    : Panel("profile", "Profile"),
-      document_(document),
-      table_(new OperatorTable(document, {"Time", "MACs"})) {
-  table_->sortByFirstScale();
-  setContent(table_);
-  refreshOn(&document, &Document::valuesChanged, &Document::metricsChanged,
-            &Document::comparisonChanged);
-}
-
-void ProfilePanel::refresh() {
-  if (document_.state().run.timeline.size() == 0)
-    return showHint("Run the model (F5) to see the time of each operator");
-  table_->refresh();
-  showContent();
-}
-
 }  // namespace cs

@@ -23,18 +23,4 @@ class ModelPanel : public Panel {
   OperatorTable* table_;
 };
 
-/// The time that each operator took in this run, slowest first.
-class ProfilePanel : public Panel {
-  Q_OBJECT
-
- public:
-  explicit ProfilePanel(Document& document);
-
- private:
-  void refresh() override;
-
-  Document& document_;
-  OperatorTable* table_;
-};
-
 }  // namespace cs

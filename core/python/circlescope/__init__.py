@@ -21,6 +21,7 @@ from ._comparison import (
     WhatIf,
     WhatIfOutput,
 )
+from ._device import DeviceProfile, OperatorTime
 from ._diagnosis import Check, Finding, SerialLog, Verdict, Verification
 from ._editing import passes
 from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
@@ -34,6 +35,7 @@ __all__ = [
     "Check",
     "ComparedTensor",
     "Comparison",
+    "DeviceProfile",
     "EncodingLoss",
     "Error",
     "Finding",
@@ -46,6 +48,7 @@ __all__ = [
     "Obstacle",
     "Operator",
     "OperatorDifference",
+    "OperatorTime",
     "OutputGap",
     "PathStep",
     "Quantization",

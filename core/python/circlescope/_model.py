@@ -9,6 +9,7 @@ from _circlescope import Error
 from ._analysis import Analysis
 from ._arrays import value_of
 from ._debugging import Debugging
+from ._device import Device
 from ._diagnosis import Diagnosis
 from ._editing import Editing
 from ._graph import Operator, Part, Tensor
@@ -16,7 +17,7 @@ from ._opened import Path
 from ._rendering import render_with_program
 
 
-class Model(Debugging, Editing, Analysis, Diagnosis):
+class Model(Debugging, Editing, Analysis, Diagnosis, Device):
     """An open model. `load` gives one, and in the window's console `model` is the one shown.
 
     An edit makes a new version of the graph. Operators and tensors of an earlier version keep

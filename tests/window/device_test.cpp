@@ -1,0 +1,59 @@
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QTableView>
+
+#include "tests/support/sample_models.h"
+#include "tests/window/window_fixture.h"
+
+namespace cs::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Device : public WindowFixture {};
+
+constexpr auto kTicks = "0,SQRT,30\n1,DIV,50\n2,MUL,15\n3,NEG,5\n";
+
+TEST_F(Device, AProfileLeadsTheTableAndColoursTheGraphUntilAnotherReplacesIt) {
+  open(makeFloatChain());
+  answerWithFile(folder.write("ticks.log", kTicks));
+  choose("Open Device Profile");
+  auto& table = find<QTableView>(find<QWidget>(window, "profile"));
+  clickRow(table, table.model()->index(0, 1));
+  EXPECT_EQ(selected(), (NodeRef{0, 1}));
+  EXPECT_EQ(textOf("profile source"), "ticks.log: 4 operators took 100 ticks on the device");
+  EXPECT_EQ(view().marks().colouring->name, "Device ticks");
+  const int columns = table.model()->columnCount();
+
+  QGuiApplication::clipboard()->setText(
+      "SQRT took 1000 ticks (100 ms).\nDIV took 2000 ticks (200 ms).\n"
+      "MUL took 9000 ticks (900 ms).\nNEG took 10 ticks (1 ms).\n");
+  choose("Paste Device Profile");
+  clickRow(table, table.model()->index(0, 1));
+  EXPECT_EQ(selected(), (NodeRef{0, 2}));
+  EXPECT_EQ(view().marks().colouring->name, "Device time");
+  EXPECT_EQ(table.model()->columnCount(), columns);
+}
+
+TEST_F(Device, AProfileOfAnotherModelIsRefused) {
+  open(makeLoop(10));
+  QString failure;
+  QObject::connect(&document, &Document::failed, [&](const QString& why) { failure = why; });
+  QGuiApplication::clipboard()->setText(kTicks);
+  choose("Paste Device Profile");
+  EXPECT_THAT(failure.toStdString(), HasSubstr("another model"));
+  EXPECT_TRUE(state().metrics.empty());
+}
+
+TEST_F(Device, TheExportTestsTheCurrentInput) {
+  open(makeFloatChain());
+  drop(folder.write("x.txt", "1 4"));
+  answerWithFile(folder / "chain.cc");
+  choose("Export for Firmware");
+  EXPECT_THAT(contentOf(folder / "chain.cc"), HasSubstr("resolver.AddSqrt()"));
+  EXPECT_THAT(contentOf(folder / "chain_check.cc"),
+              HasSubstr("0x00, 0x00, 0x80, 0x3f, 0x00, 0x00, 0x80, 0x40,"));
+}
+
+}  // namespace
+}  // namespace cs::test
