@@ -72,7 +72,7 @@ bool computesInFloat(const Model& model) {
 /// Integer arithmetic is the same everywhere. A device sums floats in another order, so half of
 /// their digits must agree, and what is quantized from them may round the other way.
 double toleranceOf(const Value& output, bool followsFloats) {
-  if (!isFloat(output.dtype())) return followsFloats && output.type().isQuantized() ? 1 : 0;
+  if (output.dtype() != DType::Float32) return followsFloats && output.type().isQuantized() ? 1 : 0;
   double largest = 0;
   for (int64_t index = 0; index < output.count(); ++index) {
     const double number = numberAt(output, index);
