@@ -27,7 +27,7 @@ namespace @NAMESPACE@ {
 constexpr size_t kDataSize = @DATA_SIZE@;
 alignas(16) extern const unsigned char kData[kDataSize];
 
-// The least arena on a 32-bit device. Declare it with alignas(16).
+// The arena that it needs on a 32-bit device. Declare it with alignas(16).
 #ifdef CMSIS_NN
 constexpr size_t kArenaSize = @CMSIS_ARENA@;
 #else
@@ -196,13 +196,14 @@ class Run : private tflite::MicroProfilerInterface, public tflite::MicroInterpre
         prints_(prints) {}
   static void operator delete(void*) {}
 
-  bool On(const void* const* inputs) {
+  bool On(const void* const* data) {
     if (AllocateTensors() != kTfLiteOk) return false;
     for (size_t i = 0; i < inputs_size(); ++i) {
-      memcpy(input(i)->data.data, inputs[i], input(i)->bytes);
+      memcpy(input(i)->data.data, data[i], input(i)->bytes);
       if (!prints_) continue;
-      MicroPrintf("input %d:", static_cast<int>(i));
-      Elements{input(i)->type, inputs[i]}.Print(input(i)->bytes);
+      // "input 1" alone could be taken for a tensor that is named input_1.
+      MicroPrintf("tensor %d: input %d:", static_cast<int>(inputs().Get(i)), static_cast<int>(i));
+      Elements{input(i)->type, data[i]}.Print(input(i)->bytes);
     }
     return Invoke() == kTfLiteOk;
   }

@@ -45,8 +45,7 @@ void requireRunnable(const ModelPtr& model, const std::stop_token& stop) {
     fail("the model is invalid: {}", facts.problems()[0].message(facts.model()));
   require(!model->graphs[0].outputs.empty(), "the model has no outputs");
   const std::vector<Obstacle> obstacles = obstaclesTo(Target::Micro, *model, stop);
-  require(obstacles.empty(), "{}\nOptimizing for the target micro mends what can be mended",
-          join(summarize(*model, obstacles), "\n"));
+  require(obstacles.empty(), "{}", join(summarize(*model, obstacles), "\n"));
 }
 
 void requireReplaceable(const std::string& path) {
