@@ -11,6 +11,7 @@
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
+#include "core/passes/micro_fit.h"
 
 namespace cs {
 namespace {
@@ -20,6 +21,7 @@ class Optimize : public Command {
   void declare(Arguments& arguments) override {
     arguments.example("optimize --simplify --verify in.tflite out.tflite");
     arguments.example("optimize --O1 --convert_nchw_to_nhwc in.circle out.circle");
+    arguments.example("optimize --target micro in.tflite out.tflite");
     arguments.required("IN", in_, "The model");
     arguments.required("OUT", out_,
                        "Where to write the result; .circle or .tflite picks the format");
@@ -28,7 +30,9 @@ class Optimize : public Command {
     arguments.flag("--O1", request_.isO1, "The passes of ONE's level O1");
     arguments.flag("--verify", verifies_,
                    "Run both versions, and if they differ name the pass instead of writing");
-    target_.declare(arguments, "Keep the model fit for this runtime, even if OUT is a .circle");
+    target_.declare(arguments,
+                    "Keep the model fit for this runtime, even if OUT is a .circle. For micro, "
+                    "also lower what it lacks and shrink the arena");
     arguments.flag("--fixed_shapes", request_.settings.hasFixedShapes,
                    "Allow rewrites after which the inputs of a .tflite can no longer be resized");
     arguments.flag("--bare", request_.isBare,
@@ -54,6 +58,7 @@ class Optimize : public Command {
     std::vector<std::string> notices = readOptions();
     request_.settings.target = withContext(out_, [&] { return formatOfPath(out_); });
     if (target_.value()) request_.settings.target = Format::Tflite;
+    request_.fitsMicro = target_.value() == Target::Micro;
     Progress progress("Applying passes", run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(in_));
     PassResult result = withContext(in_, [&] { return optimize(*model, request_); });
@@ -67,10 +72,13 @@ class Optimize : public Command {
     }
     if (writesOrigins_) writeOrigins(result.model);
     std::ranges::copy(result.notices, std::back_inserter(notices));
+    std::vector<std::string> report;
+    if (request_.fitsMicro) report = reportOnFit(*model, result.model).lines();
     progress.finish();
     if (!isMuted_) printNotices(notices);
     output_.save(std::move(result.model), out_, isMuted_);
     fmt::print("{}\n", plural(result.rewrites, "rewrite"));
+    for (const std::string& line : report) fmt::print("{}\n", printable(line));
     for (const Verdict& verdict : verdicts) fmt::print("{}\n", printable(verdict.text()));
     return 0;
   }

@@ -9,6 +9,7 @@
 #include "core/format/control_dependencies.h"
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
+#include "core/passes/offline_plan.h"
 
 namespace cs {
 namespace {
@@ -100,7 +101,7 @@ void refreshMetadata(const Model& original, PassResult& result) {
       "a model with compressed weights cannot be edited, since their table goes by tensor index");
   for (Metadata& entry : std::exchange(result.model.metadata, {})) {
     const bool isStale =
-        entry.name == kExecutionPlanTable || entry.name == "OfflineMemoryAllocation" ||
+        entry.name == kExecutionPlanTable || entry.name == kOfflinePlan ||
         (entry.name == "TFLITE_METADATA" && !keepsPorts(original, result)) ||
         (entry.name == kControlDependencies && !renumberControlEdges(entry, result.logs));
     if (isStale) {

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/passes/micro_fit.h"
 
 namespace cs {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 Passes namedAndImplied(const OptimizeRequest& request) {
   Passes passes = request.passes;
   if (request.isO1) std::ranges::copy(passesIn(kO1), std::back_inserter(passes));
-  if (request.isBare || (passes.empty() && request.simplifies)) return passes;
+  if (request.isBare || (passes.empty() && (request.simplifies || request.fitsMicro)))
+    return passes;
   std::ranges::copy_if(passesIn(kAlways), std::back_inserter(passes), [&](const PassDef* pass) {
     return !request.keepsTconvActivations || pass != &findPass("separate_tconv_activation");
   });
@@ -27,6 +29,31 @@ std::string shellWord(const std::string& text) {
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";
+}
+
+PassResult applyChosen(const Model& model, const OptimizeRequest& request,
+                       const std::stop_token& stop) {
+  PassSettings settings = request.settings;
+  settings.keepsOutputNames |= request.isO1;
+  const Passes passes = namedAndImplied(request);
+  if (request.fitsMicro) settings.target = Format::Tflite;
+  settings.hasFixedShapes |=
+      request.fitsMicro ||
+      std::ranges::count(passes, &findPass("dynamic_batch_to_single_batch")) > 0;
+  for (const PassDef& pass : allPasses()) {
+    if (std::ranges::count(request.passes, &pass) == 0) settings.implied.insert(&pass);
+  }
+  if (!request.simplifies) return applyPasses(model, passes, stop, settings);
+
+  std::optional<PassResult> first;
+  if (!passes.empty()) first = applyPasses(model, passes, stop, settings);
+  settings.neverWorsens = true;
+  settings.keepsOutputNames = true;
+  settings.target = settings.target.value_or(model.format);
+  settings.rewriteLimit -= first ? first->rewrites : 0;
+  PassResult second =
+      applyPasses(first ? first->model : model, passesIn(kSimplify), stop, settings);
+  return first ? chained(*first, std::move(second)) : second;
 }
 
 }  // namespace
@@ -46,30 +73,17 @@ std::vector<std::string> OptimizeRequest::flags() const {
     if (!value.empty()) words.push_back(value);
   }
   if (simplifies) words.emplace_back("--simplify");
+  if (fitsMicro) words.insert(words.end(), {"--target", "micro"});
   return words;
 }
 
 PassResult optimize(const Model& model, const OptimizeRequest& request,
                     const std::stop_token& stop) {
+  PassResult first = applyChosen(model, request, stop);
+  if (!request.fitsMicro) return first;
   PassSettings settings = request.settings;
-  settings.keepsOutputNames |= request.isO1;
-  const Passes passes = namedAndImplied(request);
-  settings.hasFixedShapes |=
-      std::ranges::count(passes, &findPass("dynamic_batch_to_single_batch")) > 0;
-  for (const PassDef& pass : allPasses()) {
-    if (std::ranges::count(request.passes, &pass) == 0) settings.implied.insert(&pass);
-  }
-  if (!request.simplifies) return applyPasses(model, passes, stop, settings);
-
-  std::optional<PassResult> first;
-  if (!passes.empty()) first = applyPasses(model, passes, stop, settings);
-  settings.neverWorsens = true;
-  settings.keepsOutputNames = true;
-  settings.target = settings.target.value_or(model.format);
-  settings.rewriteLimit -= first ? first->rewrites : 0;
-  PassResult second =
-      applyPasses(first ? first->model : model, passesIn(kSimplify), stop, settings);
-  return first ? chained(*first, std::move(second)) : second;
+  settings.rewriteLimit -= first.rewrites;
+  return chained(first, fitToMicro(first.model, std::move(settings), stop));
 }
 
 std::string optimizeCommandLine(const std::vector<std::vector<std::string>>& steps,

@@ -15,6 +15,8 @@ struct OptimizeRequest {
   /// does.
   bool isBare = false;
   bool keepsTconvActivations = false;
+  /// Last of all, what `fitToMicro` does. Asked for alone, it too is bare.
+  bool fitsMicro = false;
   PassSettings settings{};
 
   /// The options that ask for it. None if it is for chosen operators only.

@@ -44,6 +44,7 @@ const std::vector<PassDef>& allPasses() {
         {"Reshapes", reshapes()},
         {"Layout", layouts()},
         {"Lowering", lowerings()},
+        {"For TFLite Micro", micro()},
         {"Quantization", quantization()},
         {"Storage", storage()},
         {"Inputs and outputs", interfaces()},

@@ -12,6 +12,7 @@
 #include "core/format/stray_bytes.h"
 #include "core/ir/buffer.h"
 #include "core/ops/save_notices.h"
+#include "core/passes/offline_plan.h"
 #include "core/targets/target.h"
 #include "core/targets/tflite_repairs.h"
 
@@ -42,7 +43,18 @@ void fitToTflite(SavePlan& plan) {
   // The write fails then, with a list of its own.
   if (!inexpressibleIn(Format::Tflite, plan.model).empty()) return;
   const auto notices = std::back_inserter(plan.notices);
+  const auto tensorCounts = [&] {
+    std::vector<size_t> counts;
+    for (const Graph& graph : plan.model.graphs) counts.push_back(graph.tensors.size());
+    return counts;
+  };
+  const std::vector<size_t> counts = tensorCounts();
   std::ranges::move(tflite::adopt(plan.model), notices);
+  if (tensorCounts() != counts && dropOfflinePlan(plan.model)) {
+    plan.notices.push_back(fmt::format(
+        "dropped the metadata {}, since the .tflite has more tensors; optimize that for a new plan",
+        kOfflinePlan));
+  }
   std::ranges::move(summarize(plan.model, obstaclesTo(Target::Tflite, plan.model)), notices);
 }
 

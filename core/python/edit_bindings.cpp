@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/passes/hand_edits.h"
+#include "core/passes/micro_fit.h"
 #include "core/passes/optimize.h"
 #include "core/python/session_handle.h"
 #include "core/workspace/history_script.h"
@@ -34,6 +35,8 @@ OptimizeRequest requestOf(const py::tuple& names, const py::dict& arguments) {
       request.simplifies = true;
     } else if (name == "O1") {
       request.isO1 = true;
+    } else if (name == "micro") {
+      request.fitsMicro = true;
     } else {
       request.passes.push_back(&findPass(name));
     }
@@ -56,7 +59,11 @@ OptimizeRequest requestOf(const py::tuple& names, const py::dict& arguments) {
 int64_t applyNamedPasses(SessionHandle& handle, const py::tuple& names, const py::dict& arguments) {
   const OptimizeRequest request = requestOf(names, arguments);
   const auto make = [&](const Model& model, const std::stop_token& stop) {
-    return optimize(model, request, stop);
+    PassResult result = optimize(model, request, stop);
+    if (request.fitsMicro)
+      std::ranges::move(reportOnFit(model, result.model, stop).lines(),
+                        std::back_inserter(result.notices));
+    return result;
   };
   return edit(handle, py::str(", ").attr("join")(names), make, request.flags());
 }

@@ -35,3 +35,15 @@ def test_a_cut_computes_what_the_whole_model_does(cli):
     np.testing.assert_array_equal(value, cli.arrays("whole.npz")[name])
     assert sum(cli.json("info", "cut.tflite")["operators"].values()) == 3
     assert "no path leads" in cli.error("extract", F32, "--from", 3, "--to", 1, "-o", "x.tflite")
+
+
+def test_a_fit_to_micro_reports_the_arena_that_info_gives(cli):
+    report = cli("optimize", "--target", "micro", "--verify", MATMUL, "out.tflite").stdout
+    assert "No obstacle to TFLite Micro is known (before: " in report
+    total = cli.json("info", "out.tflite", "--target", "micro")["arena"]["total"]
+    assert f"{total:,} bytes" in report
+    assert_close(cli.probabilities("out.tflite", "--input", SAMPLES[3]), EXPECTED["f32"][3])
+
+
+def test_the_target_tflite_lowers_nothing(cli):
+    assert cli("optimize", "--target", "tflite", F32, "out.tflite").stdout == "0 rewrites\n"

@@ -168,3 +168,11 @@ def test_a_workspace_brings_back_inputs_pins_and_breakpoints(cli):
     assert again.resume().name == "block2/add"
     np.testing.assert_array_equal(*again.run(), EXPECTED["int8"][7])
     assert cs.open_workspace("work.circlescope", run_python=True).resume().index == 1
+
+
+def test_a_fit_to_micro_is_one_step_with_its_command():
+    model = cs.load(MATMUL)
+    assert model.apply("micro") > 0
+    assert model.history == ["micro"]
+    assert "--target micro" in model.command_line
+    assert_close(model.run(SEVEN)[0], EXPECTED["f32"][7])

@@ -71,6 +71,18 @@ TEST_F(PassesPanelTest, SaysWhyAPassIsHeldBackUntilShapesAreFixed) {
   EXPECT_EQ(graph().nodes[0].code, Op::Reshape);
 }
 
+TEST_F(PassesPanelTest, FitsToMicroAndSaysWhatIsLeft) {
+  ModelBuilder b;
+  const TensorId square = b.op(Op::Pow, {b.input(f32({4}), "x"), b.constant(floats({}, {2}))});
+  b.output(b.op(Op::Pow, {square, b.constant(floats({}, {1.7F}))}));
+  open(b.build());
+  click(part("fit"));
+  EXPECT_EQ(graph().nodes[0].code, Op::Mul);
+  EXPECT_THAT(textOf("difference"), HasSubstr("Weights: 8 → 4 bytes"));
+  EXPECT_THAT(textOf("unmended"), HasSubstr("Not mended: 1 obstacle (before: 2)"));
+  EXPECT_THAT(document.state().versions[1].flags, testing::Contains("micro"));
+}
+
 TEST_F(PassesPanelTest, CountsLightsAndExplainsMatches) {
   choosePass("activation_func");
   EXPECT_EQ(find<QTreeWidget>(panel).currentItem()->text(1), "11");

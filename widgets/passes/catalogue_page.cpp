@@ -17,7 +17,8 @@
 
 namespace cs {
 
-CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* resizable)
+CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* resizable,
+                             QAction* fit)
     : document_(document),
       search_(new QLineEdit),
       resizable_(new QCheckBox("Keep inputs resizable")),
@@ -39,6 +40,10 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* res
   connect(resizable_, &QCheckBox::toggled, resizable, &QAction::setChecked);
   connect(resizable_, &QCheckBox::toggled, this, &CataloguePage::count);
 
+  auto* second = new QHBoxLayout;
+  second->addWidget(resizable_, 1);
+  second->addWidget(buttonFor(fit, "fit"));
+
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->addWidget(list_);
   splitter->addWidget(details_);
@@ -50,7 +55,7 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* res
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(6, 6, 6, 6);
   column->addLayout(top);
-  column->addWidget(resizable_);
+  column->addLayout(second);
   column->addWidget(splitter, 1);
   column->addWidget(reason_);
   column->addLayout(makeButtons());

@@ -23,8 +23,9 @@ class CataloguePage : public QWidget {
   Q_OBJECT
 
  public:
-  /// `simplify` gets a button beside the search field, and `resizable` a check box under it.
-  CataloguePage(Document& document, QAction* simplify, QAction* resizable);
+  /// `simplify` gets a button beside the search field. Under it, `resizable` gets a check box and
+  /// `fit` a button.
+  CataloguePage(Document& document, QAction* simplify, QAction* resizable, QAction* fit);
 
   /// Counts the matches if the model has changed, and follows the selection.
   void refresh();

@@ -9,6 +9,7 @@
 #include <QToolButton>
 
 #include "core/diagnose/compare/verification.h"
+#include "core/passes/micro_fit.h"
 #include "core/workspace/history_script.h"
 #include "widgets/document.h"
 #include "widgets/inquiry_bar.h"
@@ -30,12 +31,34 @@ QToolButton* wideButtonFor(QAction* action, const char* name) {
   return button;
 }
 
+bool fitsMicro(const std::vector<std::string>& flags) {
+  return !std::ranges::search(flags, OptimizeRequest{.fitsMicro = true}.flags()).empty();
+}
+
 QAction* makeResizableAction(QObject* owner) {
   auto* action = new QAction("Keep Inputs &Resizable", owner);
   action->setToolTip("Hold back passes after which an app could not resize a .tflite's inputs");
   action->setCheckable(true);
   action->setChecked(true);
   return action;
+}
+
+/// What an edit did. After a fit to TFLite Micro, also what it left: in short, and in full.
+struct Account {
+  std::string change;
+  std::string unmended{};
+  std::string details{};
+};
+
+Account accountOf(const ModelFacts& before, const Version& version, const std::stop_token& stop) {
+  if (!fitsMicro(version.flags))
+    return {differenceBetween(before, *version.facts, *version.logs).text()};
+  const FitReport report = reportOnFit(before.model(), version.facts->model(), stop);
+  const std::string figures = join(report.figures, "\n");
+  if (report.unmended.empty()) return {figures + '\n' + report.verdict};
+  std::vector<std::string> lines;
+  std::ranges::transform(report.unmended, std::back_inserter(lines), printable);
+  return {figures, report.verdict + ". " + lines[0], join(lines, "\n")};
 }
 
 }  // namespace
@@ -48,6 +71,9 @@ PassesPanel::PassesPanel(Document& document)
                            [this] { apply("Simplify", {.simplifies = true}); })),
       levelO1_(makeAction(this, "Apply &O1", "Apply the passes of ONE's level O1",
                           [this] { apply("O1", {.isO1 = true}); })),
+      fit_(makeAction(this, "Fit to TFLite &Micro",
+                      "Lower what TFLite Micro lacks, and shrink the arena that it needs",
+                      [this] { apply("Fit to TFLite Micro", {.fitsMicro = true}); })),
       resizable_(makeResizableAction(this)),
       compare_(makeAction(this, "&Before and After…", "Show this version beside an earlier one",
                           [this] { showComparison(); })),
@@ -58,12 +84,14 @@ PassesPanel::PassesPanel(Document& document)
             Q_EMIT document_.remarked("Copied the commands");
           })),
       tabs_(new QTabWidget),
-      catalogue_(new CataloguePage(document, simplify_, resizable_)),
+      catalogue_(new CataloguePage(document, simplify_, resizable_, fit_)),
       history_(new HistoryList(document)),
       title_(new Paragraph("title", true)),
       difference_(new Paragraph("difference")),
+      unmended_(new Paragraph("unmended")),
       verdict_(new Paragraph("verdict")),
       progress_(new InquiryBar("verifyProgress")) {
+  fit_->setIconText("Fit to Micro");
   tabs_->setDocumentMode(true);
   tabs_->addTab(catalogue_, "Catalogue");
   tabs_->addTab(makeHistoryPage(), "History");
@@ -80,7 +108,7 @@ PassesPanel::PassesPanel(Document& document)
 }
 
 void PassesPanel::addTo(QMenu& menu) {
-  menu.addActions({simplify_, levelO1_, resizable_, compare_, copy_});
+  menu.addActions({simplify_, levelO1_, fit_, resizable_, compare_, copy_});
   menu.addSeparator();
   QMenu* family = nullptr;
   for (const PassDef& pass : allPasses()) {
@@ -121,14 +149,16 @@ QWidget* PassesPanel::makeReport() {
   auto* column = new QVBoxLayout(report_);
   column->setContentsMargins(6, 0, 6, 6);
   column->setSpacing(3);
-  for (QWidget* part : std::initializer_list<QWidget*>{
-           rule, title_, difference_, verdict_, progress_, wideButtonFor(compare_, "compare")})
+  for (QWidget* part :
+       std::initializer_list<QWidget*>{rule, title_, difference_, unmended_, verdict_, progress_,
+                                       wideButtonFor(compare_, "compare")})
     column->addWidget(part);
   return report_;
 }
 
 void PassesPanel::updateActions() {
-  for (QAction* action : {simplify_, levelO1_}) action->setEnabled(document_.facts() != nullptr);
+  for (QAction* action : {simplify_, levelO1_, fit_})
+    action->setEnabled(document_.facts() != nullptr);
   for (QAction* action : {compare_, copy_}) action->setEnabled(document_.state().version > 0);
 }
 
@@ -174,11 +204,18 @@ void PassesPanel::refreshReport() {
   }
   if (std::exchange(reported_, version.facts).lock() == version.facts) return;
   difference_->say({});
+  unmended_->say({});
   differenceJob_.start(
-      [before = state.versions[state.version - 1].facts, version](const std::stop_token&) {
-        return differenceBetween(*before, *version.facts, *version.logs).text();
+      [before = state.versions[state.version - 1].facts, version](const std::stop_token& stop) {
+        return accountOf(*before, version, stop);
       },
-      [this](const std::string& text) { difference_->say(toSentence(text)); });
+      [this](const Account& account) {
+        difference_->say(toSentence(account.change));
+        unmended_->say(toQt(account.unmended), Theme::of(palette()).error);
+        unmended_->setToolTip(account.details.empty() ? QString()
+                                                      : "<p style='white-space:pre-wrap'>" +
+                                                            toQt(account.details).toHtmlEscaped());
+      });
 }
 
 void PassesPanel::showComparison() {

@@ -39,6 +39,7 @@ class PassesPanel : public Panel {
   Document& document_;
   QAction* simplify_;
   QAction* levelO1_;
+  QAction* fit_;
   QAction* resizable_;
   QAction* compare_;
   QAction* copy_;
@@ -48,6 +49,7 @@ class PassesPanel : public Panel {
   QWidget* report_ = nullptr;
   Paragraph* title_;
   Paragraph* difference_;
+  Paragraph* unmended_;
   Paragraph* verdict_;
   InquiryBar* progress_;
   ComparisonWindow* comparison_ = nullptr;

@@ -1,6 +1,7 @@
 #include "widgets/passes/post_edit.h"
 
 #include "core/base/error.h"
+#include "core/passes/micro_fit.h"
 #include "widgets/document.h"
 #include "widgets/text.h"
 
@@ -40,7 +41,12 @@ void postEdit(Document& document, const std::string& title, MakeEdit make,
 
 void postPasses(Document& document, const std::string& title, const OptimizeRequest& request) {
   const auto make = [request](const Model& model, const std::stop_token& stop) {
-    return optimize(model, request, stop);
+    PassResult result = optimize(model, request, stop);
+    // Without a new version, the Passes panel has no report that would say so.
+    if (request.fitsMicro && result.rewrites == 0)
+      std::ranges::move(reportOnFit(model, model, stop).unmended,
+                        std::back_inserter(result.notices));
+    return result;
   };
   postEdit(document, title, make, request.flags());
 }

@@ -14,6 +14,7 @@ Family folding();
 Family interfaces();
 Family layouts();
 Family lowerings();
+Family micro();
 Family normalizations();
 Family quantization();
 Family reshapes();

@@ -11,9 +11,9 @@ class Editing(Opened):
     def apply(self, *passes: str, **parameters: str | int | bool) -> int:
         """Applies the passes of these names, and returns the number of rewrites.
 
-        "simplify" and "O1" stand for their sets. `parameters` are the passes' options in
-        `optimize`, with True for a switch, or `fixed_shapes`. If anything is rewritten, the run
-        ends.
+        "simplify" and "O1" stand for their sets, and "micro" for `optimize --target micro`, whose
+        report is printed. `parameters` are the passes' options in `optimize`, with True for a
+        switch, or `fixed_shapes`. If anything is rewritten, the run ends.
         """
         arguments = {
             name: "" if value is True else str(value)

@@ -300,13 +300,14 @@ TEST(Catalogue, PassesThatChangeValuesMakeTheseGraphs) {
 }
 
 TEST(Catalogue, EveryPassIsTriedAndHasSketchesThatParse) {
+  constexpr std::string_view kTriedInMicroFitTest = "For TFLite Micro";
   const std::set<std::string_view> triedBelow{"sparsify_tensor", "dynamic_batch_to_single_batch"};
   for (const PassDef& pass : allPasses()) {
     SCOPED_TRACE(pass.name);
     EXPECT_EQ(&findPass(pass.name), &pass);
     EXPECT_TRUE(std::ranges::count(rows(), pass.name, &Row::passes) > 0 ||
                 std::ranges::count(changes(), pass.name, &Change::pass) > 0 ||
-                triedBelow.contains(pass.name));
+                triedBelow.contains(pass.name) || pass.family == kTriedInMicroFitTest);
     EXPECT_NO_THROW(parsePattern(pass.sketchBefore()));
     EXPECT_NO_THROW(parsePattern(pass.after));
     EXPECT_FALSE(pass.changesValues && pass.presets != 0);
