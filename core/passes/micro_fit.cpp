@@ -18,15 +18,18 @@ struct Step {
   std::vector<std::string_view> passes;
   /// How far the step may move values.
   std::string_view tolerance{};
+  /// What it does in one subgraph can make a match in another.
+  bool repeats = false;
 };
 
 const std::vector<Step>& steps() {
   static const std::vector<Step> all{
       {{"store_shapes"}},
-      {{"inline_composites", "remove_dead_operators", "fold_constants", "fold_shape",
-        "densify_weights", "narrow_paddings", "resolve_customop_add",
-        "resolve_customop_batchmatmul", "resolve_customop_matmul", "resolve_customop_splitv",
-        "resolve_former_customop", "resolve_mediapipe_tconv", "dequantize_detections"}},
+      {.passes = {"inline_composites"}, .repeats = true},
+      {{"remove_dead_operators", "fold_constants", "fold_shape", "densify_weights",
+        "narrow_paddings", "resolve_customop_add", "resolve_customop_batchmatmul",
+        "resolve_customop_matmul", "resolve_customop_splitv", "resolve_former_customop",
+        "resolve_mediapipe_tconv", "dequantize_detections"}},
       {{"empty_uncalled_subgraphs"}},
       {{"dequantize_hybrid_weights"},
        "the weights keep their values, but a layer's input is no longer rounded to 8 bits, which "
@@ -40,6 +43,16 @@ const std::vector<Step>& steps() {
       {{"order_for_least_peak"}},
   };
   return all;
+}
+
+PassResult take(const Step& step, const Model& model, const PassSettings& settings,
+                const std::stop_token& stop) {
+  Passes passes;
+  for (const std::string_view name : step.passes) passes.push_back(&findPass(name));
+  PassResult result = applyPasses(model, passes, stop, settings);
+  if (result.rewrites > 0 && !step.tolerance.empty())
+    result.notices.push_back(fmt::format("{} changes values: {}", step.passes[0], step.tolerance));
+  return result;
 }
 
 /// TFLite Micro reads no weights outside the FlatBuffer. Returns whether there were any.
@@ -97,13 +110,12 @@ PassResult fitToMicro(const Model& model, PassSettings settings, const std::stop
   settings.keepsOutputNames = true;
   PassResult result{model, 0, unchangedLogs(model)};
   for (const Step& step : steps()) {
-    Passes passes;
-    for (const std::string_view name : step.passes) passes.push_back(&findPass(name));
-    PassResult next = applyPasses(result.model, passes, stop, settings);
-    settings.rewriteLimit -= next.rewrites;
-    if (next.rewrites > 0 && !step.tolerance.empty())
-      next.notices.push_back(fmt::format("{} changes values: {}", step.passes[0], step.tolerance));
-    result = chained(result, std::move(next));
+    for (bool isDue = true; isDue;) {
+      PassResult next = take(step, result.model, settings, stop);
+      settings.rewriteLimit -= next.rewrites;
+      isDue = step.repeats && next.rewrites > 0;
+      result = chained(result, std::move(next));
+    }
   }
   if (settings.rewriteLimit <= 0) return result;
   result.rewrites += takeInAppendedWeights(result.model);

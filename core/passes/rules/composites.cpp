@@ -1,5 +1,7 @@
 // A STABLEHLO_COMPOSITE gives way to the operators of its decomposition.
 
+#include <algorithm>
+
 #include "core/ir/constant.h"
 #include "core/ir/topology.h"
 #include "core/ops/registry.h"
@@ -9,6 +11,9 @@
 
 namespace cs::passes {
 namespace {
+
+/// Composites within composites can double the operators at each level.
+constexpr int64_t kMostOperators = 200'000;
 
 /// By subgraph: whether a run that starts in one of `starts` can get there.
 std::vector<bool> reachedFrom(const Model& model, std::vector<int64_t> starts) {
@@ -75,14 +80,11 @@ Outcome inlineComposite(Match& m) {
   if (callee.inputs.size() != m.root().inputs.size() ||
       callee.outputs.size() != m.root().outputs.size())
     return decline("the decomposition has other inputs or outputs");
-  // A composite within is inlined next, which must come to an end.
-  std::vector<int64_t> called;
-  for (const Node& node : callee.nodes) {
-    if (node.code != Op::StablehloComposite && operatorOf(node).hasEffects())
-      return decline("the decomposition has state or control flow");
-    for (const SubgraphCall& call : subgraphsOf(node)) called.push_back(call.graph);
-  }
-  if (reachedFrom(model, called)[index]) return decline("the decomposition calls itself");
+  if (std::ranges::any_of(callee.nodes,
+                          [](const Node& node) { return operatorOf(node).hasEffects(); }))
+    return decline("the decomposition has state, or calls a subgraph itself");
+  if (m.graph().nodeCount() + std::ssize(callee.nodes) > kMostOperators)
+    return decline("the graph would have more than 200,000 operators");
 
   Inliner inliner(m, callee);
   const Topology topology(callee);

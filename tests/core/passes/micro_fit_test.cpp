@@ -140,7 +140,9 @@ TEST(MicroFit, DensifiesWeightsAndStoresShapes) {
   const T weights = n.constant(floats({2, 2}, {0, 1, 2, 0}), "w");
   const ModelPtr dense = n.finish(n.denseBy(n.input(f32({1, 2})), weights));
   Model model =
-      applyNamed(*dense, "sparsify_tensor", {.arguments = {{"sparsify_tensor", "w"}}}).model;
+      applyNamed(*dense, "sparsify_tensor",
+                 {.arguments = {{"sparsify_tensor", "w"}, {"sparsify_block_size", "1,1"}}})
+          .model;
   model.graphs[0].tensors[model.graphs[0].outputs[0]].type.shape = {};
   const Graph graph = fitToMicro(model).model.graphs[0];
   EXPECT_EQ(graph.tensors[graph.nodes[0].input(1)].data->size(), 16);
