@@ -26,7 +26,8 @@ const std::vector<Step>& steps() {
   static const std::vector<Step> all{
       {{"store_shapes"}},
       {.passes = {"inline_composites"}, .repeats = true},
-      {{"remove_dead_operators", "fold_constants", "fold_shape", "densify_weights",
+      {{"densify_weights"}},
+      {{"remove_dead_operators", "fold_constants", "fold_shape", "widen_int4_weights",
         "narrow_paddings", "resolve_customop_add", "resolve_customop_batchmatmul",
         "resolve_customop_matmul", "resolve_customop_splitv", "resolve_former_customop",
         "resolve_mediapipe_tconv", "dequantize_detections"}},
@@ -38,11 +39,29 @@ const std::vector<Step>& steps() {
        "a weight moves by at most 1/254 of its channel's largest magnitude, and an int8 kernel may "
        "round a step differently"},
       {{"approximate_gelu"}, "a GELU's result moves by at most 0.0005"},
-      {{"compute_in_float", "decompose_gelu", "decompose_clamps", "decompose_pow",
-        "decompose_reduce_any", "decompose_tile", "substitute_select_to_select_v2"}},
+      {{"compute_in_float"},
+       "a result is the function's own, rounded once, which TFLite's table misses by up to a step "
+       "in int8, and by more in int16"},
+      {{"decompose_gelu", "decompose_clamps", "decompose_pow", "decompose_reduce_any",
+        "decompose_tile", "substitute_select_to_select_v2", "decompose_int32_select"}},
       {{"order_for_least_peak"}},
   };
   return all;
+}
+
+/// For a batch, the declared size is the one that a device wants. For other axes it rarely is.
+std::vector<std::string> noticesOfOpenShapes(const Model& model) {
+  std::vector<std::string> notices;
+  for (const TensorId id : model.graphs[0].inputs) {
+    if (!model.graphs[0].hasTensor(id)) continue;
+    const Tensor& input = model.graphs[0].tensors[id];
+    const Shape& open = input.shapeWithUnknowns();
+    if (open.empty() || std::count(open.begin() + 1, open.end(), -1) == 0) continue;
+    notices.push_back(
+        fmt::format("the input '{}' is now fixed at {}; for another shape, set that first",
+                    tensorLabel(model.graphs[0], id), formatShape(input.type.shape)));
+  }
+  return notices;
 }
 
 PassResult take(const Step& step, const Model& model, const PassSettings& settings,
@@ -91,6 +110,12 @@ MicroArena arenaOf(Model model, const std::stop_token& stop) {
   return microArena(model, MicroKernels::Reference, stop);
 }
 
+/// A saved file holds all its weights itself.
+Model asSaved(Model model) {
+  model.file.externalFiles.clear();
+  return model;
+}
+
 std::string withCommas(int64_t count) {
   std::string digits = std::to_string(count);
   for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
@@ -105,10 +130,11 @@ std::string change(std::string_view what, int64_t before, int64_t after) {
 }  // namespace
 
 PassResult fitToMicro(const Model& model, PassSettings settings, const std::stop_token& stop) {
+  require(!model.graphs.empty(), "it has no subgraph");
   settings.target = Format::Tflite;
   settings.hasFixedShapes = true;
   settings.keepsOutputNames = true;
-  PassResult result{model, 0, unchangedLogs(model)};
+  PassResult result{model, 0, unchangedLogs(model), noticesOfOpenShapes(model)};
   for (const Step& step : steps()) {
     for (bool isDue = true; isDue;) {
       PassResult next = take(step, result.model, settings, stop);
@@ -142,7 +168,7 @@ std::vector<std::string> FitReport::lines() const {
 FitReport reportOnFit(const Model& before, const Model& after, const std::stop_token& stop) {
   const MicroArena was = arenaOf(before, stop);
   const MicroArena is = arenaOf(after, stop);
-  const std::vector<Obstacle> left = faultsOf(after, stop);
+  const std::vector<Obstacle> left = faultsOf(asSaved(after), stop);
   const int64_t earlier = std::ssize(faultsOf(before, stop));
   FitReport report{
       .figures = {change("Arena", was.total, is.total),

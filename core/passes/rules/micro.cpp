@@ -40,8 +40,22 @@ Outcome replaceOperands(Match& m, FunctionRef<bool(TensorId)> isDue,
   return node.inputs == m.root().inputs ? decline(otherwise) : m.become(std::move(node));
 }
 
+/// Their layers' biases go with them: XNNPACK needs both in float16 or neither.
+Outcome decodeSparseWeights(Match& m) {
+  const Rewriter& graph = m.graph();
+  std::set<TensorId> decoded;
+  for (const RewriterNode* layer : graph.readers(m.result())) {
+    const RewriterNode* bias = graph.producer(layer->input(2));
+    if (bias && bias->code == Op::Dequantize && graph.isConstant(bias->input(0)) &&
+        decoded.insert(bias->output()).second)
+      m.forward(bias->output(), m.constant(dequantize(graph.value(bias->input(0)))));
+  }
+  return m.become(m.constant(dequantize(m.value("sparse"))));
+}
+
 Outcome densifyWeights(Match& m) {
   const Rewriter& graph = m.graph();
+  if (m.has("sparse")) return decodeSparseWeights(m);
   return replaceOperands(
       m, [&](TensorId id) { return graph.isConstant(id) && graph.graph().tensors[id].sparsity; },
       [&](TensorId id) { return m.constant(graph.value(id), "dense"); }, "no operand is sparse");
@@ -71,6 +85,15 @@ Outcome dequantizeWeights(Match& m) {
   };
   return replaceOperands(
       m, isCompact, [&](TensorId id) { return floatsOf(m, id); }, "its weights are float32");
+}
+
+Outcome widenWeights(Match& m) {
+  const TensorType& type = m.type(m["weights"]);
+  if (type.dtype != DType::Int4 || !type.isPerChannel() || !m.type(m["x"]).isQuantized())
+    return decline("it is no integer layer with int4 weights and a scale for each channel");
+  const Value wide =
+      fromIntegers({DType::Int8, type.shape, type.quantization}, integersOf(m.value("weights")));
+  return m.become(withInput(m.root(), 1, m.constant(wide, "weights")));
 }
 
 Outcome dequantizeDetections(Match& m) {
@@ -169,6 +192,17 @@ Outcome becomeSelectV2(Match& m) {
   return m.become(make(Op::SelectV2, {condition, m["a"], m["b"]}));
 }
 
+Outcome decomposeSelect(Match& m) {
+  if (m.type(m.result()).dtype != DType::Int32) return decline("it does not choose among int32");
+  const TensorId like = m.result();
+  const auto masked = [&](TensorId values, TensorId condition) {
+    const Options toInt32 = Options::of(CastOptions{DType::Bool, DType::Int32});
+    return m.add(make(Op::Mul, {values, m.add(make(Op::Cast, {condition}, toInt32), like)}));
+  };
+  const TensorId otherwise = m.add(make(Op::LogicalNot, {m["condition"]}));
+  return m.become(make(Op::Add, {masked(m["a"], m["condition"]), masked(m["b"], otherwise)}));
+}
+
 Outcome becomeTransposeConv(Match& m) {
   if (!m.graph().hasFixedShape(m.result())) return decline("the shape can differ from run to run");
   const Bytes custom = Bytes::copyOf(m.root().customOptions);
@@ -211,8 +245,9 @@ constexpr PassDef kPasses[] = {
      .rewriteGraph = emptyIfUncalled,
      .stage = Stage::Storage},
     {.name = "densify_weights",
-     .summary = "Store densely the sparse weights that a layer reads without a DENSIFY",
-     .pattern = "FULLY_CONNECTED|CONV_2D|DEPTHWISE_CONV_2D|BATCH_MATMUL*",
+     .summary = "Store densely the sparse weights of a layer, or of a DEQUANTIZE",
+     .pattern =
+         "FULLY_CONNECTED|CONV_2D|DEPTHWISE_CONV_2D|BATCH_MATMUL*; DEQUANTIZE*(DENSIFY(#sparse))",
      .before = "FULLY_CONNECTED(x, #sparse)",
      .after = "FULLY_CONNECTED(x, #dense)",
      .rewrite = densifyWeights},
@@ -224,6 +259,12 @@ constexpr PassDef kPasses[] = {
      .after = "FULLY_CONNECTED(x, #float32)",
      .rewrite = dequantizeWeights,
      .changesValues = true},
+    {.name = "widen_int4_weights",
+     .summary = "Store as int8 the int4 weights of a FULLY_CONNECTED that are scaled by channel",
+     .pattern = "FULLY_CONNECTED*(x, #weights)",
+     .before = "FULLY_CONNECTED(x, #int4)",
+     .after = "FULLY_CONNECTED(x, #int8)",
+     .rewrite = widenWeights},
     {.name = "convert_uint8_to_int8",
      .summary = "Compute in int8, with weights centred by channel; inputs and outputs stay uint8",
      .pattern = "ANY*",
@@ -241,7 +282,8 @@ constexpr PassDef kPasses[] = {
      .pattern = "EXP|LOG|GELU|RELU_N1_TO_1|RELU_0_TO_1*(x)",
      .before = "EXP(x)",
      .after = "QUANTIZE(EXP(DEQUANTIZE(x)))",
-     .rewrite = computeInFloat},
+     .rewrite = computeInFloat,
+     .changesValues = true},
     {.name = "approximate_gelu",
      .summary = "Use GELU's approximate form, which is within 0.0005 of the exact one",
      .pattern = "GELU(x)",
@@ -287,6 +329,12 @@ constexpr PassDef kPasses[] = {
      .pattern = "SELECT(condition, a, b)",
      .after = "SELECT_V2(condition, a, b)",
      .rewrite = becomeSelectV2,
+     .stage = Stage::Late},
+    {.name = "decompose_int32_select",
+     .summary = "Write a SELECT_V2 of int32 as a sum of masked operands",
+     .pattern = "SELECT_V2(condition, a, b)",
+     .after = "ADD(MUL(a, CAST(condition)), MUL(b, CAST(LOGICAL_NOT(condition))))",
+     .rewrite = decomposeSelect,
      .stage = Stage::Late},
     {.name = "resolve_mediapipe_tconv",
      .summary = "Turn MediaPipe's Convolution2DTransposeBias into TRANSPOSE_CONV",

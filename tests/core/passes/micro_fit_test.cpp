@@ -149,6 +149,49 @@ TEST(MicroFit, DensifiesWeightsAndStoresShapes) {
   EXPECT_THAT(graph.tensors[graph.outputs[0]].type.shape, ElementsAre(1, 2));
 }
 
+TEST(MicroFit, DecodesSparseFloat16WeightsWithTheirBias) {
+  Net n(Format::Tflite);
+  const Value halves = cast(floats({2, 1, 1, 2}, {0, 1, 2, 0}), DType::Float16);
+  const T weights = n.dequantize(n.op(Op::Densify, {n.constant(halves)}, {}, halves.type()));
+  const T layer = n.op(Op::Conv2D,
+                       {n.input(f32({1, 1, 1, 2})), weights,
+                        n.dequantize(n.constant(cast(floats({2}, {10, 20}), DType::Float16)))},
+                       Options::of(Conv2DOptions{Padding::Valid, 1, 1}));
+  const Model fitted = fitToMicro(*n.finish(layer)).model;
+  EXPECT_EQ(operatorsOf(fitted), "CONV_2D");
+  EXPECT_THAT(answerOf(fitted, {floats({1, 1, 1, 2}, {3, 4})}), ElementsAre(14, 26));
+}
+
+TEST(MicroFit, WidensInt4WeightsThatAreScaledByChannel) {
+  Net n(Format::Tflite);
+  const TensorType in = quantized(DType::Int8, {1, 1}, 1);
+  const auto scales =
+      std::make_shared<Quantization>(Quantization{.scales = {1, 2}, .zeroPoints = {0, 0}});
+  const T weights = n.constant(fromIntegers({DType::Int4, {2, 1}, scales}, Ints{-7, 5}));
+  const T layer = n.op(Op::FullyConnected, {n.input(in), weights, kNoTensor},
+                       Options::of(FullyConnectedOptions()), in.withShape({1, 2}));
+  const Model fitted = fitToMicro(*n.finish(layer)).model;
+  EXPECT_THAT(reportOnFit(fitted, fitted).unmended, IsEmpty());
+  EXPECT_THAT(answerOf(fitted, {fromIntegers(in, Ints{3})}), ElementsAre(-21, 30));
+}
+
+TEST(MicroFit, ChoosesAmongInt32ByArithmetic) {
+  Net n(Format::Tflite);
+  const T chosen = n.op(Op::Select, {n.input({DType::Bool, {2}}), n.integers({INT32_MAX, 1}),
+                                     n.integers({2, INT32_MIN})});
+  const Model fitted = fitToMicro(*n.finish(chosen)).model;
+  EXPECT_THAT(reportOnFit(fitted, fitted).unmended, IsEmpty());
+  EXPECT_THAT(answerOf(fitted, {bools({2}, {1, 0})}), ElementsAre(INT32_MAX, INT32_MIN));
+}
+
+TEST(MicroFit, SaysAtWhichShapeItFixedAnOpenInput) {
+  Net n(Format::Tflite);
+  const T x = n.input(f32({1, 1, 3}), "x");
+  n.graph().tensors[x].signature = {1, -1, 3};
+  EXPECT_THAT(fitToMicro(*n.finish(n.op(Op::Relu, {x}))).notices,
+              ElementsAre(HasSubstr("'x' is now fixed at [1,1,3]")));
+}
+
 TEST(MicroFit, ResolvesMediaPipesTransposedConvolution) {
   for (const int64_t size : {2, 3}) {
     Net n(Format::Tflite);
@@ -217,7 +260,8 @@ TEST(MicroFit, SortsOperatorsThatTheFileHasOutOfOrder) {
   EXPECT_EQ(operatorsOf(fitToMicro(model).model), "RELU TANH");
 }
 
-/// Tensors of 48, 32, 32 and 64 bytes in a chain. Largest first, they take 112.
+/// Tensors of 48, 32, 32 and 64 bytes in a chain. Largest first, and the later of equals, they take
+/// 128.
 ModelPtr badlyPlannedChain() {
   Net n(Format::Tflite);
   return n.finish(n.dense(n.dense(n.dense(n.input(f32({1, 12})), 8), 8), 16));
@@ -226,7 +270,7 @@ ModelPtr badlyPlannedChain() {
 TEST(OfflinePlan, MeetsTheBoundAndGoesWithTheNextEdit) {
   const ModelPtr model = badlyPlannedChain();
   const Model fitted = fitToMicro(*model).model;
-  EXPECT_THAT(reportOnFit(*model, fitted).figures, Contains("Planned offline: 112 → 96 bytes"));
+  EXPECT_THAT(reportOnFit(*model, fitted).figures, Contains("Planned offline: 128 → 96 bytes"));
   EXPECT_EQ(fitToMicro(fitted).rewrites, 0);
 
   const PassResult edited = markAsOutput(fitted, {0, fitted.graphs[0].nodes[0].output()});
@@ -241,7 +285,7 @@ TEST(OfflinePlan, ThatOfAnotherModelIsReplaced) {
   const PassResult fitted = fitToMicro(model);
   EXPECT_THAT(fitted.notices, ElementsAre(HasSubstr("another model's")));
   EXPECT_THAT(reportOnFit(model, fitted.model).figures,
-              Contains("Planned offline: 112 → 96 bytes"));
+              Contains("Planned offline: 128 → 96 bytes"));
 }
 
 TEST(OfflinePlan, BlocksThatMeetNeverOverlap) {
