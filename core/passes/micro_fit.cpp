@@ -101,6 +101,9 @@ int64_t weightBytes(const Model& model) {
 std::vector<Obstacle> faultsOf(const Model& model, const std::stop_token& stop) {
   std::vector<Obstacle> obstacles = obstaclesTo(Target::Micro, model, stop);
   std::erase_if(obstacles, [](const Obstacle& obstacle) { return !obstacle.isFault(); });
+  // That remedy has just been tried.
+  for (Obstacle& obstacle : obstacles)
+    obstacle.message = obstacle.message.substr(0, obstacle.message.rfind(". Try `optimize"));
   return obstacles;
 }
 

@@ -73,7 +73,10 @@ PassesPanel::PassesPanel(Document& document)
                           [this] { apply("O1", {.isO1 = true}); })),
       fit_(makeAction(this, "Fit to TFLite &Micro",
                       "Lower what TFLite Micro lacks, and shrink the arena that it needs",
-                      [this] { apply("Fit to TFLite Micro", {.fitsMicro = true}); })),
+                      [this] {
+                        reveal();
+                        apply("Fit to TFLite Micro", {.fitsMicro = true});
+                      })),
       resizable_(makeResizableAction(this)),
       compare_(makeAction(this, "&Before and After…", "Show this version beside an earlier one",
                           [this] { showComparison(); })),

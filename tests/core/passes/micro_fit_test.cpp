@@ -48,6 +48,7 @@ TEST(MicroFit, NamesWhatItCannotMend) {
   const FitReport report = reportOnFit(*model, fitted.model);
   EXPECT_EQ(report.verdict, "Not mended: 1 obstacle");
   EXPECT_THAT(report.unmended, ElementsAre(HasSubstr("POW")));
+  EXPECT_THAT(report.unmended, testing::Each(testing::Not(HasSubstr("optimize"))));
 }
 
 TEST(MicroFit, SpellsOperatorsWithThoseThatItHas) {
