@@ -67,6 +67,14 @@ class Call {
   void setDraw(Draw draw) { draw_ = draw; }
   const std::optional<Draw>& draw() const { return draw_; }
 
+  /// What an operator that has no state operand finds at its next execution.
+  struct Memory {
+    TensorRef owner;
+    Value value;
+  };
+  void setMemory(Memory memory) { memory_ = std::move(memory); }
+  const std::optional<Memory>& memory() const { return memory_; }
+
   Resources& resources() const { return *resources_; }
   int threads() const { return threads_; }
   /// The same in every call of a kernel.
@@ -79,6 +87,7 @@ class Call {
   std::vector<Value> outputs_;
   std::vector<std::pair<int, Value>> updates_;
   std::optional<Draw> draw_;
+  std::optional<Memory> memory_;
   Resources* resources_;
   int threads_;
   Rounding rounding_;

@@ -7,8 +7,8 @@
 
 namespace cs {
 
-/// What resource handles refer to, and where random numbers go on. It lasts from run to run, and a
-/// copy is a cheap snapshot.
+/// What resource handles refer to, where random numbers go on, and what operators remember. It
+/// lasts from run to run, and a copy is a cheap snapshot.
 struct Resources {
   struct Table {
     Value values;
@@ -22,6 +22,8 @@ struct Resources {
   std::map<int32_t, std::shared_ptr<const Table>> tables;
   /// A stream of random numbers goes by the tensor that it fills.
   std::map<TensorRef, uint64_t> randomBlocksDrawn;
+  /// An operator's memory goes by its first result.
+  std::map<TensorRef, Value> memories;
 };
 
 }  // namespace cs

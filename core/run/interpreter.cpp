@@ -117,7 +117,7 @@ void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs) {
   Frame& frame = frames_.back();
   const PreparedNode& prepared = program_->prepared(node, inputs);
   // A step that an observer fails can be taken again: a change to a resource can be repeated, and
-  // random numbers count as drawn only once the step is complete.
+  // random numbers and memories move on only once the step is complete.
   Call call(inputs, prepared.outputTypes, state_.resources, program_->options());
   prepared.run(call);
   if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
@@ -130,6 +130,8 @@ void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs) {
   }
   if (const std::optional<Call::Draw>& draw = call.draw())
     state_.resources.randomBlocksDrawn[draw->stream] += draw->blocks;
+  if (const std::optional<Call::Memory>& memory = call.memory())
+    state_.resources.memories[memory->owner] = memory->value;
   complete(outputs);
 }
 
@@ -266,6 +268,7 @@ int64_t Interpreter::heldBytes() const {
   for (const Frame& frame : frames_) std::ranges::for_each(frame.values, add);
   for (const auto& [tensor, value] : state_.variables) add(value);
   for (const auto& [handle, value] : state_.resources.variables) add(value);
+  for (const auto& [owner, value] : state_.resources.memories) add(value);
   return total;
 }
 
