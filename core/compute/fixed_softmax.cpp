@@ -4,6 +4,24 @@
 #include <cmath>
 
 namespace cs {
+namespace {
+
+struct Tables {
+  /// e^x on [-10, 0].
+  InterpolatedTable exponential;
+  /// 1 / (1 + x) on [0, 1].
+  InterpolatedTable inverse;
+};
+
+template <class Real>
+Tables sampleTables() {
+  return {InterpolatedTable::sample<Real>({10.0F / 65535, INT16_MAX, 2.0F / 65535},
+                                          [](Real x) { return std::exp(x); }),
+          InterpolatedTable::sample<Real>({1.0F / 65535, INT16_MIN, 2.0F / 65535},
+                                          [](Real x) { return 1 / (1 + x); })};
+}
+
+}  // namespace
 
 Softmax8::Softmax8(float inputScale, float beta) {
   const double factor = std::ldexp(double{beta} * inputScale, 26);
@@ -41,14 +59,13 @@ void Softmax8::logSoftmax(std::span<int32_t> row) const {
   }
 }
 
-void softmax16(std::span<int32_t> row, float inputScale, float beta) {
-  // The tables cover e^x on [-10, 0] and 1 / (1 + x) on [0, 1].
-  static const auto exponential = InterpolatedTable::sample<double>(
-      {10.0F / 65535, INT16_MAX, 2.0F / 65535}, [](double x) { return std::exp(x); });
-  static const auto inverse = InterpolatedTable::sample<double>(
-      {1.0F / 65535, INT16_MIN, 2.0F / 65535}, [](double x) { return 1 / (1 + x); });
+void softmax16(std::span<int32_t> row, float inputScale, float beta, bool followsMicro) {
+  static const Tables ofTflite = sampleTables<double>();
+  static const Tables ofMicro = sampleTables<float>();
+  const auto& [exponential, inverse] = followsMicro ? ofMicro : ofTflite;
 
-  const Multiplier toTable = Multiplier::of(inputScale * beta / (10.0 / 65535));
+  const double step = followsMicro ? double{inputScale} * beta : inputScale * beta;
+  const Multiplier toTable = Multiplier::of(step / (10.0 / 65535));
   const int32_t largest = std::ranges::max(row);
   int64_t sum = 0;
   for (int32_t& x : row) {

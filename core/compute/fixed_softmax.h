@@ -28,7 +28,7 @@ class Softmax8 {
   std::array<int32_t, 256> exponentials_{};
 };
 
-/// From int16 to Q0.15.
-void softmax16(std::span<int32_t> row, float inputScale, float beta);
+/// From int16 to Q0.15. TFLite Micro samples its tables in float, and TFLite in double.
+void softmax16(std::span<int32_t> row, float inputScale, float beta, bool followsMicro);
 
 }  // namespace cs

@@ -5,14 +5,16 @@
 namespace cs {
 
 OpView::OpView(const Model& model, const Graph& graph, const Node& node,
-               std::vector<const TensorType*> inputs, ValueSource values, Format conventions)
+               std::vector<const TensorType*> inputs, ValueSource values, Format conventions,
+               bool followsMicro)
     : model_(&model),
       graph_(&graph),
       node_(&node),
       definition_(&operatorOf(node)),
       inputs_(std::move(inputs)),
       values_(std::move(values)),
-      conventions_(conventions) {
+      conventions_(conventions),
+      followsMicro_(followsMicro) {
   static const TensorType unused;
   for (const TensorId id : node.outputs) {
     outputs_.push_back(id == kNoTensor ? &unused : &graph.tensors[id].type);

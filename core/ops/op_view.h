@@ -21,13 +21,15 @@ class OpView {
 
   /// `inputs` has null for an absent operand. The node's tensor ids must be in range.
   OpView(const Model& model, const Graph& graph, const Node& node,
-         std::vector<const TensorType*> inputs, ValueSource values, Format conventions);
+         std::vector<const TensorType*> inputs, ValueSource values, Format conventions,
+         bool followsMicro = false);
 
   const Model& model() const { return *model_; }
   const Graph& graph() const { return *graph_; }
   const Node& node() const { return *node_; }
   const OpEntry& definition() const { return *definition_; }
   bool followsTflite() const { return conventions_ == Format::Tflite; }
+  bool followsMicro() const { return followsMicro_; }
 
   template <class Struct>
   Struct options() const {
@@ -95,6 +97,7 @@ class OpView {
   std::vector<const TensorType*> outputs_;
   ValueSource values_;
   Format conventions_;
+  bool followsMicro_;
 };
 
 /// The shape rule of most operators with one operand.

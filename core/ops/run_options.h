@@ -31,6 +31,9 @@ struct RunOptions {
   /// weights. Where an operator only moves data, TFLite ignores a change of scale and ONE applies
   /// it.
   std::optional<Format> conventions{};
+  /// Gives TFLite Micro's bits where they differ from TFLite's. It implies TFLite's conventions,
+  /// unless others are chosen.
+  bool followsMicro = false;
   Rounding rounding = Rounding::Double;
   int threads = 1;
   Order order = Order::Stored;

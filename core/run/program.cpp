@@ -57,7 +57,8 @@ OpView Program::viewOf(NodeRef node, const std::vector<Value>& inputs,
           graph.nodes[node.node],
           std::move(types),
           std::move(values),
-          options_.conventions.value_or(model_->format)};
+          options_.conventions.value_or(options_.followsMicro ? Format::Tflite : model_->format),
+          options_.followsMicro};
 }
 
 const PreparedNode& Program::prepared(NodeRef node, const std::vector<Value>& inputs) {

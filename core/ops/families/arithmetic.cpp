@@ -1,6 +1,7 @@
 #include "core/base/overflow.h"
 #include "core/ops/kit/broadcast.h"
 #include "core/ops/kit/fused_activation.h"
+#include "core/ops/kit/micro_sum.h"
 #include "core/ops/kit/quantized_arithmetic.h"
 
 namespace cs::ops {
@@ -110,6 +111,10 @@ Kernel preparePrelu(const OpView& op) {
       isSymmetricInt16(op.input(1))) {
     return perChannelPrelu(op);
   }
+  const bool isMicros16By8 = op.followsMicro() && isUniformlyQuantized(op) &&
+                             op.input().dtype == DType::Int16 && op.input(1).dtype == DType::Int8 &&
+                             hasOneScale(op.input(1));
+  if (isMicros16By8) return quantizedPrelu(op);
   return arithmeticKernel(op, Binary::Prelu, nullptr, quantizedPrelu);
 }
 
@@ -140,6 +145,14 @@ Kernel prepareAddN(const OpView& op) {
       for (int i = 0; i < call.inputCount(); ++i) {
         std::ranges::transform(sums, call.in<float>(i), sums.begin(), std::plus());
       }
+    };
+  }
+  if (MicroSum::appliesTo(op)) {
+    return [micro = MicroSum(op)](Call& call) {
+      Ints sums(call.input().count());
+      for (int i = 0; i < call.inputCount(); ++i)
+        std::ranges::transform(sums, micro.termsOf(call.input(i)), sums.begin(), std::plus());
+      micro.store(std::move(sums), call);
     };
   }
   if (!isPlainInteger(op.input())) return throughFloat(op);

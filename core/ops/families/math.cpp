@@ -55,7 +55,9 @@ Kernel prepareSign(const OpView& op) {
 
 Kernel prepareRsqrt(const OpView& op) {
   if (isAllFloat32(op)) return mapFloats(Unary::Rsqrt);
-  if (!isUniformlyQuantized(op) || op.input().dtype != DType::Int8) {
+  const DType dtype = op.input().dtype;
+  const bool isFixed = dtype == DType::Int8 || (dtype == DType::Int16 && op.followsMicro());
+  if (!isUniformlyQuantized(op) || !isFixed) {
     const float largest = INT16_MAX * op.output().scale();
     return mapReals(
         op, [=](float x) { return x <= 0 ? largest : 1 / std::sqrt(x); },

@@ -163,9 +163,11 @@ Types inferSpaceToBatch(const OpView& op) {
 
 Kernel prepareSpaceToBatch(const OpView& op) {
   const Margins margins = spaceMargins(op);
-  return [margins, blocks = Blocks(margins.outer, blockShape(op))](Call& call) {
+  // TFLite Micro never sets the padding's value, which is 0 in an arena that starts as zeros.
+  return [margins, blocks = Blocks(margins.outer, blockShape(op)),
+          clear = op.followsMicro() ? fillWithStoredZero : fillWithZero](Call& call) {
     Value image = Value::allocate(call.outputType().withShape(margins.outer));
-    fillWithZero(image);
+    clear(image);
     const Shape& shape = call.input().shape();
     copyElements(shape, call.input(), {0, stridesOf(shape)}, image, margins.innerView());
     copyElements(blocks.walked, image, blocks.inImage, call.output(),

@@ -5,6 +5,7 @@
 #include "core/compute/summation.h"
 #include "core/ops/kit/fused_activation.h"
 #include "core/ops/kit/kernel_kit.h"
+#include "core/ops/kit/micro_sum.h"
 
 namespace cs::ops {
 namespace {
@@ -112,8 +113,10 @@ Kernel sumKernel(const OpView& op, int64_t divisor) {
 }
 
 /// TFLite's reference reads signed elements as uint8, so those follow its optimized kernel.
+/// TFLite Micro has the reference without that fault.
 Kernel prepareSum(const OpView& op) {
-  if (!isUniformlyQuantized(op) || op.input().dtype == DType::Uint8) return sumKernel(op, 1);
+  if (!isUniformlyQuantized(op) || op.input().dtype == DType::Uint8 || op.followsMicro())
+    return sumKernel(op, 1);
   const float ratio = op.input().scale() / op.output().scale();
   const float bias =
       static_cast<float>(-op.input().zeroPoint()) * ratio * static_cast<float>(groupSize(op));
@@ -181,6 +184,13 @@ Kernel prepareCumsum(const OpView& op) {
       Ints values = integersOf(call.input());
       accumulate<int64_t>(values, split, options, kWrappingSum);
       call.setOutput(0, fromIntegers(call.outputType(), values));
+    };
+  }
+  if (MicroSum::appliesTo(op)) {
+    return [=, micro = MicroSum(op)](Call& call) {
+      Ints sums = micro.termsOf(call.input());
+      accumulate<int64_t>(sums, split, options, kWrappingSum);
+      micro.store(std::move(sums), call);
     };
   }
   if (op.input().dtype != DType::Float32) return throughFloat(op);

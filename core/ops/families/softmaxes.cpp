@@ -38,9 +38,9 @@ Kernel prepareSoftmax(const OpView& op) {
   }
   if (input.dtype == DType::Int16 && output.dtype == DType::Int16 && op.followsTflite() &&
       hasOutputScale(op, 1.0F / 32768)) {
-    return mapQuantizedRows(
-        narrowingFor(output, {0, INFINITY}),
-        [beta, scale = input.scale()](Row row) { softmax16(row, scale, beta); });
+    return mapQuantizedRows(narrowingFor(output, {0, INFINITY}),
+                            [beta, scale = input.scale(), followsMicro = op.followsMicro()](
+                                Row row) { softmax16(row, scale, beta, followsMicro); });
   }
   return throughFloat(op);
 }

@@ -27,9 +27,23 @@ double commonScale(const OpView& op) {
   return 2 * std::max(op.input(0).scale(), op.input(1).scale());
 }
 
+/// TFLite Micro's SUB divides its scales in float.
+Multiplier ratioOf(const OpView& op, double from, double to) {
+  const bool isFloat = op.followsMicro() && op.node().code == Op::Sub;
+  return Multiplier::of(isFloat ? static_cast<float>(from) / static_cast<float>(to) : from / to);
+}
+
+/// The input's scale times `factor`, over the output's: in float in TFLite's MUL and PRELU, and in
+/// double in TFLite Micro's.
+Multiplier productRatio(const OpView& op, float factor) {
+  const float from = op.input().scale();
+  const float to = op.output().scale();
+  return Multiplier::of(op.followsMicro() ? double{from} * factor / to : from * factor / to);
+}
+
 CommonScale toCommonScale(const OpView& op, int headroom) {
-  return {headroom, Multiplier::of(op.input(0).scale() / commonScale(op)),
-          Multiplier::of(op.input(1).scale() / commonScale(op))};
+  return {headroom, ratioOf(op, op.input(0).scale(), commonScale(op)),
+          ratioOf(op, op.input(1).scale(), commonScale(op))};
 }
 
 /// Picks by the run's rounding. XNNPACK has kernels for 8 bits only.
@@ -101,7 +115,7 @@ Kernel quantizedSum(const OpView& op) {
   const int int16Headroom = op.followsTflite() || subtracts ? 15 : 12;
   const CommonScale common = toCommonScale(op, isInt16 ? int16Headroom : 20);
   const Multiplier toOutput =
-      Multiplier::of(commonScale(op) / std::ldexp(op.output().scale(), common.headroom));
+      ratioOf(op, commonScale(op), std::ldexp(op.output().scale(), common.headroom));
   const auto twice = [=](Run a, Run b) {
     addAtCommonScale(a, b.data(), common, subtracts);
     rescale(a, toOutput);
@@ -114,7 +128,7 @@ Kernel quantizedSum(const OpView& op) {
 
 Kernel quantizedProduct(const OpView& op) {
   const float factor = op.input(0).scale() * op.input(1).scale() / op.output().scale();
-  const auto twice = [toOutput = Multiplier::of(factor)](Run a, Run b) {
+  const auto twice = [toOutput = productRatio(op, op.input(1).scale())](Run a, Run b) {
     multiplyElements(a, b.data());
     rescale(a, toOutput);
   };
@@ -141,10 +155,11 @@ Kernel quantizedQuotient(const OpView& op) {
 }
 
 Kernel quantizedSquaredDifference(const OpView& op) {
-  if (op.output().dtype != DType::Int8) return throughFloat(op);
-  const CommonScale common = toCommonScale(op, 7);
-  const Multiplier toOutput =
-      Multiplier::of(commonScale(op) * commonScale(op) / std::ldexp(op.output().scale(), 14));
+  const bool isInt16 = op.output().dtype == DType::Int16 && op.followsMicro();
+  if (op.output().dtype != DType::Int8 && !isInt16) return throughFloat(op);
+  const CommonScale common = toCommonScale(op, isInt16 ? 0 : 7);
+  const Multiplier toOutput = Multiplier::of(commonScale(op) * commonScale(op) /
+                                             std::ldexp(op.output().scale(), 2 * common.headroom));
   return overRuns(op, [=](Run a, Run b) {
     addAtCommonScale(a, b.data(), common, true);
     multiplyElements(a, a.data());
@@ -153,10 +168,8 @@ Kernel quantizedSquaredDifference(const OpView& op) {
 }
 
 Kernel quantizedPrelu(const OpView& op) {
-  const float inputScale = op.input(0).scale();
-  const Multiplier positive = Multiplier::of(inputScale / op.output().scale());
-  const Multiplier negative =
-      Multiplier::of(inputScale * op.input(1).scale() / op.output().scale());
+  const Multiplier positive = productRatio(op, 1);
+  const Multiplier negative = productRatio(op, op.input(1).scale());
   return overElements(op, [=](int32_t x, int32_t alpha) {
     return x >= 0 ? rescale(x, positive) : rescale(wrappingMultiply(x, alpha), negative);
   });

@@ -3,7 +3,7 @@
 #include "core/ops/op_def.h"
 
 // The integer references of the binary operators. Operands and result have one scale each and one
-// element type. Whether a scale is combined in float or in double follows TFLite, bit for bit.
+// element type. Whether a scale is combined in float or in double follows the runtime, bit for bit.
 
 namespace cs::ops {
 

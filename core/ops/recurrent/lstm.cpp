@@ -43,6 +43,8 @@ Types inferLstm(const OpView& op) {
 
 template <class Options>
 Kernel prepareLstm(const OpView& op) {
+  if (op.followsMicro() && isMicroLstm(op, kSingle))
+    return microLstm(op, kSingle, clipsOf<Options>(op));
   if (isIntegerLstm(op, kSingle)) return integerLstm(op, kSingle, clipsOf<Options>(op));
   return op.input().dtype == DType::Float32 ? floatLstm(op, kSingle, {}, clipsOf<Options>(op))
                                             : throughFloat(op);

@@ -45,4 +45,8 @@ Kernel floatLstm(const OpView& op, const LstmCell& cell, const Pass& pass, LstmC
 bool isIntegerLstm(const OpView& op, const LstmCell& cell);
 Kernel integerLstm(const OpView& op, const LstmCell& cell, LstmClips clips);
 
+/// TFLite Micro's kernel: int8 or int16 input, with no peepholes, projection or normalization.
+bool isMicroLstm(const OpView& op, const LstmCell& cell);
+Kernel microLstm(const OpView& op, const LstmCell& cell, LstmClips clips);
+
 }  // namespace cs::ops
