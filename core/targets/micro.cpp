@@ -10,7 +10,11 @@ namespace {
 
 using namespace types;
 
+/// The class in which its kernels hold a shape has room for so many axes. These do without it.
 constexpr int64_t kMostRank = 6;
+constexpr Op kOfAnyRank[] = {Op::Abs, Op::Cos, Op::EmbeddingLookup, Op::Gather, Op::GatherNd, Op::Log, Op::LogicalNot,
+    Op::Mean, Op::MirrorPad, Op::Pack, Op::ReduceAll, Op::ReduceMax, Op::ReduceMin, Op::Reshape, Op::Rsqrt, Op::Shape,
+    Op::Sin, Op::Split, Op::SplitV, Op::Sqrt, Op::Square, Op::Squeeze, Op::Sum, Op::Unpack};
 
 bool involves(const OperatorUse& use, TypeSet set) {
   for (size_t i = 0; i < use.node.inputs.size(); ++i) {
@@ -21,9 +25,9 @@ bool involves(const OperatorUse& use, TypeSet set) {
 
 /// It sizes every buffer once, by the shapes in the file.
 void checkShapes(const OperatorUse& use, Objections& objections) {
-  objections.expect(
-      use.rank() <= kMostRank || use.node.code == Op::Reshape || use.node.code == Op::Squeeze,
-      "it has rank {}, where the kernels stop at {}", use.rank(), kMostRank);
+  const bool takesAnyRank = std::ranges::count(kOfAnyRank, use.node.code) > 0 ||
+                            (use.node.code == Op::Logistic && use.inputIs(0, kQ8));
+  objections.expect(use.rank() <= kMostRank || takesAnyRank, "it has rank {}, where the kernel stops at {}", use.rank(), kMostRank);
   for (const TensorId id : use.node.outputs) {
     if (id == kNoTensor || !use.around.hasFixedShape(id)) continue;
     const Shape& declared = use.tensor(id).type.shape;
@@ -73,6 +77,20 @@ std::string flawIn(const Tensor& tensor) {
   if (type.quantization && std::holds_alternative<BlockQuantization>(type.quantization->details))
     return "is quantized in blocks, which it does not read";
   return {};
+}
+
+std::vector<bool> plannedGraphs(const Model& model) {
+  std::vector<bool> isPlanned(model.graphs.size());
+  for (std::vector<int64_t> open{0}; !open.empty();) {
+    const int64_t index = open.back();
+    open.pop_back();
+    if (!model.hasGraph(index) || isPlanned[index]) continue;
+    isPlanned[index] = true;
+    for (const Node& node : model.graphs[index].nodes) {
+      for (const SubgraphCall& call : subgraphsOf(node)) open.push_back(call.graph);
+    }
+  }
+  return isPlanned;
 }
 
 std::string_view remedyFor(const OperatorUse& use) {

@@ -4,11 +4,12 @@
 
 #include "core/targets/micro.h"
 #include "core/targets/micro_demands.h"
+#include "core/targets/tflite_demands.h"
 
 namespace cs::micro {
 namespace {
 
-using namespace demands;
+using namespace micro::demands;
 using namespace types;
 using enum Slot;
 using enum Scales;
@@ -22,16 +23,16 @@ constexpr KernelRow plain(Op code, TypeSet types, Demand* demand = nullptr) {
   return {.code = code, .types = types, .demands = demand};
 }
 
-constexpr KernelRow binary(Op code, TypeSet types, int8_t rank, Scales scales = Rescaled) {
-  return {.code = code, .types = types, .scales = scales, .mostBroadcastRank = rank};
+constexpr KernelRow withOptions(KernelRow row) {
+  row.needsOptions = true;
+  return row;
 }
 
 constexpr KernelRow comparison(Op code, TypeSet more = 0) {
   return {.code = code,
           .types = kReal8 | kIndices | more,
           .outputs = {Free},
-          .scales = Unconstrained,
-          .mostBroadcastRank = 4};
+          .scales = Unconstrained, .demands = tflite::demands::comparesRawInt16};
 }
 
 /// The data, and after it operands that steer.
@@ -103,35 +104,35 @@ constexpr KernelRow kRows[] = {
     plain(Op::HardSwish, kReal8),
     plain(Op::LeakyRelu, kReal16),
     plain(Op::Logistic, kReal16, logistic),
-    {.code = Op::Prelu, .types = kReal16, .inputs = {Data, Free}, .mostRank = 4, .demands = prelu},
+    {.code = Op::Prelu, .types = kReal16, .inputs = {Data, Free}, .demands = prelu},
     plain(Op::Relu, kReal16),
     moving(Op::Relu6, kReal16),
     plain(Op::Tanh, kReal16, hyperbolicTangent),
 
     // Arithmetic
     plain(Op::Abs, kReal16),
-    binary(Op::Add, kReal16 | kI32, 6),
+    plain(Op::Add, kReal16 | kI32),
     {.code = Op::AddN, .types = kReal8, .demands = addN},
     plain(Op::Ceil, kF32),
     plain(Op::Cos, kF32),
     {.code = Op::Cumsum, .types = kReal8, .inputs = {Data, Index}, .leastRank = 1},
-    binary(Op::Div, kReal16 | kI32, 5),
+    plain(Op::Div, kReal8 | kI32),
     plain(Op::Exp, kF32),
     plain(Op::Floor, kF32),
-    binary(Op::FloorDiv, kF32, 4),
-    binary(Op::FloorMod, kF32, 4),
+    plain(Op::FloorDiv, kF32),
+    plain(Op::FloorMod, kF32),
     plain(Op::Log, kF32),
-    binary(Op::Maximum, kMoved32 | kI64, 5, Ignored),
-    binary(Op::Minimum, kMoved32 | kI64, 5, Ignored),
-    binary(Op::Mul, kReal16 | kI32, 6),
+    moving(Op::Maximum, kMoved32 | kI64),
+    moving(Op::Minimum, kMoved32 | kI64),
+    plain(Op::Mul, kReal16 | kI32),
     plain(Op::Neg, kF32),
     plain(Op::Round, kF32),
     plain(Op::Rsqrt, kReal16),
     plain(Op::Sin, kF32),
     plain(Op::Sqrt, kF32),
     plain(Op::Square, kF32),
-    binary(Op::SquaredDifference, kReal16 | kI32, 4),
-    binary(Op::Sub, kReal16 | kI32, 6),
+    plain(Op::SquaredDifference, kReal16 | kI32),
+    plain(Op::Sub, kReal16 | kI32),
 
     // Logic
     comparison(Op::Equal, kBool),
@@ -140,14 +141,13 @@ constexpr KernelRow kRows[] = {
     comparison(Op::GreaterEqual),
     comparison(Op::Less),
     comparison(Op::LessEqual),
-    binary(Op::LogicalAnd, kBool, 4),
-    binary(Op::LogicalOr, kBool, 4),
+    plain(Op::LogicalAnd, kBool),
+    plain(Op::LogicalOr, kBool),
     plain(Op::LogicalNot, kBool),
     {.code = Op::SelectV2,
      .types = kMoved16,
      .inputs = {Free, Data},
-     .scales = Ignored,
-     .mostBroadcastRank = 5},
+     .scales = Ignored},
 
     // Reductions
     {.code = Op::ArgMax,
@@ -195,27 +195,27 @@ constexpr KernelRow kRows[] = {
      .demands = storedIndices},
     steered(Op::Gather, kMoved8),
     steered(Op::GatherNd, kMoved8),
-    steered(Op::MirrorPad, kMoved8, nullptr, kIndices),
-    moving(Op::Pack, kMoved32 | kI64),
+    withOptions(steered(Op::MirrorPad, kMoved8, nullptr, kIndices)),
+    withOptions(moving(Op::Pack, kMoved32 | kI64)),
     {.code = Op::Pad,
      .types = kMoved32,
      .inputs = {Data, Index, Data},
      .scales = Ignored,
      .mostRank = 5,
-     .demands = storedIndices},
+     .demands = pad},
     {.code = Op::Padv2,
      .types = kMoved32,
      .inputs = {Data, Index, Data},
      .scales = Ignored,
      .mostRank = 5,
-     .demands = storedIndices},
+     .demands = pad},
     steered(Op::Reshape, kAny, reshape, kAny),
     steered(Op::ResizeBilinear, kMoved8, bilinear, kI32, 4, 4),
     steered(Op::ResizeNearestNeighbor, kMoved16, storedIndices, kI32, 4, 4),
     steered(Op::ReverseV2, kMoved32 | kUint8 | kI64 | kBool, reverse),
     byInput(Op::Shape, kAny, givesInt32),
     steered(Op::Slice, kMoved32 | kBool, nullptr, kIndices, 5),
-    steered(Op::SpaceToBatchNd, kMoved8, nullptr, kI32, 4, 3),
+    steered(Op::SpaceToBatchNd, kMoved8, spaceToBatch, kI32, 4, 3),
     moving(Op::SpaceToDepth, kMoved8),
     {.code = Op::Split,
      .types = kMoved32,
@@ -227,10 +227,10 @@ constexpr KernelRow kRows[] = {
      .inputs = {Data, Free, Index},
      .scales = Ignored,
      .demands = storedAxis},
-    moving(Op::Squeeze, kAny),
+    {.code = Op::Squeeze, .types = kAny, .scales = Ignored, .mostRank = 8},
     steered(Op::StridedSlice, kMoved32 | kBool, stridedSlice, kI32, 4),
     steered(Op::Transpose, kMoved16, transpose, kI32, 5),
-    moving(Op::Unpack, kMoved32),
+    withOptions(moving(Op::Unpack, kMoved32)),
     {.code = Op::ZerosLike,
      .types = kMoved8 | kIndices,
      .scales = Unconstrained,

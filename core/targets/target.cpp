@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/ops/static_types.h"
 #include "core/targets/micro.h"
+#include "core/targets/micro_footprint.h"
 #include "core/targets/tflite.h"
 #include "core/targets/tflite_repairs.h"
 
@@ -31,7 +32,7 @@ Objections objectionsOfMicro(const OperatorUse& use) {
   return objections;
 }
 
-void findObstacles(Target target, const Model& model, int32_t index,
+void findObstacles(Target target, const Model& model, int32_t index, bool isPlanned,
                    std::vector<Obstacle>& obstacles, const std::stop_token& stop) {
   const bool isMicro = target == Target::Micro;
   const KernelSets all = isMicro ? kMicro : kAll;
@@ -49,6 +50,9 @@ void findObstacles(Target target, const Model& model, int32_t index,
         std::ranges::all_of(node.inputs,
                             [&](TensorId input) { return topology.producer(input) < id; }),
         all, "it comes before an operator whose result it reads");
+    objections.expect(isPlanned || micro::footprintOf(graph, node, MicroKernels::Reference).scratch.empty(), all,
+                      "it needs a scratch buffer in a subgraph that subgraph 0 never calls, on which "
+                      "allocating crashes. Convert one signature to a file");
     for (const Objection& each : objections.list())
       obstacles.push_back(obstacle(each, NodeRef{index, id}, nodeLabel(model, {index, id})));
   }
@@ -136,8 +140,9 @@ std::vector<Obstacle> obstaclesTo(Target target, const Model& model, const std::
         {kMicro, "its weights lie in other files, where it does not look. Save the model again"},
         {}, "the model"));
   }
+  const std::vector<bool> isPlanned = micro::plannedGraphs(model);
   for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph)
-    findObstacles(target, model, graph, obstacles, stop);
+    findObstacles(target, model, graph, target != Target::Micro || isPlanned[graph], obstacles, stop);
   return obstacles;
 }
 

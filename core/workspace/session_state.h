@@ -7,6 +7,7 @@
 #include "core/passes/edit_log.h"
 #include "core/run/breakpoint.h"
 #include "core/run/run_status.h"
+#include "core/targets/target.h"
 #include "core/workspace/inquiry.h"
 #include "core/workspace/selection.h"
 
@@ -16,7 +17,6 @@ class FileStamp;
 struct CheckResult;
 struct Comparison;
 struct Verdict;
-enum class Target : uint8_t;
 
 using ComparisonPtr = std::shared_ptr<const Comparison>;
 using ReferencePtr = std::shared_ptr<const Reference>;

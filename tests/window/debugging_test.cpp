@@ -137,6 +137,18 @@ TEST_F(Debugging, TheProfileListsTheSlowestFirstAndColoursTheGraph) {
   EXPECT_EQ(view().marks().colouring->shareOf(view().marks().colouring->valueOf(slowest.node)), 1);
 }
 
+TEST_F(Debugging, MemoryGivesTheArenaOfAMicrocontrollerAndItsBudget) {
+  choose("digits_int8");
+  click(find<QWidget>(window, "memory button"));
+  QTest::keyClicks(&find<QComboBox>(window, "runtime"), "TFLite");
+  EXPECT_THAT(textOf("peak"), HasSubstr("with the reference kernels"));
+  EXPECT_GE(find<QTreeWidget>(window, "arenaParts").topLevelItemCount(), 4);
+  QTest::keyClicks(&find<QWidget>(window, "budget"), "1K\r");
+  EXPECT_THAT(textOf("peak"), HasSubstr("over the budget"));
+  click(find<QWidget>(window, "problems button"));
+  EXPECT_THAT(textOf("checked"), HasSubstr("1 fault"));
+}
+
 TEST_F(Debugging, MemoryNamesThePeakAndAnOverlapIsAProblem) {
   // ONE's keys count the input and the two constants too.
   Model model = *makeFloatChain();
@@ -145,9 +157,9 @@ TEST_F(Debugging, MemoryNamesThePeakAndAnOverlapIsAProblem) {
   open(std::make_shared<Model>(model), "planned.circle");
   click(find<QWidget>(window, "memory button"));
   EXPECT_THAT(textOf("peak"), HasSubstr("Peak 16 B at operator 0 (SQRT)"));
-  EXPECT_EQ(in<QTreeWidget>("memory").topLevelItem(1)->text(0), "root");
-  QTest::keyClicks(&in<QComboBox>("memory"), "Stored");
-  EXPECT_EQ(in<QComboBox>("memory").currentText(), "Stored plan");
+  EXPECT_EQ(find<QTreeWidget>(window, "live").topLevelItem(1)->text(0), "root");
+  QTest::keyClicks(&find<QComboBox>(window, "memoryMode"), "Stored");
+  EXPECT_EQ(find<QComboBox>(window, "memoryMode").currentText(), "Stored plan");
   auto& chart = in<MemoryChart>("memory");
   click(chart, {chart.width() - 30, chart.height() - 30});
   EXPECT_THAT(textIn("inspector"), HasSubstr("name large"));

@@ -27,7 +27,7 @@ struct DeviceMemory {
 DeviceMemory deviceMemoryOf(const Model& model, const Device& device,
                             const std::stop_token& stop = {});
 
-/// docs/targets.md lists the keys.
+/// docs/microcontrollers.md lists the keys.
 std::string deviceMemoryAsJson(const DeviceMemory& memory);
 std::vector<std::string> deviceMemoryAsLines(const DeviceMemory& memory);
 
