@@ -50,11 +50,13 @@ std::vector<TensorId> StructureHints::reachOf(TensorId theirs) const {
   };
   add(theirs_.source(theirs));
   for (const TensorId id : theirs_.fusableTail(theirs)) add(id);
-  for (size_t i = 0; i < reach.size(); ++i) {
-    const std::span<const NodeId> readers = theirs_.topology().readers(reach[i]);
+  // The list grows as it is walked.
+  for (size_t walked = 0; walked < reach.size();) {
+    const TensorId id = reach[walked++];
+    const std::span<const NodeId> readers = theirs_.topology().readers(id);
     for (const NodeId reader : readers.first(std::min(readers.size(), kCrowd))) {
       const Node& node = theirs_.graph().nodes[reader];
-      if (adapts(node) && node.input(0) == reach[i]) add(node.output());
+      if (adapts(node) && node.input(0) == id) add(node.output());
     }
   }
   return reach;
