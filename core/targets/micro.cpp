@@ -12,9 +12,11 @@ using namespace types;
 
 /// The class in which its kernels hold a shape has room for so many axes. These do without it.
 constexpr int64_t kMostRank = 6;
-constexpr Op kOfAnyRank[] = {Op::Abs, Op::Cos, Op::EmbeddingLookup, Op::Gather, Op::GatherNd, Op::Log, Op::LogicalNot,
-    Op::Mean, Op::MirrorPad, Op::Pack, Op::ReduceAll, Op::ReduceMax, Op::ReduceMin, Op::Reshape, Op::Rsqrt, Op::Shape,
-    Op::Sin, Op::Split, Op::SplitV, Op::Sqrt, Op::Square, Op::Squeeze, Op::Sum, Op::Unpack};
+constexpr Op kOfAnyRank[] = {
+    Op::Abs,        Op::Cos,     Op::EmbeddingLookup, Op::Gather,  Op::GatherNd,  Op::Log,
+    Op::LogicalNot, Op::Mean,    Op::MirrorPad,       Op::Pack,    Op::ReduceAll, Op::ReduceMax,
+    Op::ReduceMin,  Op::Reshape, Op::Rsqrt,           Op::Shape,   Op::Sin,       Op::Split,
+    Op::SplitV,     Op::Sqrt,    Op::Square,          Op::Squeeze, Op::Sum,       Op::Unpack};
 
 bool involves(const OperatorUse& use, TypeSet set) {
   for (size_t i = 0; i < use.node.inputs.size(); ++i) {
@@ -27,7 +29,8 @@ bool involves(const OperatorUse& use, TypeSet set) {
 void checkShapes(const OperatorUse& use, Objections& objections) {
   const bool takesAnyRank = std::ranges::count(kOfAnyRank, use.node.code) > 0 ||
                             (use.node.code == Op::Logistic && use.inputIs(0, kQ8));
-  objections.expect(use.rank() <= kMostRank || takesAnyRank, "it has rank {}, where the kernel stops at {}", use.rank(), kMostRank);
+  objections.expect(use.rank() <= kMostRank || takesAnyRank,
+                    "it has rank {}, where the kernel stops at {}", use.rank(), kMostRank);
   for (const TensorId id : use.node.outputs) {
     if (id == kNoTensor || !use.around.hasFixedShape(id)) continue;
     const Shape& declared = use.tensor(id).type.shape;

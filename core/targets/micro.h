@@ -15,8 +15,8 @@ Objections objectionsTo(const OperatorUse& use);
 /// Why it would not allocate a model with this tensor, or would misread it; empty if neither.
 std::string flawIn(const Tensor& tensor);
 
-/// By subgraph: whether its planner comes to it from subgraph 0. It crashes on a scratch buffer in any
-/// other.
+/// By subgraph: whether its planner comes to it from subgraph 0. It crashes on a scratch buffer in
+/// any other.
 std::vector<bool> plannedGraphs(const Model& model);
 
 /// What to do about an operator that it objects to.

@@ -41,7 +41,8 @@ struct MicroArena {
   std::vector<Item> tail{};
   /// What allocating needs for a moment, beyond the head.
   int64_t transient = 0;
-  /// An arena in which AllocateTensors succeeds: all of the above. The table of resource variables lies outside it.
+  /// An arena in which AllocateTensors succeeds: all of the above. The table of resource variables
+  /// lies outside it.
   int64_t total = 0;
 
   int64_t tailBytes() const;

@@ -54,8 +54,8 @@ bool hasNegative(const OperatorUse& use, size_t index) {
 void layer(const OperatorUse& use, Objections& objections) {
   const Op code = use.node.code;
   const tflite::LayerOperands at(operatorOf(use.node));
-  objections.expect(code != Op::DepthwiseConv2D || use.has(at.bias) || use.node.inputs.size() == at.bias,
-                    "its bias is listed as absent, on which the kernel crashes");
+  objections.expect(code != Op::DepthwiseConv2D || use.has(at.bias),
+                    "it has no bias, on which the kernel crashes");
   if (use.inputIs(at.input, kF32)) {
     objections.expect(use.inputIs(at.weights, kF32),
                       "its input is float32 and its weights {}, and it has no such hybrid kernels",
@@ -73,12 +73,16 @@ void layer(const OperatorUse& use, Objections& objections) {
   objections.expect(use.node.options.integer("weights_format") == 0,
                     "its weights are shuffled, which the kernel refuses");
   const TensorType& weights = use.input(at.weights);
-  objections.expect(weights.zeroPoint() == 0, "its weights have a zero point, which the kernel does not take");
+  objections.expect(weights.zeroPoint() == 0,
+                    "its weights have a zero point, which the kernel does not take");
   // Sums of 64 bits are shifted left by 7 at most.
   constexpr float kMostMultiplier = 128;
   if (isInt8 || !weights.isQuantized()) return;
-  const float multiplier = use.input(at.input).scale() * std::ranges::max(weights.quantization->scales) / use.output().scale();
-  objections.expect(multiplier < kMostMultiplier, "its scales ask for a multiplier of {:.3g}, where the kernel stops at {}", multiplier, kMostMultiplier);
+  const float multiplier = use.input(at.input).scale() *
+                           std::ranges::max(weights.quantization->scales) / use.output().scale();
+  objections.expect(multiplier < kMostMultiplier,
+                    "its scales ask for a multiplier of {:.3g}, where the kernel stops at {}",
+                    multiplier, kMostMultiplier);
 }
 
 void storedIndices(const OperatorUse& use, Objections& objections) {
@@ -109,8 +113,10 @@ void bilinear(const OperatorUse& use, Objections& objections) {
 void reshape(const OperatorUse& use, Objections& objections) {
   const Shape& from = use.input().shape;
   const Shape& to = use.output().shape;
-  objections.expect(!isSaneShape(from) || !isSaneShape(to) || elementCount(from) == elementCount(to),
-                    "it is declared to make {} of {}, and no tensor is resized", formatShape(to), formatShape(from));
+  objections.expect(
+      !isSaneShape(from) || !isSaneShape(to) || elementCount(from) == elementCount(to),
+      "it is declared to make {} of {}, and no tensor is resized", formatShape(to),
+      formatShape(from));
 }
 
 void loop(const OperatorUse& use, Objections& objections) {
@@ -127,7 +133,8 @@ void cast(const OperatorUse& use, Objections& objections) {
 void concatenation(const OperatorUse& use, Objections& objections) {
   constexpr size_t kMostOperands = 10;
   for (size_t i = 0; i < use.node.inputs.size(); ++i) {
-    objections.expect(use.inputShape(i).size() == use.outputShape().size(), "its {} has another rank than its result", use.role(i));
+    objections.expect(use.inputShape(i).size() == use.outputShape().size(),
+                      "its {} has another rank than its result", use.role(i));
   }
   expectNoActivation(use, objections);
   objections.expect(use.node.inputs.size() <= kMostOperands,
@@ -146,9 +153,12 @@ void dequantize(const OperatorUse& use, Objections& objections) {
 }
 
 void embeddingLookup(const OperatorUse& use, Objections& objections) {
-  objections.expect(use.inputShape(1).size() >= 2, "its table has one axis, where the kernel needs two");
+  objections.expect(use.inputShape(1).size() >= 2,
+                    "its table has one axis, where the kernel needs two");
   if (use.input(1).dtype == use.output().dtype) {
-    objections.expect(sameEncoding(use.input(1), use.output()), "its result is quantized differently from its table, and the kernel does not rescale");
+    objections.expect(
+        sameEncoding(use.input(1), use.output()),
+        "its result is quantized differently from its table, and the kernel does not rescale");
     return;
   }
   expectResult(use, kF32, objections);
@@ -217,12 +227,14 @@ void svdf(const OperatorUse& use, Objections& objections) {
 void pad(const OperatorUse& use, Objections& objections) {
   storedIndices(use, objections);
   objections.expect(!use.inputIs(0, kQ16) || use.has(2) || use.output().zeroPoint() == 0,
-                    "it pads int16 with the stored value 0, where its zero point is {}", use.output().zeroPoint());
+                    "it pads int16 with the stored value 0, where its zero point is {}",
+                    use.output().zeroPoint());
 }
 
 void prelu(const OperatorUse& use, Objections& objections) {
   constexpr int64_t kMostFloatRank = 4;
-  objections.expect(!use.inputIs(0, kF32) || use.rank() <= kMostFloatRank, "it has rank {}, where the kernel stops at {}", use.rank(), kMostFloatRank);
+  objections.expect(!use.inputIs(0, kF32) || use.rank() <= kMostFloatRank,
+                    "it has rank {}, where the kernel stops at {}", use.rank(), kMostFloatRank);
   expectOneScale(use, 1, "where the kernel reads one", objections);
   expectOperand(use, 1, use.inputIs(0, kF32) ? kF32 : kQ8, objections);
 }
@@ -233,7 +245,8 @@ void quantize(const OperatorUse& use, Objections& objections) {
                           : use.inputIs(0, kQU8) ? kQ8
                                                  : kQ8 | kQ16;
   expectResult(use, results, objections);
-  objections.expect(!use.inputIs(0, kI32) || use.input().isQuantized(), "its input is int32 without a scale");
+  objections.expect(!use.inputIs(0, kI32) || use.input().isQuantized(),
+                    "its input is int32 without a scale");
   objections.expect(!use.output().isPerChannel() && !use.input().isPerChannel(),
                     "it has a scale for each channel, where the kernel reads one");
 }
@@ -247,7 +260,8 @@ void spaceToBatch(const OperatorUse& use, Objections& objections) {
   const bool pads = elementCount(use.outputShape()) > elementCount(use.inputShape());
   // Any kernel may be a step off.
   objections.expect(!pads || std::abs(use.output().zeroPoint()) <= 1,
-                    "it pads with the stored value 0, where its zero point is {}", use.output().zeroPoint());
+                    "it pads with the stored value 0, where its zero point is {}",
+                    use.output().zeroPoint());
 }
 
 void stridedSlice(const OperatorUse& use, Objections& objections) {
@@ -255,7 +269,8 @@ void stridedSlice(const OperatorUse& use, Objections& objections) {
   const Options& options = use.node.options;
   objections.expect(use.inputShape(1) == Shape{std::ssize(use.inputShape())},
                     "it has fewer indices than axes, and the kernel reads one for each");
-  objections.expect(!options.integer("offset"), "its ends are offsets, which the kernel does not know");
+  objections.expect(!options.integer("offset"),
+                    "its ends are offsets, which the kernel does not know");
   objections.expect(!options.integer("ellipsis_mask") && !options.integer("new_axis_mask"),
                     "it has an ellipsis or a new axis, which the kernel does not know");
 }

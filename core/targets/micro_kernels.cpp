@@ -4,12 +4,11 @@
 
 #include "core/targets/micro.h"
 #include "core/targets/micro_demands.h"
-#include "core/targets/tflite_demands.h"
 
 namespace cs::micro {
 namespace {
 
-using namespace micro::demands;
+using namespace demands;
 using namespace types;
 using enum Slot;
 using enum Scales;
@@ -29,10 +28,8 @@ constexpr KernelRow withOptions(KernelRow row) {
 }
 
 constexpr KernelRow comparison(Op code, TypeSet more = 0) {
-  return {.code = code,
-          .types = kReal8 | kIndices | more,
-          .outputs = {Free},
-          .scales = Unconstrained, .demands = tflite::demands::comparesRawInt16};
+  return {
+      .code = code, .types = kReal8 | kIndices | more, .outputs = {Free}, .scales = Unconstrained};
 }
 
 /// The data, and after it operands that steer.
@@ -137,17 +134,14 @@ constexpr KernelRow kRows[] = {
     // Logic
     comparison(Op::Equal, kBool),
     comparison(Op::NotEqual, kBool),
-    comparison(Op::Greater, kQ16),
+    comparison(Op::Greater),
     comparison(Op::GreaterEqual),
     comparison(Op::Less),
     comparison(Op::LessEqual),
     plain(Op::LogicalAnd, kBool),
     plain(Op::LogicalOr, kBool),
     plain(Op::LogicalNot, kBool),
-    {.code = Op::SelectV2,
-     .types = kMoved16,
-     .inputs = {Free, Data},
-     .scales = Ignored},
+    {.code = Op::SelectV2, .types = kMoved16, .inputs = {Free, Data}, .scales = Ignored},
 
     // Reductions
     {.code = Op::ArgMax,

@@ -50,9 +50,10 @@ void findObstacles(Target target, const Model& model, int32_t index, bool isPlan
         std::ranges::all_of(node.inputs,
                             [&](TensorId input) { return topology.producer(input) < id; }),
         all, "it comes before an operator whose result it reads");
-    objections.expect(isPlanned || micro::footprintOf(graph, node, MicroKernels::Reference).scratch.empty(), all,
-                      "it needs a scratch buffer in a subgraph that subgraph 0 never calls, on which "
-                      "allocating crashes. Convert one signature to a file");
+    objections.expect(
+        isPlanned || micro::footprintOf(graph, node, MicroKernels::Reference).scratch.empty(), all,
+        "it needs a scratch buffer in a subgraph that subgraph 0 never calls, on which "
+        "allocating crashes. Convert one signature to a file");
     for (const Objection& each : objections.list())
       obstacles.push_back(obstacle(each, NodeRef{index, id}, nodeLabel(model, {index, id})));
   }
@@ -142,7 +143,8 @@ std::vector<Obstacle> obstaclesTo(Target target, const Model& model, const std::
   }
   const std::vector<bool> isPlanned = micro::plannedGraphs(model);
   for (int32_t graph = 0; graph < std::ssize(model.graphs); ++graph)
-    findObstacles(target, model, graph, target != Target::Micro || isPlanned[graph], obstacles, stop);
+    findObstacles(target, model, graph, target != Target::Micro || isPlanned[graph], obstacles,
+                  stop);
   return obstacles;
 }
 
