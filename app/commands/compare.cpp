@@ -91,6 +91,7 @@ class Compare : public Command {
     arguments.required("REFERENCE", reference_,
                        "A model, an .npz, a serial log, or a folder of .npy, raw or text files");
     run_.declare(arguments);
+    run_.declareTarget(arguments);
     arguments.repeatable("--match", "OPERATOR=NAME", matches_,
                          "Hold the operator's result against this tensor of the reference");
     arguments.repeatable("--unmatch", "OPERATOR", unmatches_, "Leave its result unmatched");

@@ -99,6 +99,7 @@ class Run : public Command {
     arguments.positive("--repeat", repeats_, 1'000'000, "Time this many runs after the first");
     arguments.flag("--json", isJson_, "Print JSON");
     run_.declare(arguments);
+    run_.declareTarget(arguments);
   }
 
   FileUses files() const override {

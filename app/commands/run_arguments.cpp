@@ -64,6 +64,13 @@ void RunArguments::declare(Arguments& arguments) {
   arguments.section();
 }
 
+void RunArguments::declareTarget(Arguments& arguments) {
+  arguments.section("Running");
+  arguments.choice("--target", target_, {"tflite", "micro"},
+                   "Where TFLite and TFLite Micro compute differently, follow this one");
+  arguments.section();
+}
+
 EntryPoint RunArguments::entryOf(const Model& model, const std::string& path) const {
   return withContext(path, [&] { return entryPoint(model, signature_); });
 }
@@ -79,7 +86,8 @@ Progress::Style RunArguments::progressStyle() const {
 }
 
 RunOptions RunArguments::options() const {
-  RunOptions options{.rounding = rounding_ == "single" ? Rounding::Single : Rounding::Double,
+  RunOptions options{.followsMicro = target_ == "micro",
+                     .rounding = rounding_ == "single" ? Rounding::Single : Rounding::Double,
                      .threads = std::max(static_cast<int>(threads_), 1),
                      .order = usualOrder_,
                      .stepLimit = stepLimit_};

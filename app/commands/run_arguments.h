@@ -32,6 +32,8 @@ class RunArguments {
   /// Without `--order`, operators run in the usual order.
   explicit RunArguments(Order usual = Order::Stored) : usualOrder_(usual) {}
   void declare(Arguments& arguments);
+  /// For a subcommand whose `--target` only chooses the kernels.
+  void declareTarget(Arguments& arguments);
 
   const InputArguments& inputs() const { return inputs_; }
   const std::string& signature() const { return signature_; }
@@ -54,6 +56,7 @@ class RunArguments {
   InputArguments inputs_;
   std::string signature_;
   std::string script_;
+  std::string target_;
   std::string conventions_;
   std::string rounding_;
   std::string order_;

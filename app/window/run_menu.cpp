@@ -27,9 +27,13 @@ void addOptions(QMenu* menu, Actions& actions, Document& document) {
       options.rounding = isOn ? Rounding::Single : Rounding::Double;
     });
   });
+  QAction* micro = actions.addSwitch(menu, "TFLite Micro's &Kernels", false, [&](bool isOn) {
+    document.changeOptions([isOn](RunOptions& options) { options.followsMicro = isOn; });
+  });
   QObject::connect(&document, &Document::optionsChanged, menu, [=, &document] {
     depthFirst->setChecked(document.state().options.order == Order::DepthFirst);
     single->setChecked(document.state().options.rounding == Rounding::Single);
+    micro->setChecked(document.state().options.followsMicro);
   });
   if (const QVariant saved = QSettings().value(kBudgetKey); saved.isValid())
     setBudget(document, std::max(saved.toInt(), 0));

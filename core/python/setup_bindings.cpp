@@ -46,11 +46,13 @@ py::tuple runOptionsOf(SessionHandle& handle) {
   return py::make_tuple(options.rounding == Rounding::Double ? "double" : "single",
                         options.conventions ? nameOf(*options.conventions) : "model",
                         options.order == Order::Stored ? "stored" : "depth-first", options.threads,
-                        options.stepLimit, state.historyBudget);
+                        options.stepLimit, state.historyBudget,
+                        options.followsMicro ? "micro" : "tflite");
 }
 
 void setRunOptions(SessionHandle& handle, const py::str& rounding, const py::str& conventions,
-                   const py::str& order, int threads, int64_t stepLimit, int64_t historyBudget) {
+                   const py::str& order, int threads, int64_t stepLimit, int64_t historyBudget,
+                   const py::str& target) {
   constexpr int kMostThreads = 256;
   require(threads >= 1 && threads <= kMostThreads, "threads is from 1 to {}, not {}", kMostThreads,
           threads);
@@ -61,6 +63,7 @@ void setRunOptions(SessionHandle& handle, const py::str& rounding, const py::str
       {.conventions = choose<std::optional<Format>>(
            "conventions", conventions,
            {{"model", std::nullopt}, {"tflite", Format::Tflite}, {"circle", Format::Circle}}),
+       .followsMicro = choose<bool>("target", target, {{"tflite", false}, {"micro", true}}),
        .rounding = choose<Rounding>("rounding", rounding,
                                     {{"double", Rounding::Double}, {"single", Rounding::Single}}),
        .threads = threads,

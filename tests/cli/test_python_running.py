@@ -87,6 +87,18 @@ def test_single_rounding_is_the_command_lines(cli):
     assert all(map(np.array_equal, single, map(cli.arrays("dump.npz").get, LAYERS)))
 
 
+def test_runs_can_follow_tflite_micro(cli):
+    model = cs.load(INT8)
+    assert model.run_options.target == "tflite"
+    model.set_run_options(target="micro")
+    model.set_run_options(threads=2)
+    assert model.run_options.target == "micro"
+    # TFLite Micro and TFLite agree on this model.
+    np.testing.assert_array_equal(*model.run(SEVEN), EXPECTED["int8"][7])
+    printed = cli.probabilities(INT8, "--input", SAMPLES[7], "--target", "micro")
+    np.testing.assert_array_equal(printed, EXPECTED["int8"][7])
+
+
 def test_the_order_and_the_step_limit():
     model, seen = cs.load(F32), []
     model.attach(cs.after(lambda op: seen.append(op.index)))
@@ -142,6 +154,7 @@ def test_an_explanation_ends_in_the_stored_element():
     ("statement", "kind", "cause"),
     [
         ("model.set_run_options(rounding='up')", cs.Error, "one of double, single, not 'up'"),
+        ("model.set_run_options(target='pico')", cs.Error, "one of tflite, micro, not 'pico'"),
         ("model.set_run_options(threads=0)", cs.Error, "from 1 to 256"),
         ("model.set_inputs(SEVEN, mean=1)", TypeError, "for files"),
         ("model.set_inputs(SAMPLES[7].with_suffix('.png'), resize='x')", cs.Error, "stretch"),

@@ -122,6 +122,14 @@ TEST_F(Debugging, TheBudgetAndTheOrderCanBeSet) {
   EXPECT_THAT(valueOf("sum"), ElementsAre(106));
 }
 
+TEST_F(Debugging, RunsCanFollowTfliteMicro) {
+  openWith(makeAccumulator(), "3");
+  choose("TFLite Micro's Kernels");
+  press(Qt::Key_F5);
+  EXPECT_TRUE(state().options.followsMicro);
+  EXPECT_THAT(valueOf("sum"), ElementsAre(103));
+}
+
 TEST_F(Debugging, TheProfileListsTheSlowestFirstAndColoursTheGraph) {
   open(makeTransformer(1));
   click(find<QWidget>(window, "profile button"));

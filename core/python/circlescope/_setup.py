@@ -9,6 +9,7 @@ from ._opened import Opened
 Rounding = Literal["double", "single"]
 Conventions = Literal["model", "tflite", "circle"]
 Order = Literal["stored", "depth-first"]
+Target = Literal["tflite", "micro"]
 
 
 class RunOptions(NamedTuple):
@@ -20,6 +21,7 @@ class RunOptions(NamedTuple):
     threads: int
     max_steps: int
     history_budget: int
+    target: Target
 
 
 class Setup(Opened):
@@ -86,8 +88,9 @@ class Setup(Opened):
         threads: int | None = None,
         max_steps: int | None = None,
         history_budget: int | None = None,
+        target: Target | None = None,
     ) -> None:
         """Changes those of `run_options` that are given. All but the budget end the run."""
-        given = (rounding, conventions, order, threads, max_steps, history_budget)
+        given = (rounding, conventions, order, threads, max_steps, history_budget, target)
         pairs = zip(given, self.run_options, strict=True)
         self._session.set_run_options(*(old if new is None else new for new, old in pairs))
