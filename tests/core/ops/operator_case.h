@@ -40,6 +40,7 @@ OperatorCases elementwiseCases();
 OperatorCases movementCases();
 OperatorCases networkCases();
 OperatorCases runtimeCases();
+OperatorCases signalCases();
 
 inline Value vec(const std::vector<float>& elements) {
   return floats({std::ssize(elements)}, elements);

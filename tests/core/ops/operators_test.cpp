@@ -17,7 +17,7 @@ namespace {
 
 const OperatorCases& allCases() {
   static const OperatorCases cases =
-      joined({elementwiseCases(), movementCases(), networkCases(), runtimeCases()});
+      joined({elementwiseCases(), movementCases(), networkCases(), runtimeCases(), signalCases()});
   return cases;
 }
 
