@@ -126,7 +126,7 @@ Fillings selfTest(const ModelPtr& model, const std::vector<Value>& inputs,
               "input {} is {}, but TFLite Micro takes only the file's {}", index,
               formatType(inputs[index].type()), formatType(declared));
     }
-    return Runner(model, 0, {.stop = stop}).run(inputs);
+    return Runner(model, 0, {.options = {.followsMicro = true}, .stop = stop}).run(inputs);
   });
   Fillings fillings{{"VALUES", ""}, {"INPUTS", ""}, {"OUTPUTS", ""}};
   const auto define = [&](const std::string& name, const Value& value) {
