@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/format/custom_options.h"
 #include "core/ir/constant.h"
 #include "core/ir/convert.h"
 #include "core/ir/options.gen.h"
@@ -95,7 +96,16 @@ void storedAxis(const OperatorUse& use, Objections& objections) {
   expectStored(use, 2, objections);
 }
 
+void sumsFromZero(const OperatorUse& use, Objections& objections) {
+  const TensorType& input = use.input();
+  // Any kernel may be a step off.
+  objections.expect(
+      std::abs(static_cast<float>(input.zeroPoint()) * input.scale()) <= 2 * use.output().scale(),
+      "its input has the zero point {}, by which the kernel's sums are off", input.zeroPoint());
+}
+
 void addN(const OperatorUse& use, Objections& objections) {
+  sumsFromZero(use, objections);
   objections.expect(use.node.inputs.size() >= 2, "it has one operand, where the kernel needs two");
   for (size_t i = 1; i < use.node.inputs.size(); ++i) {
     objections.expect(sameEncoding(use.input(i), use.input()),
@@ -143,6 +153,16 @@ void concatenation(const OperatorUse& use, Objections& objections) {
 }
 
 void custom(const OperatorUse& use, Objections& objections) {
+  if (use.node.isCustom("SignalRfft") || use.node.isCustom("SignalIrfft")) {
+    const int64_t length = CustomOptions(use.node.customOptions).integer("fft_length", 0);
+    int64_t rest = length;
+    for (const int64_t factor : {2, 3, 5}) {
+      while (rest > 0 && rest % factor == 0) rest /= factor;
+    }
+    objections.expect(length >= 4 && rest == 1,
+                      "its length is {}, where the kernel takes products of 2, 3 and 5 from 4 on",
+                      length);
+  }
   if (!use.node.isCustom("TFLite_Detection_PostProcess")) return;
   for (size_t i = 0; i < use.node.inputs.size(); ++i) expectOperand(use, i, kF32, objections);
 }

@@ -35,6 +35,7 @@ Demand reverse;
 Demand softmax;
 Demand spaceToBatch;
 Demand stridedSlice;
+Demand sumsFromZero;
 Demand svdf;
 Demand transpose;
 Demand zerosLike;

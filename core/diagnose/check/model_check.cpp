@@ -214,7 +214,9 @@ CheckResult checkModel(const ModelFacts& facts, const TrialSetup& setup,
   std::vector<Finding> ofFile = checkFile(facts, setup.stop, target, device);
   if (!facts.problems().empty())
     return {std::move(ofFile), {"the model is invalid, so it was not run"}};
-  return RecordsCheck(facts, setup, std::move(ofFile)).run();
+  TrialSetup onTarget = setup;
+  onTarget.options.followsMicro |= target == Target::Micro;
+  return RecordsCheck(facts, onTarget, std::move(ofFile)).run();
 }
 
 }  // namespace cs

@@ -144,24 +144,23 @@ void NameHints::matchLabel(int32_t reference) {
   const Words words = partsOf(reference_.tensors[reference].name);
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    const std::optional<int32_t> number =
-        i + 1 < words.size() ? numberIn(words[i + 1]) : std::nullopt;
+    const int32_t number = i + 1 < words.size() ? numberIn(words[i + 1]).value_or(-1) : -1;
     const bool isInput = word == "input" || word == "inputs";
     if (isInput || word == "output" || word == "outputs") {
       // In "conv1 output" and "node 3 input", it is a layer's.
       const bool standsAlone =
-          i + 1 + number.has_value() == words.size() &&
+          i + (number < 0 ? 1 : 2) == words.size() &&
           (i == 0 || reference_.tensors[reference].name.find(": " + word) != std::string::npos);
       const std::vector<TensorId>& ports = isInput ? graph.inputs : graph.outputs;
-      const size_t port = ports.size() == 1 ? 0 : number.value_or(0);
+      const size_t port = ports.size() == 1 ? 0 : std::max(number, 0);
       if (port < ports.size())
         add(ports[port], reference, PairedBy::Name, standsAlone ? Trust::Twin : Trust::None);
-    } else if (number && (word == "tensor" || word == "t")) {
+    } else if (number >= 0 && (word == "tensor" || word == "t")) {
       // It may only count the dump's tensors, so it vouches for nothing.
-      add(*number, reference, PairedBy::Index, Trust::Fair);
-    } else if (number && *number < std::ssize(graph.nodes) &&
+      add(number, reference, PairedBy::Index, Trust::Fair);
+    } else if (number >= 0 && number < std::ssize(graph.nodes) &&
                (word == "node" || word == "op" || word == "operator" || word == "layer")) {
-      const Node& node = graph.nodes[*number];
+      const Node& node = graph.nodes[number];
       const bool hasType = contains(words, partsOf(operatorName(node)));
       add(node.output(), reference, PairedBy::Index,
           hasType           ? Trust::Twin

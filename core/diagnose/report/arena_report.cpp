@@ -84,9 +84,10 @@ std::vector<std::string> deviceMemoryAsLines(const DeviceMemory& memory) {
 }
 
 MemoryPlan planOfHead(const MicroArena& arena) {
-  MemoryPlan plan{.order = std::vector<NodeId>(arena.starts.size()),
-                  .liveBytes = std::vector<int64_t>(arena.starts.size()),
-                  .arenaBytes = arena.planned};
+  MemoryPlan plan;
+  plan.order.resize(arena.starts.size());
+  plan.liveBytes.resize(arena.starts.size());
+  plan.arenaBytes = arena.planned;
   if (plan.order.empty()) return plan;
   std::iota(plan.order.begin(), plan.order.end(), 0);
   const auto stepAt = [&](int32_t time) {

@@ -31,9 +31,9 @@ from ._running import RunningOperator
 from ._setup import RunOptions
 
 __all__ = [
+    "Arena",
     "ArithmeticStep",
     "Check",
-    "Arena",
     "ComparedTensor",
     "Comparison",
     "DeviceProfile",
