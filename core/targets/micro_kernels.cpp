@@ -89,8 +89,8 @@ constexpr KernelRow kRows[] = {
      .demands = lstm},
 
     // Pools and normalizations
-    {.code = Op::AveragePool2D, .types = kReal16, .scales = Compared},
-    {.code = Op::MaxPool2D, .types = kReal16, .scales = Compared},
+    {.code = Op::AveragePool2D, .types = kMoved16, .scales = Compared},
+    {.code = Op::MaxPool2D, .types = kMoved16, .scales = Compared},
     plain(Op::L2Pool2D, kF32),
     {.code = Op::L2Normalization, .types = kReal8, .mostRank = 4, .demands = l2Normalization},
     {.code = Op::Softmax, .types = kReal16, .outputs = {Free}, .leastRank = 1, .demands = softmax},
@@ -107,7 +107,7 @@ constexpr KernelRow kRows[] = {
     plain(Op::Tanh, kReal16, hyperbolicTangent),
 
     // Arithmetic
-    plain(Op::Abs, kReal16),
+    plain(Op::Abs, kReal16 | kI16),
     plain(Op::Add, kReal16 | kI32),
     {.code = Op::AddN, .types = kReal8, .demands = addN},
     plain(Op::Ceil, kF32),
@@ -125,7 +125,7 @@ constexpr KernelRow kRows[] = {
     plain(Op::Log, kF32),
     moving(Op::Maximum, kMoved32 | kI64),
     moving(Op::Minimum, kMoved32 | kI64),
-    plain(Op::Mul, kReal16 | kI32),
+    plain(Op::Mul, kReal16 | kI16 | kI32),
     plain(Op::Neg, kF32),
     plain(Op::Round, kF32),
     plain(Op::Rsqrt, kReal16),
@@ -158,11 +158,11 @@ constexpr KernelRow kRows[] = {
      .inputs = {Data, Index},
      .outputs = {Free},
      .demands = givesInt32},
-    reduction(Op::Mean, kReal16, Rescaled),
+    reduction(Op::Mean, kReal16 | kI16, Rescaled),
     reduction(Op::ReduceAll, kBool, Ignored),
     reduction(Op::ReduceMax, kMoved8, Compared),
     reduction(Op::ReduceMin, kMoved8, Compared),
-    reduction(Op::Sum, kReal16, Rescaled),
+    reduction(Op::Sum, kReal16 | kI16, Rescaled),
 
     // Shapes and indexing
     steered(Op::BatchToSpaceNd, kMoved8, nullptr, kI32, 4, 3),

@@ -12,7 +12,7 @@ from test_targets import KINDS, experiment, runs_here, target_findings
 ANSWERS = json.loads(lzma.decompress((ROOT / "tests/targets/micro_answers.json.xz").read_bytes()))
 # A few kernels happen to get these right. They break the format's rules, and are refused anyway.
 ODD = re.compile(
-    r"int16 with a zero point|is int(8|16), where the kernel takes float32, quantized"
+    r"int16 with a zero point"
     r"|its axis is .*, where the kernel takes int32|its result is quantized uint8"
 )
 MICRO = ("--target", "micro")

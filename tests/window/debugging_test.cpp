@@ -149,9 +149,11 @@ TEST_F(Debugging, MemoryGivesTheArenaOfAMicrocontrollerAndItsBudget) {
   choose("digits_int8");
   click(find<QWidget>(window, "memory button"));
   QTest::keyClicks(&find<QComboBox>(window, "runtime"), "TFLite");
+  settle(document);
   EXPECT_THAT(textOf("peak"), HasSubstr("with the reference kernels"));
   EXPECT_GE(find<QTreeWidget>(window, "arenaParts").topLevelItemCount(), 4);
   QTest::keyClicks(&find<QWidget>(window, "budget"), "1K\r");
+  settle(document);
   EXPECT_THAT(textOf("peak"), HasSubstr("over the budget"));
   click(find<QWidget>(window, "problems button"));
   EXPECT_THAT(textOf("checked"), HasSubstr("1 fault"));

@@ -109,6 +109,8 @@ void MemoryPanel::followDevice() {
   budget_->setText(!budget               ? ""
                    : *budget % 1024 == 0 ? QString("%1K").arg(*budget / 1024)
                                          : QString::number(*budget));
+  // The gaps of the plan count against a budget too.
+  mode_->setCurrentIndex(device ? 1 : 0);
   budget_->setVisible(device.has_value());
   parts_->setVisible(device.has_value());
   forget();
@@ -162,7 +164,7 @@ void MemoryPanel::showPlan(MemoryPlan plan, std::optional<DeviceMemory> onDevice
   mode_->setCurrentIndex(std::clamp(mode, 0, mode_->count() - 1));
   const NodeRef peak{shownGraph(), plan_->order[plan_->peakStep]};
   summary_->setText(toQt(fmt::format(
-      "Peak {} at {}  ·  Greedy arena {}{}", formatBytes(plan_->liveBytes[plan_->peakStep]),
+      "Peak {} at {}  ·  Packed greedily {}{}", formatBytes(plan_->liveBytes[plan_->peakStep]),
       nodeLabel(document_.facts()->model(), peak), formatBytes(plan_->arenaBytes),
       plan_->isEstimate ? "  ·  Unknown sizes as declared" : "")));
   chart_->setRoom({});
