@@ -38,6 +38,8 @@ struct EncodingLoss {
   /// What the output that gains most does in a run without this loss. That is measured before a
   /// softmax, where luck cannot make it.
   double gainDb = 0;
+  /// Its standard error, which is large where there are few scores.
+  double gainErrorDb = 0;
   /// That output, or its logits if they are worse off; whether only a joined part of it; and its
   /// SQNR with and without the loss.
   TensorId shownAt = kNoTensor;

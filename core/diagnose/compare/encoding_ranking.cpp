@@ -25,9 +25,9 @@ constexpr double kDominantDb = 6;
 /// and an output is harmed if that error is above one per cent.
 constexpr double kHarmedDb = 40;
 /// Every network has unequal channels, so they are no mistake, unless the error is above ten per
-/// cent, or above three and nearly all theirs.
+/// cent.
 constexpr double kRuinedDb = 20;
-constexpr double kBadlyHarmedDb = 30;
+/// Failing outputs are put down even to a needed loss, if it makes fifteen sixteenths of the error.
 constexpr double kOverwhelmingDb = 12;
 /// A faulty operator is certain, so an earlier loss goes first only with nine tenths of the error.
 constexpr double kBeforeFaultDb = 10;
@@ -36,6 +36,11 @@ constexpr double kLuckDb = 3;
 
 bool isInherent(const EncodingLoss& loss) {
   return loss.cause == Cause::UnequalChannels || loss.cause == Cause::UnequalWeights;
+}
+
+/// The energy of n draws of a noise is known to a share of sqrt(2 / n).
+double standardErrorDb(const ErrorSums& sums) {
+  return 10 * std::log10(1 + std::sqrt(2 / std::max(1.0, static_cast<double>(sums.count))));
 }
 
 bool failsOutputs(const Comparison& comparison) {
@@ -356,6 +361,7 @@ class Ranker {
         if (gain <= loss.gainDb) continue;
         const Errors& worse = own.before[part].sqnr() <= shown.before[part].sqnr() ? own : shown;
         loss.gainDb = gain;
+        loss.gainErrorDb = standardErrorDb(shown.after[part]);
         loss.isInPart = own.before.size() > 1;
         loss.outputDb = worse.before[part].sqnr();
         loss.outputDbWithout = worse.after[part].sqnr();
@@ -395,10 +401,10 @@ const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault
         std::min(loss.clippingDb, loss.coarsenessDb) >= OutputGap::kLeastDb)
       return false;
     if (precedesFault && (isInherent(loss) || loss.gainDb < kBeforeFaultDb)) return false;
-    const double harmedDb = !isInherent(loss)                ? kHarmedDb
-                            : loss.gainDb >= kOverwhelmingDb ? kBadlyHarmedDb
-                                                             : kRuinedDb;
-    return fails || loss.outputDb < comparison.toleranceDb.value_or(harmedDb);
+    if (fails) return true;
+    return loss.gainDb - loss.gainErrorDb >= kDominantDb &&
+           loss.outputDb <
+               comparison.toleranceDb.value_or(isInherent(loss) ? kRuinedDb : kHarmedDb);
   };
   for (const EncodingLoss& loss : comparison.losses) {
     if (loss.gainDb >= kDominantDb && isNeedlessAndHarms(loss)) return &loss;
