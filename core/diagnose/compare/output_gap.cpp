@@ -67,8 +67,12 @@ void OutputGap::add(const Value& own, const Value& reference, const std::string&
 bool OutputGap::isBelow(double db) const {
   if (sqnr() < db) return true;
   // One index is right or wrong, so only their share says anything.
-  return !holdsIndices_ && std::ranges::any_of(noisiest_, [&](ErrorSums record) {
-    record.signal = std::max(record.signal, whole_.signal / static_cast<double>(records_));
+  if (holdsIndices_) return false;
+  // A record that is smaller than the error allowed in the mean one is silence.
+  const double silence =
+      whole_.signal / static_cast<double>(records_) / std::pow(10, kLeastDb / 10);
+  return std::ranges::any_of(noisiest_, [&](ErrorSums record) {
+    record.signal = std::max(record.signal, silence);
     return record.sqnr() < db;
   });
 }

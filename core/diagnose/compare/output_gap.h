@@ -25,7 +25,7 @@ class OutputGap {
   int64_t changedAnswers() const { return changedAnswers_; }
   /// Empty against empty, and NaN against NaN, prove nothing.
   bool provesAnything() const { return !whole_.isEmpty(); }
-  /// Whether the whole or any record is below `db`. A faint record is held to the mean one's size.
+  /// Whether the whole or any record is below `db`. A nearly silent one is held to a least size.
   bool isBelow(double db) const;
 
   /// "the output 'x' has an SQNR of 31.2 dB, and the top answer is the same".

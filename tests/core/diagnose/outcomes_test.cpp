@@ -44,7 +44,15 @@ TEST(OutputGap, TellsTheWorstRecordAndTheChangedAnswers) {
   EXPECT_TRUE(gap.isBelow(12));
 }
 
-TEST(OutputGap, AFaintRecordIsHeldToTheMeanOne) {
+TEST(OutputGap, AnUndecidedRecordAmongSureOnesIsHeldToItsOwnSize) {
+  OutputGap gap("scores");
+  for (const char* name : {"a", "b", "c"}) gap.add(floats({2}, {1, 0}), floats({2}, {1, 0}), name);
+  // 0.5 over 0.0648 is 8.9 dB; the mean record's 0.875 would make it 11.3.
+  gap.add(floats({2}, {0.68F, 0.32F}), floats({2}, {0.5F, 0.5F}), "undecided");
+  EXPECT_TRUE(gap.isBelow(OutputGap::kLeastDb));
+}
+
+TEST(OutputGap, ASilentRecordNeedsNoPrecisionOfItsOwn) {
   OutputGap gap("score");
   gap.add(floats({1}, {0.9F}), floats({1}, {0.9F}), "word");
   gap.add(floats({1}, {0}), floats({1}, {0.001F}), "silence");
