@@ -60,6 +60,24 @@ Colouring colourByCost(const ModelFacts& facts, std::string name, int64_t Cost::
   return colouring;
 }
 
+/// What is computed from constants alone is a weight, and is shown as a part of its readers.
+void passFromWeightsToReaders(const ModelFacts& facts, int32_t graph, std::vector<double>& values) {
+  const Topology& topology = facts.topology(graph);
+  std::vector<bool> makesWeight(values.size());
+  for (const NodeId node : topology.order()) {
+    makesWeight[node] = true;
+    for (const TensorId input : facts.graph(graph).nodes[node].inputs) {
+      if (!facts.graph(graph).hasTensor(input) || facts.isConstant({graph, input})) continue;
+      const NodeId producer = topology.producer(input);
+      if (producer != kNoNode && makesWeight[producer]) {
+        values[node] = std::max(values[node], values[producer]);
+      } else {
+        makesWeight[node] = false;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 double Colouring::shareOf(double value) const {
@@ -124,6 +142,8 @@ Colouring colourByTarget(const ModelFacts& facts, Target target) {
   for (const Finding& problem : facts.problems()) {
     if (problem.node) colouring.values[problem.node->graph][problem.node->node] = 1;
   }
+  for (int32_t graph = 0; graph < std::ssize(colouring.values); ++graph)
+    passFromWeightsToReaders(facts, graph, colouring.values[graph]);
   return colouring;
 }
 

@@ -2,6 +2,8 @@
 #include <QGuiApplication>
 #include <QTableView>
 
+#include "core/ir/convert.h"
+#include "tests/support/model_builder.h"
 #include "tests/support/sample_models.h"
 #include "tests/window/window_fixture.h"
 
@@ -13,6 +15,19 @@ using testing::HasSubstr;
 class Device : public WindowFixture {};
 
 constexpr auto kTicks = "0,SQRT,30\n1,DIV,50\n2,MUL,15\n3,NEG,5\n";
+
+TEST_F(Device, AWeightThatMicroCannotDecodeMarksTheCardThatShowsIt) {
+  ModelBuilder b;
+  const TensorId halves = b.constant(cast(floats({2}, {1, 2}), DType::Float16));
+  const TensorId weight = b.op(Op::Dequantize, {halves});
+  b.output(b.op(Op::Neg, {b.op(Op::Add, {b.input(f32({2})), weight})}));
+  open(b.build());
+  perform(document, [](Session& session) { session.setTarget(Target::Micro); });
+  click(find<QWidget>(window, "problems button"));
+  EXPECT_THAT(view().marks().rings, testing::ElementsAre(testing::Key(1)));
+  EXPECT_THAT(colourByTarget(*document.facts(), Target::Micro).values[0],
+              testing::ElementsAre(1, 1, 0));
+}
 
 TEST_F(Device, AProfileLeadsTheTableAndColoursTheGraphUntilAnotherReplacesIt) {
   open(makeFloatChain());

@@ -135,7 +135,8 @@ void GraphPage::updateMarks() {
     for (const Finding& each : checked->findings) {
       if (each.kind == Finding::Kind::Target && each.isFault() && each.node &&
           each.node->graph == selection.graph)
-        marks.rings[each.node->node] = Theme::of(palette()).error;
+        marks.rings[outline.cards()[outline.cardOf(each.node->node)].id] =
+            Theme::of(palette()).error;
     }
   }
   addRunMarks(marks, document_.state(), selection.graph);
