@@ -46,6 +46,8 @@ struct EncodingLoss {
   bool isInPart = false;
   double outputDb = 0;
   double outputDbWithout = 0;
+  /// Whether those are measured against the model's run without rounding, not the reference.
+  bool isAgainstUnrounded = false;
   /// How many losses of its kind had to go together for that gain.
   int64_t together = 1;
 };

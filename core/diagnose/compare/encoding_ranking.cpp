@@ -74,11 +74,11 @@ class Ranker {
     if (faulty != comparison.tensors.end()) endBefore(faulty->match.tensor);
   }
 
-  std::vector<EncodingLoss> rank() {
+  std::vector<EncodingLoss> rank(Yardstick yardstick) {
     for (const TensorId id : flow_.graph().inputs) addTensor(id);
     for (const TensorId id : flow_.computed()) addTensor(id);
-    addWeights();
     if (ends_.empty()) return {};
+    yardstick == Yardstick::Reference ? addWeights() : runUnrounded();
     std::vector<EncodingLoss> losses;
     for (const Candidate* candidate : shortlist())
       losses.push_back(measured(withReadersWeights(candidate)));
@@ -92,6 +92,23 @@ class Ranker {
   }
 
  private:
+  void runUnrounded() {
+    Mends mends;
+    for (const TensorId id : flow_.computed()) {
+      const TensorType& type = flow_.typeOf(id);
+      if (type.isQuantized()) mends[id] = [&type](const Value& x) { return clampedTo(x, type); };
+    }
+    for (const RecordValues* record : sample_) {
+      const Trace trace = runMended(flow_, runner_, record->inputs, mends);
+      for (const ComparedOutput& output : ends_) {
+        for (const size_t row : {output.row, output.logitsRow}) {
+          const TensorPair& pair = comparison_.tensors[row].match;
+          unrounded_[{record, row}] = excerptOf(trace[pair.tensor], pair.alignment);
+        }
+      }
+    }
+  }
+
   /// Makes the nearest matched tensors before this one the ends.
   void endBefore(TensorId faulty) {
     ends_.clear();
@@ -270,17 +287,22 @@ class Ranker {
 
   /// A quantizer's mistake is made in every layer, and then no single one stands out.
   void addCommonLoss(std::vector<EncodingLoss>& losses) {
-    std::map<Cause, std::vector<const Candidate*>> needless;
-    for (const Candidate& each : candidates_) {
-      if (each.loss.avoidableDb >= kNeedlessDb) needless[each.loss.cause].push_back(&each);
-    }
-    for (auto& [cause, alike] : needless) {
+    std::map<Cause, std::vector<const Candidate*>> byCause;
+    for (const Candidate& each : candidates_) byCause[each.loss.cause].push_back(&each);
+    for (auto& [cause, alike] : byCause) {
+      const auto isNeedless = [](const Candidate* each) {
+        return each->loss.avoidableDb >= kNeedlessDb;
+      };
+      const auto slighter = std::ranges::stable_partition(alike, isNeedless);
+      const auto needless = slighter.begin() - alike.begin();
+      // Where most layers show the mistake plainly, the rest have it too.
+      if (2 * needless <= std::ssize(alike)) alike.resize(needless);
       // Without all their unequal channels, even sound networks would do far better.
-      if (alike.size() < 2 || (cause == Cause::UnequalChannels && !failsOutputs(comparison_)))
-        continue;
+      if (needless < 2 || (cause == Cause::UnequalChannels && !failsOutputs(comparison_))) continue;
       const auto costliest = std::ranges::find(losses, cause, &EncodingLoss::cause);
       std::ranges::stable_partition(alike, [&](const Candidate* each) {
-        return costliest != losses.end() && each->loss.tensor == costliest->tensor;
+        return costliest != losses.end() && each->loss.tensor == costliest->tensor &&
+               isNeedless(each);
       });
       std::vector<const Candidate*> all;
       for (const Candidate* each : alike)
@@ -295,6 +317,12 @@ class Ranker {
 
   Mends mendsFor(const std::vector<const Candidate*>& candidates,
                  const RecordValues& record) const {
+    // After many mends the run no longer rounds as the reference did, and to round as finely would
+    // count the reference's noise twice.
+    const auto isSetAside = [&](const Candidate& each, const TensorType& theirs) {
+      return candidates.size() > 1 && each.loss.cause == Cause::WideRange &&
+             flow_.typeOf(each.mended).scale() > 2 * theirs.scale();
+    };
     Mends mends;
     for (const Candidate* each : candidates) {
       const TensorType& type = flow_.typeOf(each->mended);
@@ -305,7 +333,7 @@ class Ranker {
         mends[each->mended] = [error, &type](const Value& unrounded) {
           return encodedAs(shifted(clampedTo(unrounded, type), error.second, error.first), type);
         };
-      } else if (theirs && theirs->type().isQuantized()) {
+      } else if (theirs && theirs->type().isQuantized() && !isSetAside(*each, theirs->type())) {
         mends[each->mended] = [theirs](const Value& unrounded) {
           return encodedAs(unrounded, theirs->type());
         };
@@ -331,7 +359,8 @@ class Ranker {
       const Trace trace = runMended(flow_, runner_, record->inputs, mendsFor(candidates, *record));
       for (auto& [row, errors] : byRow) {
         const TensorPair& pair = comparison_.tensors[row].match;
-        const auto& [plain, local, wanted] = record->tensors[row];
+        const auto& [plain, local, reference] = record->tensors[row];
+        const Value& wanted = unrounded_.empty() ? reference : unrounded_.at({record, row});
         const Value mended = excerptOf(trace[pair.tensor], pair.alignment);
         if (!plain || !mended || plain.shape() != mended.shape()) continue;
         errors.isTouched |= !identical(plain, mended);
@@ -341,6 +370,7 @@ class Ranker {
     }
     EncodingLoss loss = candidates[0]->loss;
     loss.gainDb = -kExactDb;
+    loss.isAgainstUnrounded = !unrounded_.empty();
     // A lone score is right or wrong by luck.
     const auto isLone = [&](const ComparedOutput& output) {
       return comparison_.tensors[output.row].local.whole().count == comparison_.records;
@@ -380,16 +410,20 @@ class Ranker {
   std::vector<ComparedOutput> ends_;
   std::vector<bool> leadsToEnd_;
   std::vector<Candidate> candidates_;
+  /// By record and row: what stands in for the reference at the ends, if anything does.
+  std::map<std::pair<const RecordValues*, size_t>, Value> unrounded_;
 };
 
 }  // namespace
 
 std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner& runner,
                                              const Comparison& comparison,
-                                             const std::vector<const RecordValues*>& sample) {
+                                             const std::vector<const RecordValues*>& sample,
+                                             Yardstick yardstick) {
   const OutputGap* widest = widestGap(comparison.gaps);
-  if (!widest || widest->sqnr() >= kExactDb) return {};
-  return Ranker(flow, runner, comparison, sample).rank();
+  if (!widest || widest->sqnr() >= (yardstick == Yardstick::Reference ? kExactDb : kRuinedDb))
+    return {};
+  return Ranker(flow, runner, comparison, sample).rank(yardstick);
 }
 
 const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault) {

@@ -221,14 +221,15 @@ class Judge {
   bool encodingIsWrong() {
     const EncodingLoss* loss = lossToBlame(result_, blame_.has_value());
     if (!loss) return false;
-    const std::string explanation =
-        fmt::format("{}; without that loss{}, {}{} would go from {:.1f} to {:.1f} dB", loss->reason,
-                    loss->together > 1 ? fmt::format(" and {} like it", loss->together - 1) : "",
-                    loss->isInPart ? "that part of " : "",
-                    flow_.topology().isOutput(loss->shownAt)
-                        ? "the output"
-                        : fmt::format("'{}'", shortName(tensorLabel(flow_.graph(), loss->shownAt))),
-                    loss->outputDb, loss->outputDbWithout);
+    const std::string explanation = fmt::format(
+        "{}; without that loss{}, {}{} would go from {:.1f} to {:.1f} dB{}", loss->reason,
+        loss->together > 1 ? fmt::format(" and {} like it", loss->together - 1) : "",
+        loss->isInPart ? "that part of " : "",
+        flow_.topology().isOutput(loss->shownAt)
+            ? "the output"
+            : fmt::format("'{}'", shortName(tensorLabel(flow_.graph(), loss->shownAt))),
+        loss->outputDb, loss->outputDbWithout,
+        loss->isAgainstUnrounded ? " of what the model gives without rounding" : "");
     result_.caveats.push_back(loss->remedy + ".");
     if (blame_)
       result_.caveats.push_back(

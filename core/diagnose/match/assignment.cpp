@@ -305,25 +305,46 @@ void Assignment::takeInGap(std::span<const int32_t> leftOver, std::span<const Te
   }
 }
 
+/// An activation that changes nothing on this record still belongs to the result that is read.
+void Assignment::passOnToTail(TensorId tail, int32_t reference) {
+  const TensorId head = partners_[reference];
+  if (!isOpen(tail) || !flow_.producer(head) || chosen_[head]->pair.how == PairedBy::User ||
+      std::ranges::count(flow_.fusableTail(head), tail) == 0)
+    return;
+  const auto offer = weigh(tail, {reference, chosen_[head]->pair.how, Trust::Fair});
+  if (!offer || offer->likenessDb < chosen_[head]->likenessDb) return;
+  release(head);
+  take(*offer);
+}
+
 /// What two like operators read belongs together, whatever its values. So a layer that has lost its
 /// activation is held against the reference's result after it, and not the equal one before.
 void Assignment::followReaders() {
   const DataFlow& theirs = *request_.referenceFlow;
   for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
-    const Node& own = *flow_.producer(*id);
+    const Node* own = flow_.producer(*id);
     const Node* other = counterparts_[*id] >= 0 ? theirs.producer(counterparts_[*id]) : nullptr;
-    while (other && other->code != own.code && isFusedTail(theirs, *other)) {
+    while (other && other->code != own->code && isFusedTail(flow_, *own)) {
+      const TensorId before = flow_.dataInputs(*own)[0];
+      if (!isOpen(before) || !flow_.producer(before)) break;
+      own = flow_.producer(before);
+    }
+    while (other && other->code != own->code && isFusedTail(theirs, *other)) {
       const TensorId before = theirs.dataInputs(*other)[0];
       other = isFree(before) ? theirs.producer(before) : nullptr;
     }
-    const auto operands = flow_.dataInputs(own);
+    const auto operands = flow_.dataInputs(*own);
     const auto wanted = other ? theirs.dataInputs(*other) : std::vector<TensorId>();
-    if (!other || other->code != own.code || operands.size() != wanted.size()) continue;
+    if (!other || other->code != own->code || operands.size() != wanted.size()) continue;
     for (size_t i = 0; i < operands.size(); ++i) {
       const TensorId operand = operands[i];
-      if (!isFree(wanted[i]) || !tensors_[wanted[i]].value || !flow_.producer(operand) ||
-          !trace_[operand] || isLeftOut_[operand])
+      if (!tensors_[wanted[i]].value || !flow_.producer(operand) || !trace_[operand] ||
+          isLeftOut_[operand])
         continue;
+      if (!isFree(wanted[i])) {
+        passOnToTail(operand, wanted[i]);
+        continue;
+      }
       const std::optional<Choice>& present = chosen_[operand];
       const bool isMovable =
           present

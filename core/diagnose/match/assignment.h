@@ -48,6 +48,7 @@ class Assignment {
   Choice bestAcrossFusion(Choice choice);
   void takeInOrder();
   void takeInGap(std::span<const int32_t> leftOver, std::span<const TensorId> open);
+  void passOnToTail(TensorId tail, int32_t reference);
   void followReaders();
 
   const PairingRequest& request_;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/diagnose/compare/encoding_ranking.h"
 #include "core/diagnose/compare/input_difference.h"
 #include "core/diagnose/report/comparison_colours.h"
 #include "core/diagnose/report/tables.h"
@@ -317,6 +318,28 @@ TEST(Outcomes, ClippingAndCoarsenessAreKeptApart) {
   EXPECT_THAT(against(detector(true), detector(false)).explanation, HasSubstr("share one scale"));
 }
 
+TEST(Outcomes, ACoarseRangeBetweenTheDumpedIntegersIsFound) {
+  Reference dump = dumpOf(chain(true, "a"), true);
+  std::erase_if(dump.tensors, [](const ReferenceTensor& each) { return each.name == "a2"; });
+  const Comparison result = compare(chain(true, "a", Plant::CoarseScale, 2), dump, {});
+  EXPECT_EQ(result.outcome, Diagnosis::Encoding);
+  EXPECT_EQ(result.culprit, 3);
+  EXPECT_THAT(result.explanation, HasSubstr("without rounding"));
+  EXPECT_EQ(compare(chain(true, "a"), dump, {}).outcome, Diagnosis::Rounding);
+}
+
+TEST(Outcomes, AGainThatLuckCouldGiveBlamesNobody) {
+  Comparison comparison;
+  comparison.losses = {{.cause = EncodingLoss::Cause::WideRange,
+                        .avoidableDb = 20,
+                        .gainDb = 7,
+                        .gainErrorDb = 0.5,
+                        .outputDb = 25}};
+  EXPECT_NE(lossToBlame(comparison, false), nullptr);
+  comparison.losses[0].gainErrorDb = 2;
+  EXPECT_EQ(lossToBlame(comparison, false), nullptr);
+}
+
 /// x times `before`, plus `offsets`, in int8 with this step or in float, and then `last`.
 ModelPtr stored(const Value& before, const Value& offsets, std::optional<float> step,
                 int64_t zeroPoint, const std::function<TensorId(ModelBuilder&, TensorId)>& last) {
@@ -379,6 +402,29 @@ TEST(Outcomes, ALostActivationIsFoundAgainstAReferenceThatSpellsItOut) {
   EXPECT_EQ(against(network(true, Activation::Relu), spelt).outcome, Diagnosis::Rounding);
   EXPECT_EQ(against(spelt, network(true, Activation::Relu)).outcome, Diagnosis::Rounding);
   EXPECT_EQ(against(network(true, Activation::None), spelt).culprit, 0);
+}
+
+TEST(Outcomes, AnActivationThatIsIdleOnTheFirstRecordKeepsItsPartner) {
+  const auto network = [](bool isFused) {
+    ModelBuilder b;
+    TensorId x = b.input(f32({32}));
+    for (int layer = 0; layer < 2; ++layer) {
+      x = b.op(Op::Add, {x, b.constant(noise(f32({32}), layer))},
+               Options::of(AddOptions{.fusedActivationFunction =
+                                          isFused ? Activation::Relu : Activation::None}),
+               std::string(isFused ? "a" : "b") + std::to_string(layer));
+      if (!isFused) x = b.op(Op::Relu, {x});
+    }
+    b.output(x);
+    return b.build();
+  };
+  const ModelPtr spelt = network(false);
+  const Value mixed = noise(f32({32}), 7);
+  const Value positive = mapped(mixed, [](float x) { return x + 2; });
+  const RecordsPtr records = recordsInMemory({fitRecord(*spelt, entryPoint(*spelt), {positive}),
+                                              fitRecord(*spelt, entryPoint(*spelt), {mixed})});
+  EXPECT_EQ(compare(spelt, referenceTo(network(true), ""), {.records = records}).outcome,
+            Diagnosis::Rounding);
 }
 
 TEST(Outcomes, ModelsThatMeetAgainHaveNoCulprit) {
