@@ -321,6 +321,11 @@ void Assignment::passOnToTail(TensorId tail, int32_t reference) {
 /// activation is held against the reference's result after it, and not the equal one before.
 void Assignment::followReaders() {
   const DataFlow& theirs = *request_.referenceFlow;
+  for (const TensorId own : flow_.graph().outputs) {
+    for (const TensorId other : theirs.graph().outputs) {
+      if (flow_.producer(own) && theirs.producer(other) && !isFree(other)) passOnToTail(own, other);
+    }
+  }
   for (auto id = flow_.computed().rbegin(); id != flow_.computed().rend(); ++id) {
     const Node* own = flow_.producer(*id);
     const Node* other = counterparts_[*id] >= 0 ? theirs.producer(counterparts_[*id]) : nullptr;
