@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
   for (const auto make :
        {cs::infoCommand, cs::runCommand, cs::analyzeCommand, cs::optimizeCommand,
         cs::convertCommand, cs::extractCommand, cs::compareCommand, cs::checkCommand,
-        cs::exportCommand, cs::profileCommand, cs::renderCommand}) {
+        cs::evaluateCommand, cs::exportCommand, cs::profileCommand, cs::renderCommand}) {
     subcommands.push_back(make());
   }
   return cs::dispatch(argc, argv, *cs::windowCommand(), subcommands);

@@ -186,6 +186,9 @@ void Document::signalAnswers(const SessionState& was) {
   if (hasOtherModel || now->check != was.check || now->target != was.target ||
       now->device != was.device)
     Q_EMIT checkChanged();
+  if (hasOtherModel || now->evaluation != was.evaluation || now->resultForm != was.resultForm ||
+      now->metricPath != was.metricPath)
+    Q_EMIT evaluationChanged();
   if (now->verification == was.verification &&
       std::ranges::equal(now->versions, was.versions, {}, &Version::verdict, &Version::verdict))
     return;

@@ -87,6 +87,8 @@ class Document : public QObject {
   void comparisonChanged();
   /// The target, the findings or whether a check is under way.
   void checkChanged();
+  /// The evaluation, whether one is under way, the form of the results or the metric.
+  void evaluationChanged();
   /// A version's verdict, or whether one is being found.
   void verdictsChanged();
 

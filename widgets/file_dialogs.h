@@ -16,7 +16,9 @@ namespace cs {
 using PathChosen = std::function<void(const QString& path)>;
 
 constexpr auto kTensorFiles =
-    "Images and tensors (*.npy *.npz *.h5 *.hdf5 *.png *.jpg *.jpeg *.csv *.tsv *.txt *.bin *.raw)";
+    "Tensors, pictures and sounds (*.npy *.npz *.h5 *.hdf5 *.csv *.tsv *.txt *.bin *.raw *.png "
+    "*.jpg "
+    "*.jpeg *.bmp *.pgm *.ppm *.pnm *.webp *.tif *.tiff *.gif *.wav *.flac *.ogg *.mp3)";
 constexpr auto kScriptFiles = "Python scripts (*.py)";
 
 void askWhatToOpen(QWidget& parent, const QString& title, const QString& filter, PathChosen chosen);

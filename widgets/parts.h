@@ -5,6 +5,8 @@
 #include <QLabel>
 #include <QToolButton>
 
+class QPushButton;
+
 // What most views are put together from.
 
 namespace cs {
@@ -50,5 +52,9 @@ inline QToolButton* buttonFor(QAction* action, const QString& name = {}) {
   button->setDefaultAction(action);
   return button;
 }
+
+QPushButton* menuButton(const QString& text, const QList<QAction*>& actions);
+/// An empty page: the label `name` with the text, and a button for each action that is enabled.
+QWidget* invitationTo(const char* name, const QString& text, const QList<QAction*>& actions);
 
 }  // namespace cs

@@ -2,8 +2,8 @@
 #include "app/commands/run_arguments.h"
 #include "core/base/error.h"
 #include "core/format/model_file.h"
-#include "core/inputs/inputs.h"
 #include "core/python/hooks.h"
+#include "core/run/open_records.h"
 #include "core/run/trial.h"
 
 namespace cs {

@@ -42,7 +42,7 @@ class Check : public Command {
     progress.finish();
     printNotices(result.notices);
     isJson_ ? fmt::print("{}", checkAsJson(facts.model(), result)) : print(facts.model(), result);
-    return result.hasFault() ? kFoundFault : 0;
+    return run_.statusAfter(result.hasFault() ? kFoundFault : 0);
   }
 
  private:

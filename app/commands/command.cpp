@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/data/image.h"
-#include "widgets/inputs/image_reader.h"
+#include "core/python/pictures.h"
 
 namespace cs {
 namespace {
@@ -140,7 +140,7 @@ int dispatch(int argc, char** argv, Command& window,
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
-  setImageReader(readImage);
+  setImageReader(readWithPillow);
   const auto named = std::ranges::find_if(
       subcommands, [&](const Subcommand& each) { return app.got_subcommand(each.name); });
   const bool isWindow = named == subcommands.end();

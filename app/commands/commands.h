@@ -4,7 +4,7 @@
 
 namespace cs {
 
-/// The exit status of `compare` and `check` when they find a fault.
+/// The exit status of `compare` and `check` when they find a fault, and of a gate that fails.
 constexpr int kFoundFault = 3;
 /// That of `compare` when too little matched or ran.
 constexpr int kCouldNotTell = 4;
@@ -16,6 +16,7 @@ Subcommand analyzeCommand();
 Subcommand checkCommand();
 Subcommand compareCommand();
 Subcommand convertCommand();
+Subcommand evaluateCommand();
 Subcommand exportCommand();
 Subcommand extractCommand();
 Subcommand infoCommand();

@@ -135,7 +135,7 @@ class Compare : public Command {
     if (!culprit_.empty()) writeCulprit(comparison);
     isJson_ ? fmt::print("{}", comparisonAsJson(comparison, detail)) : print(comparison, detail);
     if (comparison.outcome == Diagnosis::Unknown) return kCouldNotTell;
-    return comparison.outcome == Diagnosis::Rounding ? 0 : kFoundFault;
+    return run_.statusAfter(comparison.outcome == Diagnosis::Rounding ? 0 : kFoundFault);
   }
 
  private:

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/firmware/firmware_export.h"
 #include "core/format/model_file.h"
-#include "core/inputs/inputs.h"
+#include "core/run/open_records.h"
 
 namespace cs {
 namespace {
@@ -20,7 +20,7 @@ class Export : public Command {
   }
 
   FileUses files() const override {
-    FileUses uses{.model = path_, .inputs = inputs_.sources()};
+    FileUses uses{.model = path_, .inputs = inputs_.request().files()};
     for (const std::string& file : firmwareFiles(output_)) uses.outputs.push_back({file});
     return uses;
   }

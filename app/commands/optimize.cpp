@@ -69,6 +69,10 @@ class Optimize : public Command {
       verdicts =
           withContext(in_, [&] { return requireValuesKept(model, request_, result, setup); });
       run_.endHooks();
+      const std::vector<std::string> skipped = run_.skipped();
+      if (!skipped.empty())
+        fail("{} was not written: the values were kept on the other records, but --verify {}", out_,
+             join(skipped, "; "));
     }
     if (writesOrigins_) writeOrigins(result.model);
     std::ranges::copy(result.notices, std::back_inserter(notices));

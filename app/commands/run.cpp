@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "app/commands/commands.h"
 #include "app/commands/json.h"
 #include "app/commands/progress.h"
@@ -6,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/data/hdf5_records.h"
 #include "core/data/tensor_export.h"
+#include "core/diagnose/report/evaluation_report.h"
 #include "core/format/model_file.h"
 #include "core/ir/convert.h"
 #include "core/run/batch_run.h"
@@ -29,8 +32,9 @@ double medianOf(const std::vector<double>& ascending) { return ascending[ascendi
 class Outputs {
  public:
   /// `path` is empty if nothing is written.
-  Outputs(const TrialSetup& setup, std::string path, bool isJson)
-      : path_(std::move(path)), isJson_(isJson) {
+  Outputs(const TrialSetup& setup, std::string path, bool isJson,
+          std::optional<OutputMeaning> meaning)
+      : path_(std::move(path)), isJson_(isJson), meaning_(std::move(meaning)) {
     if (formatByName(path_) == DataFormat::Hdf5) hdf5_.emplace(path_);
     if (!setup.records->isCollection() || setup.record) return;
     const bool writesStack = !path_.empty() && !hdf5_;
@@ -41,6 +45,7 @@ class Outputs {
   void add(RecordResult record) {
     if (!record.name.empty()) names_.push_back(record.name);
     if (!isJson_) describe(record);
+    if (meaning_) addAnswer(record);
     if (hdf5_) hdf5_->add(record.outputs);
     if (stack_) return stack_->add(record.outputs);
     single_ = std::move(record.outputs);
@@ -51,7 +56,8 @@ class Outputs {
     if (!path_.empty()) exportValues(path_, stack_ ? stack_->values() : single_);
   }
 
-  const std::string& text() const { return text_; }
+  std::string text() const { return text_ + answerText_; }
+  const Json& answers() const { return answers_; }
   const std::vector<std::string>& recordNames() const { return names_; }
 
   Json types() const {
@@ -76,8 +82,30 @@ class Outputs {
     }
   }
 
+  void addAnswer(const RecordResult& record) {
+    std::vector<Value> outputs;
+    for (const NamedValue& output : record.outputs) outputs.push_back(output.value);
+    const Prediction prediction = predict(*meaning_, outputs);
+    if (isJson_) return answers_.push_back(predictionAsJson(*meaning_, prediction));
+    std::vector<std::string> parts;
+    for (const ClassScore& each : prediction.classes)
+      parts.push_back(cs::describe(*meaning_, each));
+    for (const Box& box : prediction.boxes) {
+      parts.push_back(fmt::format("{} from {:.2f},{:.2f} to {:.2f},{:.2f}",
+                                  cs::describe(*meaning_, {box.kind, box.score}), box.left, box.top,
+                                  box.right, box.bottom));
+    }
+    if (parts.empty()) return;
+    answerText_ += fmt::format("{}{}: {}\n", prediction.boxes.empty() ? "Top classes" : "Boxes",
+                               record.name.empty() ? "" : " of " + printable(record.name),
+                               printable(join(parts, prediction.boxes.empty() ? ", " : "; ")));
+  }
+
   std::string path_;
   bool isJson_;
+  std::optional<OutputMeaning> meaning_;
+  Json answers_ = Json::array();
+  std::string answerText_;
   std::optional<OutputStack> stack_;
   std::vector<NamedValue> single_;
   /// HDF5 has a place for each record, so they need no stacking.
@@ -97,6 +125,8 @@ class Run : public Command {
     arguments.optional("--dump", "F.npz", dump_,
                        "Write every computed tensor as .npz or .h5, also if the run stops early");
     arguments.positive("--repeat", repeats_, 1'000'000, "Time this many runs after the first");
+    arguments.choice("--form", form_, resultFormNames(),
+                     "What the outputs are (default: as the model tells)");
     arguments.flag("--json", isJson_, "Print JSON");
     run_.declare(arguments);
     run_.declareTarget(arguments);
@@ -112,7 +142,7 @@ class Run : public Command {
     const ModelPtr model = std::make_shared<Model>(loadModel(path_));
     requireRoomFor(output_, std::ssize(run_.entryOf(*model, path_).outputs));
     const TrialSetup setup = run_.setupFor(model, path_, progress, isJson_);
-    Outputs outputs(setup, output_, isJson_);
+    Outputs outputs(setup, output_, isJson_, meaningOf(*model, setup));
     const BatchRequest request{.take = [&](RecordResult record) { outputs.add(std::move(record)); },
                                .tookAll = [&] { run_.endHooks(); },
                                .keepsEveryTensor = !dump_.empty(),
@@ -124,10 +154,28 @@ class Run : public Command {
     require(result.failure.empty(), "{}: {}", path_, result.failure);
     outputs.write();
     isJson_ ? printAsJson(result, outputs) : print(result, outputs);
-    return 0;
+    return run_.statusAfter(0);
   }
 
  private:
+  /// Nothing unless the outputs are known to be answers that a few words can give.
+  std::optional<OutputMeaning> meaningOf(const Model& model, const TrialSetup& setup) const try {
+    OutputMeaning meaning =
+        interpretOutputs(model, run_.entryOf(model, path_).graph, setup.records->classNames().given,
+                         findResultForm(form_));
+    const bool isWorded = meaning.form == ResultForm::Classes ||
+                          meaning.form == ResultForm::Boxes ||
+                          meaning.form == ResultForm::Keypoints;
+    // Scripts read the plain lines, and bare class numbers would add nothing to them.
+    const bool isWanted =
+        isJson_ || !form_.empty() || !meaning.classNames.empty() || isatty(STDOUT_FILENO) != 0;
+    return isWorded && isWanted && !meaning.isGuess ? std::optional(std::move(meaning))
+                                                    : std::nullopt;
+  } catch (const Error& error) {
+    require(form_.empty(), "{}: {}", path_, error.what());
+    return std::nullopt;
+  }
+
   static void printAsJson(const BatchResult& result, const Outputs& outputs) {
     Json json{{"outputs", outputs.types()},
               {"run_ms",
@@ -136,6 +184,7 @@ class Run : public Command {
                 {"first", result.firstMilliseconds}}},
               {"notices", result.notices}};
     if (!outputs.recordNames().empty()) json["records"] = outputs.recordNames();
+    if (!outputs.answers().empty()) json["results"] = outputs.answers();
     printJson(json);
   }
 
@@ -150,6 +199,7 @@ class Run : public Command {
   std::string path_;
   std::string output_;
   std::string dump_;
+  std::string form_;
   int64_t repeats_ = 0;
   bool isJson_ = false;
   RunArguments run_;

@@ -3,38 +3,57 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/inputs/inputs.h"
+#include "core/base/text.h"
 #include "core/python/hooks.h"
+#include "core/run/open_records.h"
 
 namespace cs {
-namespace {
 
 void printToStderr(const std::string& text) { fmt::print(stderr, "{}", text); }
 
-}  // namespace
-
 void InputArguments::declare(Arguments& arguments) {
   arguments.section("Inputs");
-  arguments.repeatable("--input", "[NAME=]SOURCE", sources_,
-                       "A tensor file, an image, a folder, random[:SEED] or const:VALUE; repeat it "
-                       "for several inputs (default random)");
+  arguments.repeatable(
+      "--input", "[NAME=]SOURCE", sources_,
+      "A tensor file, an image, a sound, a folder, random[:SEED] or const:VALUE; repeat it "
+      "for several inputs (default random)");
   arguments.index("--record", record_, "Take this record of a data set, counted from 0");
-  arguments.flag("--sequence", isSequence_,
+  arguments.flag("--sequence", request_.isSequence,
                  "Run once per entry of the inputs' first axis, keeping the state");
+  arguments.flag("--split", request_.splitsBatch,
+                 "Take a batch as a data set, also where the model's batch is dynamic");
+  arguments.optional("--labels", "F", labels_,
+                     "A label for each record, or the names of the classes");
+  arguments.optional("--label-column", "COLUMN", request_.labelColumn,
+                     "The title or the index of a table's labels");
+  arguments.optional("--classes", "F", classes_, "The names of the classes, one on each line");
+  arguments.optional("--preprocess", "MODEL", request_.frontEnd,
+                     "A model that takes the data, and makes the inputs");
   arguments.choice("--resize", image_.resize, {"stretch", "crop", "pad"},
                    "How an image of other proportions is made to fit (default stretch)");
+  arguments.choice("--resampling", image_.resampling, {"pillow", "tensorflow"},
+                   "Resize as this library does (default pillow)");
   arguments.choice("--channels", image_.channels, {"rgb", "bgr"},
                    "The order of an image's channels (default rgb)");
   arguments.optional("--mean", "M[,M,M]", image_.mean,
                      "Subtracted from an image's pixels, which run from 0 to 255");
   arguments.optional("--std", "S[,S,S]", image_.deviation, "What they are then divided by");
+  arguments.flag("--normalize", image_.normalizesArrays,
+                 "Apply --channels, --mean and --std to arrays too");
+  arguments.positive("--sample-rate", request_.sound.rate, 1'000'000,
+                     "Resample a sound to so many Hz (default: the model's metadata)");
+  arguments.positive("--hop", request_.sound.hop, INT32_MAX,
+                     "Samples from one window of a sound to the next (default: a window)");
   arguments.section();
 }
 
-std::vector<InputSource> InputArguments::sources() const {
-  std::vector<InputSource> sources;
-  for (const std::string& text : sources_) sources.push_back(parseInputSource(text));
-  return sources;
+InputRequest InputArguments::request() const {
+  InputRequest request = request_;
+  for (const std::string& text : sources_) request.sources.push_back(parseInputSource(text));
+  request.image = parseImageOptions(image_);
+  request.labels = fileIfAny(labels_);
+  request.classes = fileIfAny(classes_);
+  return request;
 }
 
 std::optional<int64_t> InputArguments::record() const {
@@ -76,7 +95,7 @@ EntryPoint RunArguments::entryOf(const Model& model, const std::string& path) co
 }
 
 FileUses RunArguments::addedTo(FileUses uses) const {
-  uses.inputs = inputs_.sources();
+  uses.inputs = inputs_.request().files();
   uses.script = script_;
   return uses;
 }
@@ -107,11 +126,19 @@ TrialSetup RunArguments::setupFor(const ModelPtr& model, const std::string& path
           .options = options(),
           .hooks = hooks_.get(),
           .lanes = static_cast<int>(threads_),
-          .progress = progress.reporter()};
+          .progress = progress.reporter(),
+          .skipped = [this](const std::string& reason) { skipped_.insert("skipped " + reason); }};
 }
 
 void RunArguments::endHooks() {
   if (hooks_) hooks_->endAnalysis();
+}
+
+int RunArguments::statusAfter(int status) const {
+  require(status != 0 || skipped_.empty(),
+          "{} could not be read, and the results are those of the rest",
+          plural(std::ssize(skipped_), "record"));
+  return status;
 }
 
 }  // namespace cs

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "app/commands/command.h"
 #include "app/commands/progress.h"
 #include "core/inputs/input_words.h"
@@ -15,14 +17,17 @@ class InputArguments {
  public:
   void declare(Arguments& arguments);
 
-  std::vector<InputSource> sources() const;
-  InputRequest request() const { return {sources(), parseImageOptions(image_), isSequence_}; }
+  InputRequest request() const;
+  void splitBatches() { request_.splitsBatch = true; }
   std::optional<int64_t> record() const;
 
  private:
   std::vector<std::string> sources_;
   ImageWords image_;
-  bool isSequence_ = false;
+  std::string labels_;
+  std::string classes_;
+  /// The parts that need no parsing.
+  InputRequest request_;
   int64_t record_ = -1;
 };
 
@@ -36,6 +41,7 @@ class RunArguments {
   void declareTarget(Arguments& arguments);
 
   const InputArguments& inputs() const { return inputs_; }
+  void splitBatches() { inputs_.splitBatches(); }
   const std::string& signature() const { return signature_; }
   /// The entry point that the signature picks. An error names the model's file, `path`.
   EntryPoint entryOf(const Model& model, const std::string& path) const;
@@ -49,6 +55,10 @@ class RunArguments {
                       bool printsJson = false);
   /// After the last run.
   void endHooks();
+  /// Why each record was skipped, as notices.
+  std::vector<std::string> skipped() const { return {skipped_.begin(), skipped_.end()}; }
+  /// A status of 0 becomes 1, with a message, if a record was skipped.
+  int statusAfter(int status) const;
 
  private:
   RunOptions options() const;
@@ -64,6 +74,10 @@ class RunArguments {
   int64_t threads_ = 0;
   int64_t stepLimit_ = limits::kDefaultSteps;
   std::unique_ptr<Hooks> hooks_;
+  std::set<std::string> skipped_;
 };
+
+/// For a script, when JSON has stdout.
+void printToStderr(const std::string& text);
 
 }  // namespace cs

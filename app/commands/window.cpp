@@ -64,7 +64,7 @@ class Window : public Command {
 
   FileUses files() const override {
     return {.model = path_,
-            .inputs = inputs_.sources(),
+            .inputs = inputs_.request().files(),
             .script = hooks_,
             .outputs = {{screenshot_, {".png", ".jpg", ".jpeg"}}}};
   }

@@ -34,6 +34,8 @@
 #include "widgets/passes/passes_panel.h"
 #include "widgets/python/console_panel.h"
 #include "widgets/python/script_panel.h"
+#include "widgets/results/evaluate_panel.h"
+#include "widgets/results/results_panel.h"
 #include "widgets/tensor/tensor_panel.h"
 #include "widgets/text.h"
 #include "widgets/timeline_bar.h"
@@ -107,17 +109,21 @@ void MainWindow::addPanels() {
   compare_ = new ComparePanel(document_);
   passes_ = new PassesPanel(document_);
   profile_ = new ProfilePanel(document_);
+  evaluate_ = new EvaluatePanel(document_);
+  auto* results = new ResultsPanel(document_);
   auto* inputs = new InputsPanel(document_);
   arrangement_ = std::make_unique<PanelArrangement>(
       *this, Panels{outline, inputs, passes_, breakpoints_},
-      Panels{new InspectorPanel(document_), tensor_},
-      Panels{console, script_, new ProblemsPanel(document_), compare_, new ModelPanel(document_),
-             profile_, new MemoryPanel(document_)});
+      Panels{new InspectorPanel(document_), tensor_, results},
+      Panels{console, script_, new ProblemsPanel(document_), compare_, evaluate_,
+             new ModelPanel(document_), profile_, new MemoryPanel(document_)});
   // Qt would hand the keys to whichever field comes next.
   connect(arrangement_.get(), &PanelArrangement::drawersClosed, graph_,
           qOverload<>(&QWidget::setFocus));
   connect(outline, &OutlinePanel::groupChosen, &graph_->view(), &GraphView::revealGroup);
   connect(console, &ConsolePanel::sourceRequested, script_, &ScriptPanel::showSource);
+  connect(evaluate_, &EvaluatePanel::comparisonRequested, compare_, &Panel::reveal);
+  connect(evaluate_, &EvaluatePanel::recordPicked, results, &QWidget::raise);
   connect(graph_, &GraphPage::inputsRequested, inputs, &Panel::reveal);
 }
 
@@ -152,6 +158,7 @@ void MainWindow::addMenus() {
   menuBar()->addMenu(tensor_->menu())->setText("&Tensor");
   passes_->addTo(*menuBar()->addMenu("&Passes"));
   compare_->addTo(*menuBar()->addMenu("&Compare"));
+  evaluate_->addTo(*menuBar()->addMenu("Ev&aluate"));
 
   QMenu* window = menuBar()->addMenu("&Window");
   for (const Panels& panels : arrangement_->groups()) {

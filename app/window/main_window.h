@@ -12,6 +12,7 @@ class BreakpointsPanel;
 class ComparePanel;
 class EditActions;
 class EditGuard;
+class EvaluatePanel;
 class Files;
 class FindField;
 class GraphPage;
@@ -65,6 +66,7 @@ class MainWindow : public QMainWindow {
   PassesPanel* passes_ = nullptr;
   TensorPanel* tensor_ = nullptr;
   ComparePanel* compare_ = nullptr;
+  EvaluatePanel* evaluate_ = nullptr;
   ProfilePanel* profile_ = nullptr;
   ScriptPanel* script_ = nullptr;
   std::unique_ptr<PanelArrangement> arrangement_;

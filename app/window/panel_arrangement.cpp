@@ -48,8 +48,9 @@ void PanelArrangement::dockPanels() {
     for (Panel* panel : panels) {
       panel->setFloating(false);
       window_.addDockWidget(area, panel);
-      if (area != Qt::RightDockWidgetArea && panel != panels[0])
-        window_.tabifyDockWidget(panels[0], panel);
+      // On the right, the first has a place of its own.
+      Panel* front = area == Qt::RightDockWidgetArea && panel != panels[0] ? panels[1] : panels[0];
+      if (panel != front) window_.tabifyDockWidget(front, panel);
       panel->setVisible(area != Qt::BottomDockWidgetArea);
     }
   };
@@ -57,12 +58,13 @@ void PanelArrangement::dockPanels() {
   dock(right_, Qt::RightDockWidgetArea);
   dock(drawers_, Qt::BottomDockWidgetArea);
   left_[0]->raise();
+  right_[1]->raise();
   window_.resizeDocks({left_[0], right_[0]}, {296, 340}, Qt::Horizontal);
   window_.resizeDocks({right_[0], right_[1]}, {300, 380}, Qt::Vertical);
 }
 
 void PanelArrangement::mergeSides() {
-  window_.tabifyDockWidget(right_[0], right_[1]);
+  for (Panel* panel : std::span(right_).subspan(1)) window_.tabifyDockWidget(right_[0], panel);
   for (Panel* panel : left_) {
     window_.tabifyDockWidget(right_[0], panel);
     panel->hide();

@@ -14,6 +14,8 @@ constexpr int64_t kPackedFileBytes = int64_t{1} << 30;
 constexpr int64_t kFilesInFolder = 2'000'000;
 constexpr int64_t kUnpackedArchiveBytes = int64_t{16} << 30;
 constexpr int64_t kSourceTextBytes = int64_t{1} << 30;
+constexpr int64_t kImagePixels = 250'000'000;
+constexpr int64_t kSoundSamples = int64_t{1} << 30;
 constexpr int64_t kDefaultSteps = 10'000'000;
 
 }  // namespace cs::limits

@@ -175,19 +175,44 @@ int64_t ZipReader::start() const {
   return static_cast<int64_t>(origin + entryOffset(source_, directory));
 }
 
-Bytes ZipReader::read(size_t index) const {
+void ZipReader::unpack(size_t index, std::span<std::byte> buffer,
+                       FunctionRef<void(std::span<const std::byte>)> take) const {
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
       zip_fopen_index(archive_.get(), index, 0), zip_fclose);
   if (!file)
     fail("{} cannot be unpacked: {}", printable(names_[index]), zip_strerror(archive_.get()));
-  const int64_t size = statedSize(archive_.get(), index);
-  std::shared_ptr<std::byte> data = allocateBytes(size);
+  const auto fill = [&](void* target, int64_t room, int64_t expected) {
+    if (zip_fread(file.get(), target, room) != expected)
+      fail("{} is damaged: {}", printable(names_[index]), zip_file_strerror(file.get()));
+  };
+  for (int64_t left = statedSize(archive_.get(), index); left > 0; left -= std::ssize(buffer)) {
+    buffer = buffer.first(std::min<int64_t>(left, std::ssize(buffer)));
+    fill(buffer.data(), std::ssize(buffer), std::ssize(buffer));
+    take(buffer);
+  }
   // Reading on to the end is what makes libzip compare the checksum.
   char beyond = 0;
-  if (zip_fread(file.get(), data.get(), size) != size || zip_fread(file.get(), &beyond, 1) != 0) {
-    fail("{} is damaged: {}", printable(names_[index]), zip_file_strerror(file.get()));
-  }
+  fill(&beyond, 1, 0);
+}
+
+Bytes ZipReader::read(size_t index) const {
+  const int64_t size = statedSize(archive_.get(), index);
+  std::shared_ptr<std::byte> data = allocateBytes(size);
+  unpack(index, {data.get(), static_cast<size_t>(size)}, [](auto) {});
   return {std::move(data), size};
+}
+
+ByteSource ZipReader::open(size_t index, int64_t mostHeld) const {
+  if (statedSize(archive_.get(), index) <= mostHeld) return ByteSource(read(index));
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);
+  std::vector<std::byte> buffer(1 << 20);
+  unpack(index, buffer, [&](std::span<const std::byte> part) {
+    require(file && std::fwrite(part.data(), part.size(), 1, file.get()) == 1 &&
+                std::fflush(file.get()) == 0,
+            "{} cannot be unpacked: there is no room for a temporary file",
+            printable(names_[index]));
+  });
+  return ByteSource::open(fmt::format("/dev/fd/{}", fileno(file.get())));
 }
 
 std::vector<NamedBytes> ZipReader::readAll() const {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/base/byte_source.h"
+#include "core/base/function_ref.h"
 
 struct zip;
 
@@ -20,9 +22,15 @@ class ZipReader {
   /// Where the first entry lies in the source.
   int64_t start() const;
   Bytes read(size_t index) const;
+  /// An entry of more than `mostHeld` bytes is unpacked into a temporary file without a name.
+  ByteSource open(size_t index, int64_t mostHeld) const;
   std::vector<NamedBytes> readAll() const;
 
  private:
+  /// Fills `buffer` again and again, and hands each filling to `take`.
+  void unpack(size_t index, std::span<std::byte> buffer,
+              FunctionRef<void(std::span<const std::byte>)> take) const;
+
   ByteSource source_;
   Bytes memory_;
   std::unique_ptr<zip, void (*)(zip*)> archive_;

@@ -6,6 +6,8 @@ namespace cs {
 
 /// Whether the elements can be read as numbers. Of complex ones, the real part is.
 bool isNumeric(DType type);
+/// Whether its elements stand for real numbers, and not for indices or truth values.
+inline bool holdsReals(const TensorType& type) { return isFloat(type.dtype) || type.isQuantized(); }
 
 /// A quantized value with scale 1 and zero point 0, so that its reals are its stored numbers.
 Value asStored(const Value& value);

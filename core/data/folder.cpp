@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
@@ -65,6 +66,7 @@ class Folder : public DataSet {
                    ? withContext(printable(name), [&] { return open(files_.back())->size(); })
                    : 1;
     }
+    findClasses();
   }
 
   int64_t size() const override { return size_; }
@@ -74,6 +76,12 @@ class Folder : public DataSet {
     const File& file = fileOf(record);
     return file.holdsMany ? fmt::format("{}, record {}", file.name, record - file.firstRecord)
                           : file.name;
+  }
+
+  std::string labelOf(int64_t record) const override {
+    if (!classAt_) return {};
+    const std::string& name = fileOf(record).name;
+    return name.substr(*classAt_, name.find('/', *classAt_) - *classAt_);
   }
 
   std::vector<Datum> read(int64_t record) const override {
@@ -99,6 +107,17 @@ class Folder : public DataSet {
     FileStamp stamp;
   };
 
+  /// The classes are the outermost folders that tell the files apart, if every file lies in one.
+  void findClasses() {
+    const std::string& first = files_.front().name;
+    const std::string shared(first.begin(), std::ranges::mismatch(first, files_.back().name).in1);
+    const size_t start = shared.rfind('/') + 1;
+    const auto isInClass = [&](const File& file) {
+      return file.name.find('/', start) != std::string::npos;
+    };
+    if (std::ranges::all_of(files_, isInClass)) classAt_ = start;
+  }
+
   DataSetPtr open(const File& file) const { return openDataSet(path_ / file.name); }
   const File& fileOf(int64_t record) const {
     return *std::prev(std::ranges::upper_bound(files_, record, {}, &File::firstRecord));
@@ -108,6 +127,8 @@ class Folder : public DataSet {
   std::vector<File> files_;
   std::vector<std::string> leftOut_;
   int64_t size_ = 0;
+  /// Where in each name its class starts.
+  std::optional<size_t> classAt_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/data/file_stamp.h"
 #include "core/ir/convert.h"
 #include "core/ir/tensor_list.h"
@@ -81,7 +82,7 @@ void requireStored(hid_t array, const TensorType& type) {
           "it claims to be {}, but only {} bytes of it were written", formatType(type), stored);
 }
 
-Value readArray(hid_t array) {
+TensorType typeOf(hid_t array) {
   const Handle stored(H5Dget_type(array), "it is not an array");
   const Handle space(H5Dget_space(array), kDamaged);
   require(H5Sget_simple_extent_type(space) != H5S_NULL, "it holds no data");
@@ -90,14 +91,76 @@ Value readArray(hid_t array) {
   const TensorType type{elementType(stored), Shape(sizes.begin(), sizes.end())};
   requireSaneType(type);
   requireStored(array, type);
+  return type;
+}
+
+/// The whole, or one entry of its first axis.
+Value readArray(hid_t array, std::optional<int64_t> entry = {}) {
+  TensorType type = typeOf(array);
+  const Handle part(H5Dget_space(array), kDamaged);
+  if (entry) {
+    std::vector<hsize_t> start(type.rank());
+    std::vector<hsize_t> sizes(type.shape.begin(), type.shape.end());
+    start[0] = *entry;
+    sizes[0] = 1;
+    H5Sselect_hyperslab(part, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr);
+    type.shape.erase(type.shape.begin());
+  }
   Value value = Value::allocate(type);
+  const hsize_t count = value.count();
+  const Handle memory(H5Screate_simple(1, &count, nullptr), kDamaged);
+  const Handle stored(H5Dget_type(array), kDamaged);
   const hid_t wanted = value.dtype() == DType::Float32   ? H5T_NATIVE_FLOAT
                        : value.dtype() == DType::Float64 ? H5T_NATIVE_DOUBLE
                                                          : stored;
   const Handle native(H5Tget_native_type(wanted, H5T_DIR_ASCEND), kDamaged);
-  require(H5Dread(array, native, H5S_ALL, H5S_ALL, H5P_DEFAULT, value.writableBytes()) >= 0,
+  require(H5Dread(array, native, entry ? hid_t{memory} : H5S_ALL, entry ? hid_t{part} : H5S_ALL,
+                  H5P_DEFAULT, value.writableBytes()) >= 0,
           "it is damaged, or compressed with something other than gzip or szip");
   return value;
+}
+
+Handle openFile(const std::string& path) {
+  return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT),
+          "it is not a whole HDF5 file, or another program is still writing it"};
+}
+
+/// The paths of the arrays of numbers, in all groups.
+std::vector<std::string> arrayPathsIn(hid_t file) {
+  std::vector<std::string> paths;
+  const auto collect = [](hid_t, const char* path, const H5L_info_t*, void* found) {
+    static_cast<std::vector<std::string>*>(found)->emplace_back(path);
+    return 0;
+  };
+  require(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &paths) >= 0, "{}", kDamaged);
+  std::erase_if(paths, [&](const std::string& path) {
+    const Handle object = openObject(file, path);
+    if (H5Iget_type(object) != H5I_DATASET) return true;
+    const H5T_class_t family = H5Tget_class(Handle(H5Dget_type(object), kDamaged));
+    return family != H5T_INTEGER && family != H5T_FLOAT && family != H5T_ENUM;
+  });
+  return paths;
+}
+
+/// Of a file that is not in ONE's layout.
+std::vector<StoredArray> plainArraysIn(const std::string& path, hid_t file) {
+  std::vector<StoredArray> arrays;
+  for (const std::string& name : arrayPathsIn(file)) {
+    const auto read = [path, name, stamp = FileStamp(path)](std::optional<int64_t> entry) {
+      const auto lock = lockLibrary();
+      stamp.requireUnchanged(path);
+      return readArray(openObject(openFile(path), name), entry);
+    };
+    withContext(printable(name), [&] {
+      const Handle array = openObject(file, name);
+      const TensorType type = typeOf(array);
+      arrays.push_back(type.count() * elementSize(type.dtype) <= StoredArray::kHeldBytes
+                           ? StoredArray::held(name, readArray(array))
+                           : StoredArray{name, type, [read] { return read({}); }, read});
+    });
+  }
+  require(!arrays.empty(), "it holds no arrays of numbers");
+  return arrays;
 }
 
 /// The file is open only during a read, so that its owner can write it again in between.
@@ -105,7 +168,7 @@ class Hdf5Records : public DataSet {
  public:
   explicit Hdf5Records(std::string path) : path_(std::move(path)), stamp_(path_) {
     const auto lock = lockLibrary();
-    size_ = childCount(open(), "/value");
+    size_ = childCount(openFile(path_), "/value");
     require(size_ > 0, "/value holds no records");
   }
 
@@ -115,7 +178,7 @@ class Hdf5Records : public DataSet {
 
   std::vector<Datum> read(int64_t record) const override {
     const auto lock = lockLibrary();
-    const Handle file = open();
+    const Handle file = openFile(path_);
     stamp_.requireUnchanged(path_);
     const bool isRaw = H5Aexists(openObject(file, "/value"), "rawData") > 0;
     const std::string group = fmt::format("/value/{}", record);
@@ -132,11 +195,6 @@ class Hdf5Records : public DataSet {
   }
 
  private:
-  Handle open() const {
-    return {H5Fopen(path_.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT),
-            "it is not a whole HDF5 file, or another program is still writing it"};
-  }
-
   std::string path_;
   FileStamp stamp_;
   int64_t size_ = 0;
@@ -290,6 +348,15 @@ void writeHdf5Records(const std::string& path,
   std::move(writer).save();
 }
 
-DataSetPtr openHdf5Records(const std::string& path) { return std::make_shared<Hdf5Records>(path); }
+DataSetPtr openHdf5(const std::string& path) {
+  {
+    const auto lock = lockLibrary();
+    const Handle file = openFile(path);
+    if (H5Lexists(file, "value", H5P_DEFAULT) <= 0 ||
+        H5Iget_type(openObject(file, "/value")) != H5I_GROUP)
+      return dataSetOf(plainArraysIn(path, file));
+  }
+  return std::make_shared<Hdf5Records>(path);
+}
 
 }  // namespace cs

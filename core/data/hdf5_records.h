@@ -6,8 +6,9 @@
 namespace cs {
 
 /// ONE's layout: /value/RECORD/INPUT, both numbered from 0, as raw bytes if /value has the
-/// attribute "rawData". Each record's data are named arr_0, arr_1 and so on.
-DataSetPtr openHdf5Records(const std::string& path);
+/// attribute "rawData". Each record's data are named arr_0, arr_1 and so on. A file without the
+/// group /value is a set of named arrays, as an .npz is.
+DataSetPtr openHdf5(const std::string& path);
 
 /// Writes that layout, with each array's name as its attribute "name". It copies each record as it
 /// comes, and holds the file in memory once. Errors name the file.

@@ -17,9 +17,9 @@ struct Taps {
 };
 
 /// Along one axis, with the centres aligned and `step` source pixels to each result.
-std::vector<Taps> tapsAlong(int64_t source, int64_t target, double step) {
+std::vector<Taps> tapsAlong(int64_t source, int64_t target, double step, Resampling resampling) {
   const auto length = static_cast<double>(source);
-  const double radius = std::max(step, 1.0);
+  const double radius = resampling == Resampling::Pillow ? std::max(step, 1.0) : 1;
   std::vector<Taps> all(target);
   for (int64_t i = 0; i < target; ++i) {
     const double centre = length / 2 + static_cast<double>(2 * i + 1 - target) / 2 * step;
@@ -55,7 +55,7 @@ Value decodeImage(const Bytes& file) {
 }
 
 Value resizeImage(const Value& image, int64_t height, int64_t width, int64_t channels,
-                  ResizeMode mode) {
+                  ResizeMode mode, Resampling resampling) {
   const Shape& source = image.shape();
   const int64_t depth = source[2];
   Value result = Value::zeros({DType::Float32, {height, width, channels}});
@@ -63,12 +63,12 @@ Value resizeImage(const Value& image, int64_t height, int64_t width, int64_t cha
   double across = static_cast<double>(source[1]) / static_cast<double>(width);
   if (mode != ResizeMode::Stretch)
     down = across = mode == ResizeMode::Crop ? std::min(down, across) : std::max(down, across);
-  const std::vector<Taps> columns = tapsAlong(source[1], width, across);
+  const std::vector<Taps> columns = tapsAlong(source[1], width, across, resampling);
   const double unit = image.dtype() == DType::Uint16 ? 257 : 1;
 
   float* next = result.writable<float>().data();
   std::vector<double> line(source[1] * depth);
-  for (const Taps& rows : tapsAlong(source[0], height, down)) {
+  for (const Taps& rows : tapsAlong(source[0], height, down, resampling)) {
     std::vector<double> blended(line.size());
     for (int64_t i = 0; i < std::ssize(rows.weights); ++i) {
       readNumbers(image, (rows.first + i) * std::ssize(line), line);

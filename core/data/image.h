@@ -4,7 +4,7 @@
 
 namespace cs {
 
-/// Decodes a PNG or JPEG file to uint8 or uint16 [height, width, channels], where the channels are
+/// Decodes a picture, upright, to uint8 or uint16 [height, width, channels], where the channels are
 /// grey, RGB or RGBA. It throws Error, and any thread may call it.
 using ImageReader = Value (*)(const Bytes& file);
 
@@ -15,9 +15,12 @@ Value decodeImage(const Bytes& file);
 /// What gives way when the proportions differ: the proportions, the edges, or black bars.
 enum class ResizeMode : uint8_t { Stretch, Crop, Pad };
 
+/// Both are bilinear. Pillow averages over all the pixels that a result covers, and TensorFlow
+/// takes the nearest four.
+enum class Resampling : uint8_t { Pillow, TensorFlow };
+
 /// The image as float32 [height, width, channels] from 0 to 255, with 1, 3 or 4 channels.
-/// Interpolation is bilinear, and averages over all the pixels that a result covers.
 Value resizeImage(const Value& image, int64_t height, int64_t width, int64_t channels,
-                  ResizeMode mode);
+                  ResizeMode mode, Resampling resampling);
 
 }  // namespace cs

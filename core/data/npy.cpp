@@ -99,50 +99,98 @@ std::string harmlessKey(std::string name) {
   return name;
 }
 
+/// What a file's header says of the bytes after it.
+class Layout {
+ public:
+  explicit Layout(const ByteSource& file) {
+    const Bytes start = file.head(12);
+    require(start.text().starts_with(kMagic), "not a .npy file");
+    const bool isVersion1 = start.read<uint8_t>(6) == 1;
+    const int64_t headerStart = isVersion1 ? 10 : 12;
+    const int64_t headerSize = isVersion1 ? start.read<uint16_t>(8) : start.read<uint32_t>(8);
+    const Bytes stored = file.read(headerStart, headerSize);
+    const std::string_view header = stored.text();
+
+    std::string_view descriptor = after(header, "descr").substr(1);
+    descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
+    require(descriptor.size() >= 2, "arrays of records are not supported");
+    const std::string_view code = descriptor.substr(1);
+    kind_ = code[0];
+    require(kind_ != 'O', "it holds pickled Python objects, which are never loaded");
+    const auto* known = std::ranges::find(kTypes, code, &std::pair<std::string_view, DType>::first);
+    const bool isString = kind_ == 'S' || kind_ == 'U';
+    int32_t length = 0;
+    std::from_chars(code.data() + 1, code.data() + code.size(), length);
+    require((known != std::end(kTypes) || isString) && length > 0 && length < (1 << 28),
+            "the element type '{}' is not supported", printable(descriptor));
+
+    type_ = {isString ? DType::String : known->second, parseShape(after(header, "shape"))};
+    itemSize_ = kind_ == 'U' ? int64_t{4} * length : length;
+    start_ = headerStart + headerSize;
+    isSwapped_ = descriptor[0] == '>' && kind_ != 'S';
+    isFortran_ = after(header, "fortran_order").starts_with("True");
+  }
+
+  const TensorType& type() const { return type_; }
+  bool keepsEntriesTogether() const { return !isFortran_ && type_.rank() > 0; }
+
+  Value whole(const ByteSource& file) const { return read(file, 0, type_.shape); }
+  Value entry(const ByteSource& file, int64_t index) const {
+    const Shape shape = subShape(type_.shape, 1, type_.rank());
+    return read(file, index * elementCount(shape), shape);
+  }
+
+ private:
+  Value read(const ByteSource& file, int64_t first, const Shape& shape) const {
+    Bytes data = file.read(start_ + first * itemSize_, elementCount(shape) * itemSize_);
+    if (isSwapped_)
+      data = swapBytes(data, kind_ == 'U' ? 4 : kind_ == 'c' ? itemSize_ / 2 : itemSize_);
+    if (isFortran_) data = fromFortranOrder(data, shape, itemSize_);
+    if (type_.dtype == DType::String) return parseStrings(data, shape, itemSize_, kind_ == 'U');
+    return {type_.withShape(shape), data};
+  }
+
+  TensorType type_;
+  /// NumPy's letter for the type.
+  char kind_;
+  int64_t itemSize_;
+  int64_t start_;
+  bool isSwapped_;
+  bool isFortran_;
+};
+
 }  // namespace
 
 Value parseNpy(const Bytes& file) {
-  require(file.text().starts_with(kMagic), "not a .npy file");
-  const bool isVersion1 = file.read<uint8_t>(6) == 1;
-  const int64_t headerStart = isVersion1 ? 10 : 12;
-  const int64_t headerSize = isVersion1 ? file.read<uint16_t>(8) : file.read<uint32_t>(8);
-  const std::string_view header = file.slice(headerStart, headerSize).text();
-
-  std::string_view descriptor = after(header, "descr").substr(1);
-  descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
-  require(descriptor.size() >= 2, "arrays of records are not supported");
-  const std::string_view code = descriptor.substr(1);
-  require(code[0] != 'O', "it holds pickled Python objects, which are never loaded");
-  const auto* known = std::ranges::find(kTypes, code, &std::pair<std::string_view, DType>::first);
-  const bool isString = code[0] == 'S' || code[0] == 'U';
-  int32_t length = 0;
-  std::from_chars(code.data() + 1, code.data() + code.size(), length);
-  require((known != std::end(kTypes) || isString) && length > 0 && length < (1 << 28),
-          "the element type '{}' is not supported", printable(descriptor));
-
-  const Shape shape = parseShape(after(header, "shape"));
-  const int64_t itemSize = code[0] == 'U' ? int64_t{4} * length : length;
-  Bytes data = file.slice(headerStart + headerSize, elementCount(shape) * itemSize);
-  if (descriptor[0] == '>' && code[0] != 'S') {
-    data = swapBytes(data, code[0] == 'U' ? 4 : code[0] == 'c' ? itemSize / 2 : itemSize);
-  }
-  if (after(header, "fortran_order").starts_with("True")) {
-    data = fromFortranOrder(data, shape, itemSize);
-  }
-  if (isString) return parseStrings(data, shape, itemSize, code[0] == 'U');
-  return {{known->second, shape}, data};
+  const ByteSource source(file);
+  return Layout(source).whole(source);
 }
 
-std::vector<NamedValue> readNpz(const ByteSource& source) {
-  std::vector<NamedValue> values;
+StoredArray openNpy(const ByteSource& file) {
+  const Layout layout(file);
+  if (file.size() <= StoredArray::kHeldBytes || !layout.keepsEntriesTogether())
+    return StoredArray::held("", layout.whole(file));
+  return {"", layout.type(), [=] { return layout.whole(file); },
+          [=](int64_t index) { return layout.entry(file, index); }};
+}
+
+std::vector<StoredArray> openNpz(const ByteSource& source) {
+  std::vector<StoredArray> arrays;
   const ZipReader archive(source);
   for (size_t i = 0; i < archive.names().size(); ++i) {
     std::string name = archive.names()[i];
     if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
     name.resize(name.size() - 4);
-    const Bytes file = archive.read(i);
-    values.push_back({name, withContext(printable(name), [&] { return parseNpy(file); })});
+    const ByteSource file = archive.open(i, StoredArray::kHeldBytes);
+    arrays.push_back(withContext(printable(name), [&] { return openNpy(file); }));
+    arrays.back().name = name;
   }
+  return arrays;
+}
+
+std::vector<NamedValue> readNpz(const ByteSource& source) {
+  std::vector<NamedValue> values;
+  for (const StoredArray& array : openNpz(source)) values.push_back({array.name, array.whole()});
   return values;
 }
 

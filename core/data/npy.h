@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/zip_archive.h"
-#include "core/ir/value.h"
+#include "core/data/stored_array.h"
 
 // NumPy's .npy and .npz files.
 
@@ -15,6 +15,8 @@ struct NamedValue {
 /// Any byte order and either memory order. Pickled objects are refused.
 Value parseNpy(const Bytes& file);
 std::vector<NamedValue> readNpz(const ByteSource& source);
+StoredArray openNpy(const ByteSource& file);
+std::vector<StoredArray> openNpz(const ByteSource& source);
 
 /// Both replace the file atomically, and errors name it.
 void writeNpy(const std::string& path, const Value& value);

@@ -79,6 +79,30 @@ bool isHeader(std::string_view line) {
          first->front() != '(' && 2 * numbers <= std::ssize(cells);
 }
 
+bool isCounting(std::span<const std::string_view> cells) {
+  int64_t next = 0;
+  return cells.size() > 1 && std::ranges::all_of(cells, [&](std::string_view cell) {
+           return cell == std::to_string(next++);
+         });
+}
+
+/// Pandas leaves the title of its index empty.
+bool isCountingAfterIndex(std::string_view line) {
+  const std::vector<std::string_view> cells = cellsOf(line, ",;");
+  return !cells.empty() && cells[0].empty() && isCounting(std::span(cells).subspan(1));
+}
+
+/// Unlike numbers, titles may hold blanks.
+std::vector<std::string> titlesOf(std::string_view line, int64_t columns) {
+  std::string joined(line);
+  if (line.find_first_of(",;\t") != kNone) std::ranges::replace(joined, ' ', '_');
+  const std::vector<std::string_view> cells = cellsOf(joined, ",;");
+  std::vector<std::string> titles;
+  for (const std::string_view cell : cells)
+    titles.emplace_back(cell.substr(std::min(cell.find_first_not_of('_'), cell.size())));
+  return std::ssize(titles) == columns ? titles : std::vector<std::string>();
+}
+
 /// As in "1.897,196", where each point has three digits after it, and comes before the comma.
 bool pointsCouldGroup(std::string_view cell) {
   for (size_t at = cell.find('.'); at != kNone; at = cell.find('.', at + 1)) {
@@ -165,14 +189,16 @@ std::optional<double> parseNumber(std::string_view text) {
   return parseTruth(whole);
 }
 
-NumberTable parseNumberTable(std::string_view text) {
+NumberTable parseNumberTable(std::string_view text, Words words) {
   std::vector<std::string_view> lines = linesOf(text);
   std::ranges::transform(lines, lines.begin(), withoutComment);
   NumberTable table;
   size_t first = 0;
+  std::string_view header;
   for (; first < lines.size(); ++first) {
     if (cellsOf(lines[first], ",;").empty()) continue;
-    if (!isHeader(lines[first])) break;
+    if (!isHeader(lines[first]) && !isCountingAfterIndex(lines[first])) break;
+    header = lines[first];
     ++table.headerLines;
   }
   const std::string_view separators = separatorsFor(std::span(lines).subspan(first));
@@ -181,15 +207,24 @@ NumberTable parseNumberTable(std::string_view text) {
     const std::vector<std::string_view> cells = cellsOf(lines[line], separators);
     if (cells.empty()) continue;
     withContext(fmt::format("line {}", line + 1), [&] {
-      for (const std::string_view cell : cells) {
+      for (const std::string_view& cell : cells) {
         require(!cell.empty(), "a cell is empty");
-        commas.add(cell);
         const std::optional<double> number = parseCell(cell);
+        const int64_t column = &cell - cells.data();
+        if (!number && words == Words::InOneColumn && table.rows == 0 && !table.wordColumn)
+          table.wordColumn = column;
+        if (column == table.wordColumn) {
+          table.words.emplace_back(cell);
+          table.numbers.push_back(0);
+          continue;
+        }
+        commas.add(cell);
         if (!number) fail("'{}' is not a number", printable(cell.substr(0, 40)));
         table.numbers.push_back(*number);
         table.hasFractions |= cell.find_first_of(".,") != kNone || cell.find("e-") != kNone;
       }
     });
+    if (table.rows == 0) table.startsWithCounting = header.empty() && isCounting(cells);
     const bool isEven = table.rows++ == 0 || table.columns == std::ssize(cells);
     table.columns = isEven ? std::ssize(cells) : 0;
   }
@@ -197,7 +232,29 @@ NumberTable parseNumberTable(std::string_view text) {
   // Semicolons are what spreadsheets write where the comma is decimal.
   const auto hasSemicolon = [](std::string_view line) { return line.find(';') != kNone; };
   if (std::ranges::none_of(lines, hasSemicolon)) commas.requireUnambiguous();
+  table.titles = titlesOf(header, table.columns);
+  if (table.titles.size() > 1 && table.titles[0].empty()) table.takeColumn(0);
   return table;
+}
+
+void NumberTable::dropFirstRow() {
+  numbers.erase(numbers.begin(), numbers.begin() + columns);
+  --rows;
+  ++headerLines;
+  startsWithCounting = false;
+}
+
+std::vector<double> NumberTable::takeColumn(int64_t column) {
+  std::vector<double> taken;
+  auto kept = numbers.begin();
+  for (int64_t at = 0; at < std::ssize(numbers); ++at)
+    (at % columns == column ? taken.emplace_back() : *kept++) = numbers[at];
+  numbers.erase(kept, numbers.end());
+  --columns;
+  if (!titles.empty()) titles.erase(titles.begin() + column);
+  if (wordColumn == column) wordColumn.reset();
+  if (wordColumn > column) --*wordColumn;
+  return taken;
 }
 
 }  // namespace cs

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,9 +21,22 @@ struct NumberTable {
   int64_t headerLines = 0;
   /// Whether any number is written with a point or an exponent.
   bool hasFractions = false;
+  /// The cells of the last header line, if it has one for each column.
+  std::vector<std::string> titles{};
+  /// Whether the first row is 0, 1, 2 and so on, as pandas names columns that have no names.
+  bool startsWithCounting = false;
+  /// The column that holds words, if one does, and these. Its numbers are 0.
+  std::optional<int64_t> wordColumn{};
+  std::vector<std::string> words{};
+
+  void dropFirstRow();
+  /// Returns its numbers.
+  std::vector<double> takeColumn(int64_t column);
 };
 
+enum class Words : uint8_t { Nowhere, InOneColumn };
+
 /// Numbers as CSV, a spreadsheet, NumPy, JSON or a C initializer has them. Errors name the line.
-NumberTable parseNumberTable(std::string_view text);
+NumberTable parseNumberTable(std::string_view text, Words words = Words::Nowhere);
 
 }  // namespace cs

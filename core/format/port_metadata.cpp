@@ -13,9 +13,14 @@ constexpr fb::TableInfo kTable{"metadata", INT16_MAX};
 constexpr fb::Link kModelSubgraphs{3};
 constexpr fb::Link kSubgraphInputs{2};
 constexpr fb::Link kSubgraphOutputs{3};
+constexpr fb::Link kTensorName{0};
+constexpr fb::Link kTensorContent{3};
 constexpr fb::Link kTensorProcessUnits{4};
 constexpr fb::Link kTensorStatistics{5};
 constexpr fb::Link kTensorFiles{6};
+constexpr fb::Scalar<uint8_t> kContentKind{0, 0};
+constexpr fb::Link kContentProperties{1};
+constexpr fb::Scalar<uint32_t> kAudioSampleRate{0, 0};
 constexpr fb::Array<float> kStatisticsMax{0};
 constexpr fb::Array<float> kStatisticsMin{1};
 constexpr fb::Scalar<uint8_t> kUnitKind{0, 0};
@@ -25,12 +30,17 @@ constexpr fb::Array<float> kNormalizationDeviation{1};
 constexpr fb::Link kFileName{0};
 constexpr fb::Scalar<uint8_t> kFileKind{2, 0};
 
+constexpr uint8_t kAudioContent = 4;
 constexpr uint8_t kNormalizationUnit = 1;
 constexpr uint8_t kAxisLabelsFile = 2;
 constexpr uint8_t kValueLabelsFile = 3;
 
 PortMetadata readPort(const fb::Table& tensor) {
   PortMetadata port;
+  port.name = tensor.text(kTensorName);
+  if (const fb::Table content = tensor.table(kTensorContent, kTable);
+      content[kContentKind] == kAudioContent)
+    port.sampleRate = content.table(kContentProperties, kTable)[kAudioSampleRate];
   for (const fb::Table& unit : tensor.tables(kTensorProcessUnits, kTable)) {
     if (unit[kUnitKind] != kNormalizationUnit) continue;
     const fb::Table options = unit.table(kUnitOptions, kTable);

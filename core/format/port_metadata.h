@@ -6,6 +6,10 @@ namespace cs {
 
 /// What a model's TFLITE_METADATA entry says about one input or output.
 struct PortMetadata {
+  /// What it holds: "location", "score".
+  std::string name;
+  /// Of sound; else 0.
+  int64_t sampleRate = 0;
   /// real = (pixel - mean) / deviation, with one number for all channels or one for each.
   std::vector<float> mean;
   std::vector<float> deviation;

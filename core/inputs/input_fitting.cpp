@@ -7,6 +7,7 @@
 #include "core/compute/encoding.h"
 #include "core/compute/strided.h"
 #include "core/data/number_text.h"
+#include "core/inputs/input_sounds.h"
 #include "core/ir/convert.h"
 
 namespace cs {
@@ -14,38 +15,11 @@ namespace {
 
 using Notices = std::vector<std::string>;
 
-void note(Notices& notices, const Tensor& tensor, const std::string& step) {
-  notices.push_back(fmt::format("input '{}': {}", printable(tensor.name), step));
-}
-
-[[noreturn]] void reject(const Tensor& tensor, const std::string& data) {
-  fail("input '{}' takes {}, but the data is {}", printable(tensor.name),
-       formatType(tensor.type.withShape(tensor.shapeWithUnknowns())), data);
-}
-
 bool holdsOnly(const Value& integers, IntegerRange range) {
   // A uint64 past int64's range comes out negative.
   if (integers.dtype() == DType::Uint64) range.lowest = 0;
   return std::ranges::all_of(integersOf(integers),
                              [&](int64_t x) { return x >= range.lowest && x <= range.highest; });
-}
-
-/// Whether a double holds the integer that was written, and the type does too.
-bool isWholeIn(double number, DType dtype) {
-  const IntegerRange range = dtype == DType::Bool ? IntegerRange{0, 1} : rangeOf(dtype);
-  return std::abs(number) < 0x1p53 && static_cast<double>(saturate(number, range)) == number;
-}
-
-/// How many of the reals lie more than a step outside what their stored values stand for.
-int64_t clippedCount(const Value& reals, const Value& stored) {
-  const Value restored = dequantize(stored);
-  const float step = std::ranges::max(stored.type().quantization->scales);
-  const std::span<const float> before = reals.as<float>();
-  const std::span<const float> after = restored.as<float>();
-  int64_t count = 0;
-  for (size_t i = 0; i < before.size(); ++i)
-    count += !(std::abs(before[i] - after[i]) <= 1.5F * step);
-  return count;
 }
 
 /// Nothing if the elements cannot become those of `type`.
@@ -61,7 +35,8 @@ Value convertElements(const Value& data, const TensorType& type, std::string& st
     return stored;
   }
   step = "converted " + change;
-  if (isFloat(data.dtype()) && isFloat(type.dtype)) return cast(data, type.dtype);
+  if ((isFloat(data.dtype()) || isInteger(data.dtype())) && isFloat(type.dtype))
+    return cast(data, type.dtype);
   // Between uint8 and int8, equal numbers would mean different things.
   const bool isAmbiguous = type.isQuantized() && elementSize(data.dtype()) == 1 &&
                            data.dtype() != memoryType(type.dtype);
@@ -72,125 +47,96 @@ Value convertElements(const Value& data, const TensorType& type, std::string& st
   return {};
 }
 
-/// The tensor's shape with `count` elements. The last unknown dimension gives way, where the others
-/// are only the batch.
-std::optional<Shape> shapeHolding(int64_t count, const Tensor& tensor, bool isSequence) {
-  Shape shape = tensor.type.shape;
-  const Shape& declared = tensor.shapeWithUnknowns();
-  int64_t freeAxis = -1;
-  if (isSequence) {
-    shape.insert(shape.begin(), 1);
-    freeAxis = 0;
-  } else if (elementCount(shape) != count) {
-    for (int64_t axis = 0; axis < std::ssize(declared); ++axis) {
-      if (declared[axis] >= 0) continue;
-      if (freeAxis > 0) return std::nullopt;
-      shape[freeAxis = axis] = 1;
-    }
-  }
-  if (freeAxis >= 0 && elementCount(shape) > 0) shape[freeAxis] = count / elementCount(shape);
-  return elementCount(shape) == count ? std::optional(shape) : std::nullopt;
-}
-
-Value arrayFromBytes(const Bytes& bytes, const Tensor& tensor, bool isSequence) {
-  const DType dtype = tensor.type.dtype;
-  if (dtype == DType::String) return Value::ofStrings({1}, std::array{bytes.text()});
-  const int64_t size = elementSize(dtype);
-  const std::optional<Shape> shape = shapeHolding(bytes.size() / size, tensor, isSequence);
-  if (!shape || bytes.size() % size != 0) {
-    reject(tensor, fmt::format("{} raw bytes, where {} are needed", bytes.size(),
-                               tensor.type.count() * size));
-  }
-  return {{memoryType(dtype), *shape}, bytes};
-}
-
-Value arrayFromLines(std::string_view text, const Tensor& tensor, bool isSequence) {
-  const std::vector<std::string_view> lines = linesOf(text);
-  const std::optional<Shape> shape = shapeHolding(std::ssize(lines), tensor, isSequence);
-  if (!shape) reject(tensor, plural(std::ssize(lines), "line") + " of text");
-  return Value::ofStrings(*shape, lines);
-}
-
-bool isTransposed(const NumberTable& table, Shape shape) {
+Shape withoutOnes(Shape shape) {
   std::erase(shape, 1);
-  return table.rows != table.columns && shape == Shape{table.columns, table.rows};
+  return shape;
 }
 
-Value arrayFromNumbers(std::string_view text, const Tensor& tensor, bool isSequence,
-                       Notices& notices) {
-  const NumberTable table = parseNumberTable(text);
-  const int64_t count = std::ssize(table.numbers);
-  const std::string found =
-      table.columns > 0 && table.rows > 1
-          ? fmt::format("{} rows of {}", table.rows, plural(table.columns, "number"))
-          : plural(count, "number");
-  const Shape rowsAndColumns{table.rows, table.columns};
-  const bool keepsTable = !isSequence && table.columns > 0 && tensor.hasUnknownDimension() &&
-                          fitsShape(rowsAndColumns, tensor.shapeWithUnknowns());
-  const std::optional<Shape> shape =
-      keepsTable ? rowsAndColumns : shapeHolding(count, tensor, isSequence);
-  if (!shape || isTransposed(table, *shape)) reject(tensor, found);
-  if (table.headerLines > 0)
-    note(notices, tensor, "skipped " + plural(table.headerLines, "header line"));
-  note(notices, tensor, fmt::format("read {} as {}", found, formatShape(*shape)));
-
-  const Value numbers = Value::of(*shape, table.numbers);
-  const TensorType& type = tensor.type;
-  if (!isInteger(type.dtype) && type.dtype != DType::Bool) return cast(numbers, type.dtype);
-  const auto misfit = std::ranges::find_if_not(
-      table.numbers, [&](double number) { return isWholeIn(number, type.dtype); });
-  if (!type.isQuantized()) {
-    if (misfit != table.numbers.end())
-      reject(tensor, fmt::format("{}, among them {}", found, *misfit));
-    return cast(numbers, type.dtype);
-  }
-  // "3.0" is a real number, unless only as a stored one it is in range.
-  Value reals = cast(numbers, DType::Float32);
-  if (misfit != table.numbers.end() ||
-      (table.hasFractions && clippedCount(reals, encodedAs(reals, type)) == 0))
-    return reals;
-  note(notices, tensor, "took the whole numbers as stored values, not as real ones");
-  return cast(numbers, type.dtype);
+/// Whether the same elements in the same order fill both.
+bool differsOnlyByOnesOrFlattening(const Shape& a, const Shape& b) {
+  const Shape own = withoutOnes(a);
+  const Shape other = withoutOnes(b);
+  return own == other ||
+         (elementCount(own) == elementCount(other) && std::min(own.size(), other.size()) == 1);
 }
 
 }  // namespace
 
-Value fitInput(const Value& data, const Tensor& tensor, Notices& notices) {
-  const Shape& declared = tensor.shapeWithUnknowns();
-  const bool hasShape = tensor.hasUnknownRank() || fitsShape(data.shape(), declared);
-  const Shape shape = hasShape ? data.shape() : joinShapes({1}, data.shape());
-  std::string conversion;
-  const Value elements = hasShape || fitsShape(shape, declared)
-                             ? convertElements(data, tensor.type, conversion)
-                             : Value();
-  if (!elements) reject(tensor, formatType(data.type()));
-  if (!hasShape) note(notices, tensor, "added a batch axis");
-  if (shape != tensor.type.shape) {
-    note(notices, tensor,
-         fmt::format("{} follows the data to {}", formatShape(declared), formatShape(shape)));
-  }
-  if (!conversion.empty()) note(notices, tensor, conversion);
-  return {tensor.type.withShape(shape), elements.bytes()};
+void noteStep(Notices& notices, const Tensor& tensor, const std::string& step) {
+  notices.push_back(fmt::format("input '{}': {}", printable(tensor.name), step));
 }
 
-Value arrayFor(const Datum& datum, const Tensor& tensor, bool isSequence, Notices& notices) {
-  const Bytes& bytes = datum.value.bytes();
-  if (datum.form == Datum::Form::RawBytes) return arrayFromBytes(bytes, tensor, isSequence);
-  if (datum.form != Datum::Form::Text) return datum.value;
-  return tensor.type.dtype == DType::String
-             ? arrayFromLines(bytes.text(), tensor, isSequence)
-             : arrayFromNumbers(bytes.text(), tensor, isSequence, notices);
+void rejectData(const Tensor& tensor, const std::string& data) {
+  fail("input '{}' takes {}, but the data is {}", printable(tensor.name),
+       formatType(tensor.type.withShape(tensor.shapeWithUnknowns())), data);
+}
+
+bool isWholeIn(double number, DType dtype) {
+  const IntegerRange range = dtype == DType::Bool ? IntegerRange{0, 1} : rangeOf(dtype);
+  return std::abs(number) < 0x1p53 && static_cast<double>(saturate(number, range)) == number;
+}
+
+int64_t clippedCount(const Value& reals, const Value& stored) {
+  const Value restored = dequantize(stored);
+  const float step = std::ranges::max(stored.type().quantization->scales);
+  const std::span<const float> before = reals.as<float>();
+  const std::span<const float> after = restored.as<float>();
+  int64_t count = 0;
+  for (size_t i = 0; i < before.size(); ++i)
+    count += !(std::abs(before[i] - after[i]) <= 1.5F * step);
+  return count;
+}
+
+std::optional<Shape> fittedShape(const Shape& data, const Tensor& tensor) {
+  const Shape& declared = tensor.shapeWithUnknowns();
+  if (tensor.hasUnknownRank() || fitsShape(data, declared)) return data;
+  if (Shape batched = joinShapes({1}, data); fitsShape(batched, declared)) return batched;
+  const bool isKnownButForBatch =
+      declared.empty() ||
+      std::all_of(declared.begin() + 1, declared.end(), [](int64_t size) { return size >= 0; });
+  if (isKnownButForBatch && isSaneShape(tensor.type.shape) &&
+      differsOnlyByOnesOrFlattening(data, tensor.type.shape))
+    return tensor.type.shape;
+  return std::nullopt;
+}
+
+Value fitInput(const Value& data, const Tensor& tensor, Notices& notices) {
+  const std::optional<Shape> shape = fittedShape(data.shape(), tensor);
+  std::string conversion;
+  const Value elements = shape ? convertElements(data, tensor.type, conversion) : Value();
+  if (!elements) rejectData(tensor, formatType(data.type()));
+  if (*shape == joinShapes({1}, data.shape())) {
+    noteStep(notices, tensor, "added a batch axis");
+  } else if (*shape != data.shape()) {
+    noteStep(notices, tensor,
+             fmt::format("reshaped {} to {}", formatShape(data.shape()), formatShape(*shape)));
+  }
+  if (*shape != tensor.type.shape) {
+    noteStep(notices, tensor,
+             fmt::format("{} follows the data to {}", formatShape(tensor.shapeWithUnknowns()),
+                         formatShape(*shape)));
+  }
+  if (!conversion.empty()) noteStep(notices, tensor, conversion);
+  return {tensor.type.withShape(*shape), elements.bytes()};
 }
 
 Value arrayFor(const Datum& datum, const Model& model, TensorRef tensor, const ImageOptions& image,
-               Notices& notices) {
+               Notices& notices, const SoundOptions& sound) {
   const Tensor& target = model.graphs[tensor.graph].tensors[tensor.tensor];
-  if (datum.form != Datum::Form::Image) return arrayFor(datum, target, false, notices);
   Notices steps;
-  const Value pixels = imageFor(datum.value, target, imageRecipe(model, tensor, image), steps);
-  if (!pixels) reject(target, "an image, " + formatType(datum.value.type()));
-  for (const std::string& step : steps) note(notices, target, step);
-  return pixels;
+  Value array;
+  if (datum.form == Datum::Form::Image) {
+    array = imageFor(datum.value, target, imageRecipe(model, tensor, image), steps);
+    if (!array) rejectData(target, "an image, " + formatType(datum.value.type()));
+  } else if (datum.form == Datum::Form::Sound) {
+    const Recording recording(datum, model, tensor, sound, steps);
+    if (std::string cut = recording.describeCut(1); !cut.empty()) steps.push_back(std::move(cut));
+    array = recording.window(0);
+  } else {
+    array = arrayFor(datum, target, false, notices);
+  }
+  for (const std::string& step : steps) noteStep(notices, target, step);
+  return array;
 }
 
 Value randomValue(const TensorType& type, uint64_t seed) {

@@ -15,25 +15,6 @@ namespace {
 constexpr std::string_view kResizeSteps[] = {"stretched", "resized and cropped",
                                              "resized and padded"};
 
-ImageRecipe recipeByType(const TensorType& type) {
-  const bool isByte = isInteger(type.dtype) && elementSize(type.dtype) == 1;
-  if (isByte) {
-    return {.mean = {static_cast<float>(type.zeroPoint() - rangeOf(type.dtype).lowest)},
-            .deviation = {1 / type.scale()},
-            .origin = "the input's range"};
-  }
-  const bool isReal = isFloat(type.dtype) || type.isQuantized();
-  return {.deviation = {isReal ? 255.0F : 1.0F}, .origin = "the default"};
-}
-
-struct ImageAxes {
-  int64_t height;
-  int64_t width;
-  int64_t channels;
-  bool hasChannelsFirst;
-  Shape shape;
-};
-
 bool isChannelCount(int64_t size) { return size == 1 || size == 3 || size == 4; }
 
 /// Unknown dimensions follow the image.
@@ -72,13 +53,127 @@ std::vector<float> forEachChannel(const std::vector<float>& numbers, int64_t cha
   return numbers.size() == 1 ? std::vector<float>(channels, numbers[0]) : numbers;
 }
 
+/// An int8 input's range is what calibration saw, which may be only a part of what pixels can be.
+ImageRecipe recipeByType(const TensorType& type) {
+  if (!isInteger(type.dtype) || elementSize(type.dtype) > 1) {
+    const bool isReal = isFloat(type.dtype) || type.isQuantized();
+    return {.deviation = {isReal ? 255.0F : 1.0F}, .origin = "a guess; set the mean and std"};
+  }
+  const IntegerRange stored = rangeOf(type.dtype);
+  const float step = type.scale();
+  const float least = step * static_cast<float>(stored.lowest - type.zeroPoint());
+  const float most = step * static_cast<float>(stored.highest - type.zeroPoint());
+  ImageRecipe recipe{.mean = {static_cast<float>(type.zeroPoint() - stored.lowest)},
+                     .deviation = {1 / step},
+                     .origin = "a guess by the input's range; set the mean and std"};
+  if (type.dtype == DType::Uint8) {
+    recipe.origin = "the rule that uint8 takes pixels as they are";
+    return recipe;
+  }
+  const std::optional<ImageAxes> axes = pictureAxes(type.shape);
+  const PixelConvention* usual =
+      conventionHolding(least, most, 1.5F * step, axes ? axes->channels : 1);
+  if (usual && (usual->least() < least - 1.5F * step || usual->most() > most + 1.5F * step))
+    std::tie(recipe.mean, recipe.deviation) = std::tie(usual->mean, usual->deviation);
+  return recipe;
+}
+
+/// From [height, width, channels], or from the layout of `axes` if the pixels are `laidOut`.
+Value normalized(const Value& pixels, bool isLaidOut, const ImageAxes& axes,
+                 const ImageRecipe& recipe) {
+  const int64_t channels = axes.channels;
+  const std::vector<float> mean = forEachChannel(recipe.mean, channels);
+  const std::vector<float> deviation = forEachChannel(recipe.deviation, channels);
+  const int64_t area = axes.height * axes.width;
+  const auto placeOf = [&](bool isFirst, int64_t at, int64_t c) {
+    return isFirst ? c * area + at : at * channels + c;
+  };
+  Value result = Value::allocate({DType::Float32, axes.shape});
+  const std::span<const float> given = pixels.as<float>();
+  const std::span<float> reals = result.writable<float>();
+  for (int64_t c = 0; c < channels; ++c) {
+    const int64_t from = recipe.isBgr && channels >= 3 && c < 3 ? 2 - c : c;
+    for (int64_t at = 0; at < area; ++at) {
+      reals[placeOf(axes.hasChannelsFirst, at, c)] =
+          (given[placeOf(isLaidOut && axes.hasChannelsFirst, at, from)] - mean[c]) / deviation[c];
+    }
+  }
+  return result;
+}
+
+std::string formulaOf(std::string_view subject, const ImageRecipe& recipe) {
+  return fmt::format("normalized as ({} − {}) / {}, from {}", subject,
+                     formatChannelNumbers(recipe.mean), formatChannelNumbers(recipe.deviation),
+                     recipe.origin);
+}
+
 }  // namespace
+
+float PixelConvention::least() const {
+  float least = INFINITY;
+  for (size_t c = 0; c < mean.size(); ++c) least = std::min(least, -mean[c] / deviation[c]);
+  return least;
+}
+
+float PixelConvention::most() const {
+  float most = -INFINITY;
+  for (size_t c = 0; c < mean.size(); ++c) most = std::max(most, (255 - mean[c]) / deviation[c]);
+  return most;
+}
+
+const std::vector<PixelConvention>& pixelConventions() {
+  static const std::vector<PixelConvention> all{
+      {"0..1", {0}, {255}},
+      {"-0.5..0.5", {127.5F}, {255}},
+      {"-1..1", {127.5F}, {127.5F}},
+      {"ImageNet's mean and std", {123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}},
+      {"0..255", {0}, {1}},
+      {"-128..127", {128}, {1}}};
+  return all;
+}
+
+const PixelConvention* conventionHolding(float least, float most, float slack, int64_t channels) {
+  constexpr float kWidest = 4;
+  for (const PixelConvention& each : pixelConventions()) {
+    if ((each.mean.size() == 1 || std::ssize(each.mean) == channels) &&
+        (each.least() < 0) == (least < -slack) && each.least() <= least + slack &&
+        each.most() >= most - slack)
+      return each.most() - each.least() <= kWidest * (most - least) ? &each : nullptr;
+  }
+  return nullptr;
+}
+
+std::optional<ImageAxes> pictureAxes(const Shape& shape) {
+  if (shape.size() < 3 || !isSaneShape(shape)) return std::nullopt;
+  std::optional<ImageAxes> axes = imageAxes(shape, {1, 1, 1});
+  return axes && std::min(axes->height, axes->width) > 1 ? axes : std::nullopt;
+}
+
+Value normalizedArray(const Value& array, const ImageOptions& options,
+                      std::vector<std::string>& steps) {
+  ImageRecipe recipe{.isBgr = options.channels == ChannelOrder::Bgr, .origin = "the options"};
+  if (!options.mean.empty()) recipe.mean = options.mean;
+  if (!options.deviation.empty()) recipe.deviation = options.deviation;
+  require(std::ranges::count(recipe.deviation, 0.0F) == 0, "a standard deviation cannot be 0");
+  // A batch of pictures with their channels last is one tall picture.
+  const Shape& shape = array.shape();
+  const int64_t last = shape.size() == 4 && isChannelCount(shape[3]) ? shape[3] : 1;
+  const ImageAxes axes =
+      pictureAxes(shape).value_or(ImageAxes{array.count() / last, 1, last, false, shape});
+  if (recipe.isBgr && axes.channels >= 3) steps.emplace_back("swapped the first and third channel");
+  if (!options.mean.empty() || !options.deviation.empty())
+    steps.push_back(formulaOf("value", recipe));
+  return normalized(cast(array, DType::Float32), true, axes, recipe);
+}
 
 ImageRecipe imageRecipe(const Model& model, TensorRef tensor, const ImageOptions& options) {
   const TensorType& type = model.graphs[tensor.graph].tensors[tensor.tensor].type;
   ImageRecipe recipe = recipeByType(type);
   const bool isGiven = !options.mean.empty() && !options.deviation.empty();
-  if (!isGiven && (isFloat(type.dtype) || type.isQuantized())) {
+  // As in Google's Task Library, uint8 takes the pixels whatever the metadata says.
+  const bool takesPixels =
+      type.dtype == DType::Uint8 && options.mean.empty() && options.deviation.empty();
+  if (!isGiven && !takesPixels && (isFloat(type.dtype) || type.isQuantized())) {
     const PortMetadata metadata = portMetadata(model, tensor);
     if (!metadata.mean.empty() && !metadata.deviation.empty())
       recipe = {
@@ -91,6 +186,7 @@ ImageRecipe imageRecipe(const Model& model, TensorRef tensor, const ImageOptions
   require(std::ranges::count(recipe.deviation, 0.0F) == 0, "a standard deviation cannot be 0");
 
   recipe.resize = options.resize;
+  recipe.resampling = options.resampling;
   recipe.isBgr = options.channels == ChannelOrder::Bgr;
   return recipe;
 }
@@ -106,23 +202,9 @@ Value imageFor(const Value& image, const Tensor& tensor, const ImageRecipe& reci
   const std::optional<ImageAxes> axes = imageAxes(tensor.shapeWithUnknowns(), source);
   if (!axes || !(isFloat(dtype) || isInteger(dtype))) return {};
   const int64_t channels = axes->channels;
-  const std::vector<float> mean = forEachChannel(recipe.mean, channels);
-  const std::vector<float> deviation = forEachChannel(recipe.deviation, channels);
-  const Value resized = resizeImage(image, axes->height, axes->width, channels, recipe.resize);
-
-  const bool isWhole = isInteger(dtype) && !tensor.type.isQuantized();
-  const int64_t area = axes->height * axes->width;
-  Value result = Value::allocate({DType::Float32, axes->shape});
-  const std::span<const float> pixels = resized.as<float>();
-  const std::span<float> reals = result.writable<float>();
-  for (int64_t c = 0; c < channels; ++c) {
-    const int64_t from = recipe.isBgr && channels >= 3 && c < 3 ? 2 - c : c;
-    for (int64_t at = 0; at < area; ++at) {
-      const float real = (pixels[at * channels + from] - mean[c]) / deviation[c];
-      reals[axes->hasChannelsFirst ? c * area + at : at * channels + c] =
-          isWhole ? std::round(real) : real;
-    }
-  }
+  Value result = normalized(
+      resizeImage(image, axes->height, axes->width, channels, recipe.resize, recipe.resampling),
+      false, *axes, recipe);
 
   if (axes->height != source[0] || axes->width != source[1]) {
     steps.push_back(fmt::format("{} the image to {}×{}",
@@ -133,10 +215,10 @@ Value imageFor(const Value& image, const Tensor& tensor, const ImageRecipe& reci
   const std::string_view after = colourName(channels, recipe.isBgr);
   if (before != after) steps.push_back(fmt::format("converted {} to {}", before, after));
   if (axes->hasChannelsFirst) steps.emplace_back("put the channels first");
-  steps.push_back(fmt::format("normalized as (pixel − {}) / {}, from {}",
-                              formatChannelNumbers(recipe.mean),
-                              formatChannelNumbers(recipe.deviation), recipe.origin));
-  return isWhole ? cast(result, dtype) : result;
+  steps.push_back(formulaOf("pixel", recipe));
+  if (isFloat(dtype) || tensor.type.isQuantized()) return result;
+  for (float& real : result.writable<float>()) real = std::round(real);
+  return cast(result, dtype);
 }
 
 }  // namespace cs

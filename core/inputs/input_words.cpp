@@ -65,7 +65,7 @@ InputSource parseInputSource(const std::string& text) {
 
 std::string spell(const InputSource& source) {
   using Kind = InputSource::Kind;
-  const auto& [input, kind, argument] = source;
+  const auto& [input, kind, argument, memory] = source;
   std::string text = input.empty() ? "" : input + "=";
   if (kind == Kind::Random) text += argument.empty() ? kRandom : kSeeded;
   if (kind == Kind::Constant) text += kConstant;
@@ -84,6 +84,11 @@ ImageOptions parseImageOptions(const ImageWords& words) {
   require(words.channels.empty() || words.channels == "rgb" || words.channels == "bgr",
           "'{}' is not rgb or bgr", printable(words.channels));
   if (words.channels == "bgr") options.channels = ChannelOrder::Bgr;
+  require(
+      words.resampling.empty() || words.resampling == "pillow" || words.resampling == "tensorflow",
+      "'{}' is not pillow or tensorflow", printable(words.resampling));
+  options.normalizesArrays = words.normalizesArrays;
+  if (words.resampling == "tensorflow") options.resampling = Resampling::TensorFlow;
   return options;
 }
 
@@ -93,7 +98,17 @@ ImageWords spell(const ImageOptions& options) {
   if (options.resize != ResizeMode::Stretch)
     words.resize = kResizeModes[static_cast<size_t>(options.resize)];
   if (options.channels == ChannelOrder::Bgr) words.channels = "bgr";
+  words.normalizesArrays = options.normalizesArrays;
+  if (options.resampling == Resampling::TensorFlow) words.resampling = "tensorflow";
   return words;
+}
+
+std::optional<InputSource> fileIfAny(const std::string& path) {
+  return path.empty() ? std::nullopt : std::optional(InputSource::file(path));
+}
+
+std::string pathOf(const std::optional<InputSource>& source) {
+  return source && source->kind == InputSource::Kind::Path ? source->argument : "";
 }
 
 }  // namespace cs

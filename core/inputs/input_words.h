@@ -20,10 +20,18 @@ struct ImageWords {
   /// "127.5" or "123.7,116.3,103.5".
   std::string mean{};
   std::string deviation{};
+  /// "pillow" or "tensorflow".
+  std::string resampling{};
+  bool normalizesArrays = false;
 };
 
 /// Throws for a word that means nothing.
 ImageOptions parseImageOptions(const ImageWords& words);
 ImageWords spell(const ImageOptions& options);
+
+/// A file; nothing for an empty path.
+std::optional<InputSource> fileIfAny(const std::string& path);
+/// The reverse. It is empty for arrays in memory.
+std::string pathOf(const std::optional<InputSource>& source);
 
 }  // namespace cs

@@ -6,6 +6,9 @@
 #include "core/base/error.h"
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
+#include "core/compute/real_reader.h"
+#include "core/data/list_file.h"
+#include "core/inputs/input_sounds.h"
 #include "core/inputs/input_words.h"
 #include "core/ir/constant.h"
 
@@ -46,91 +49,211 @@ uint64_t seedFor(const std::string& text, size_t input) {
   return (uint64_t{seed} << 32) + input;
 }
 
+/// Whether the first axis of an array counts records.
+bool isStackFor(const Shape& shape, const Tensor& tensor, bool splitsBatch) {
+  const bool isBatch =
+      splitsBatch && shape[0] > 1 && tensor.type.rank() > 1 && tensor.shapeWithUnknowns()[0] < 0;
+  const std::optional<Shape> whole = fittedShape(shape, tensor);
+  return (!whole || (isBatch && (*whole)[0] == shape[0])) &&
+         fittedShape(subShape(shape, 1, std::ssize(shape)), tensor);
+}
+
 }  // namespace
 
 InputSet::InputSet(ModelPtr model, EntryPoint entry, InputRequest request)
     : model_(std::move(model)), entry_(std::move(entry)), request_(std::move(request)) {
-  for (const InputSource& given : request_.sources) {
-    // Sources that name their input choose first.
-    const auto place = given.input.empty() ? sources_.end()
-                                           : std::ranges::find_if(sources_, [](const Source& each) {
-                                               return each.given.input.empty();
-                                             });
-    Source& source = *sources_.insert(place, {given, nullptr});
-    if (source.given.kind != Kind::Path) continue;
-    const std::string& path = source.given.argument;
-    source.data = withContext(path, [&] { return openDataSet(path); });
-    const int64_t size = source.data->size();
-    require(size == 1 || size_ == 1 || size == size_,
-            "{}: it has {} records, where another input has {}", path, size, size_);
-    size_ = std::max(size_, size);
-    isCollection_ |= source.data->isCollection();
-    for (const std::string& notice : source.data->notices())
-      notices_.push_back(fmt::format("{}: {}", path, notice));
+  for (const InputSource& given : request_.sources) sources_.push_back({given});
+  // Sources that name their input choose first.
+  std::ranges::stable_partition(sources_,
+                                [](const Source& each) { return !each.given.input.empty(); });
+  std::optional<StoredArray> labels;
+  for (Source& source : sources_) {
+    if (source.given.hasData()) withContext(source.given.argument, [&] { open(source, labels); });
   }
-  if (request_.isSequence && !isCollection_) splitSequence();
+  nameOf_ = [](int64_t index) { return fmt::format("record {}", index); };
+  if (const DataSet* named = namingSource()) {
+    nameOf_ = [named](int64_t index) { return named->nameOf(index); };
+    std::vector<std::string> words;
+    for (int64_t i = 0; i < size_; ++i) words.push_back(named->labelOf(i));
+    truths_ = Truths(words);
+    classes_.areFolders = true;
+  } else {
+    request_.splitsBatch |= labels.has_value();
+    InputRecord unused;
+    bindings_ = bind(0, unused);
+    for (size_t i = 0; i < bindings_->size(); ++i) {
+      Binding& binding = (*bindings_)[i];
+      withContext(binding.context, [&] { split(binding, entry_.inputs[i].tensor); });
+    }
+    isCollection_ |= request_.isSequence;
+  }
+  if (labels && !request_.labels)
+    truths_ = withContext(fmt::format("the array '{}'", printable(labels->name)),
+                          [&] { return Truths(*labels, size_); });
+  classes_.inLabels = truths_.words();
 }
 
-std::vector<InputSet::Binding> InputSet::bind(int64_t index) const {
+void InputSet::open(Source& source, std::optional<StoredArray>& labels) {
+  DataSetPtr data = source.given.open();
+  const Graph& graph = model_->graphs[entry_.graph];
+  const bool takesText = std::ranges::any_of(entry_.inputs, [&](const EntryPoint::Port& port) {
+    return graph.tensors[port.tensor].type.dtype == DType::String;
+  });
+  std::vector<std::string> notices = data->notices();
+  if (!data->isCollection()) source.items = itemsOf(data->arrays(), labels, notices);
+  if (!data->isCollection() && source.items.empty()) {
+    for (const Datum& datum : data->read(0)) {
+      const DataSetPtr list = datum.form == Datum::Form::Text && !takesText
+                                  ? openListFile(source.given.argument, datum.value.bytes().text())
+                                  : nullptr;
+      list ? void(data = list) : source.items.push_back({datum});
+    }
+  }
+  for (const std::string& notice : notices)
+    notices_.push_back(fmt::format("{}: {}", source.given.argument, notice));
+  if (!data->isCollection()) return;
+  require(data->size() == 1 || size_ == 1 || data->size() == size_,
+          "it has {} records, where another input has {}", data->size(), size_);
+  size_ = std::max(size_, data->size());
+  isCollection_ = true;
+  source.collection = std::move(data);
+}
+
+std::vector<InputSet::Item> InputSet::itemsOf(std::vector<StoredArray> arrays,
+                                              std::optional<StoredArray>& labels,
+                                              std::vector<std::string>& notices) const {
+  const auto namesInput = [&](const std::string& name) {
+    return findFreeInput(model_->graphs[entry_.graph], entry_, name,
+                         [](int64_t) { return true; }) >= 0;
+  };
+  if (auto found = takeLabels(arrays, entry_.inputs.size(), namesInput, notices)) labels = found;
+  std::vector<Item> items;
+  for (const StoredArray& array : arrays)
+    items.push_back({{array.name, Datum::Form::Array, {}}, array});
+  return items;
+}
+
+const DataSet* InputSet::namingSource() const {
+  const auto found = std::ranges::find_if(sources_, [&](const Source& source) {
+    return source.collection && source.collection->size() == size_;
+  });
+  return found == sources_.end() ? nullptr : found->collection.get();
+}
+
+std::vector<InputSet::Binding> InputSet::bind(int64_t index, InputRecord& record) const {
   const Graph& graph = model_->graphs[entry_.graph];
   std::vector<Binding> bindings(entry_.inputs.size());
-  const auto isFree = [&](int64_t input) { return bindings[input].source == nullptr; };
+  const auto isFree = [&](int64_t input) { return !bindings[input].source; };
   const auto claim = [&](const std::string& name, bool mayTakeTheOnlyInput) {
     const int64_t input = findFreeInput(graph, entry_, name, isFree);
     if (input < 0 && mayTakeTheOnlyInput && bindings.size() == 1 && isFree(0)) return int64_t{0};
     if (input < 0) rejectName(graph, entry_, name);
     return input;
   };
+  const auto itemsIn = [&](const std::vector<Datum>& data) {
+    std::vector<Item> items;
+    std::vector<StoredArray> arrays;
+    for (const Datum& datum : data) {
+      items.push_back({datum});
+      if (datum.form == Datum::Form::Array)
+        arrays.push_back(StoredArray::held(datum.name, datum.value));
+    }
+    if (arrays.size() < data.size()) return items;
+    std::optional<StoredArray> label;
+    items = itemsOf(std::move(arrays), label, record.notices);
+    if (label) record.label = label->whole();
+    return items;
+  };
 
-  for (const Source& source : sources_) {
-    const std::string& named = source.given.input;
-    const int64_t record = source.data && source.data->size() > 1 ? index : 0;
-    std::string context = source.data ? source.given.argument : spell(source.given);
-    if (source.data && source.data->isCollection())
-      context += ": " + printable(source.data->nameOf(record));
+  for (size_t place = 0; place < sources_.size(); ++place) {
+    const InputSource& given = sources_[place].given;
+    const DataSetPtr& collection = sources_[place].collection;
+    const int64_t own = collection && collection->size() > 1 ? index : 0;
+    std::string context = given.hasData() ? given.argument : spell(given);
+    if (collection) context += ": " + printable(collection->nameOf(own));
     withContext(context, [&] {
-      const std::vector<Datum> data =
-          source.data ? source.data->read(record) : std::vector<Datum>(1);
-      if (named.empty()) {
-        for (const Datum& datum : data)
-          bindings[claim(datum.name, data.size() == 1)] = {&source, datum, context};
+      const std::vector<Item> items = collection        ? itemsIn(collection->read(own))
+                                      : given.hasData() ? sources_[place].items
+                                                        : std::vector<Item>(1);
+      if (given.input.empty()) {
+        for (const Item& item : items)
+          bindings[claim(item.datum.name, items.size() == 1)] = {place, item, context};
         return;
       }
-      const int64_t input = claim(named, false);
-      const auto own = std::ranges::find_if(data, [&](const Datum& datum) {
-        return data.size() == 1 ||
-               findFreeInput(graph, entry_, datum.name, [&](int64_t i) { return i == input; }) >= 0;
+      const int64_t input = claim(given.input, false);
+      const auto meant = std::ranges::find_if(items, [&](const Item& item) {
+        return items.size() == 1 || findFreeInput(graph, entry_, item.datum.name,
+                                                  [&](int64_t i) { return i == input; }) >= 0;
       });
-      require(own != data.end(), "none of its {} arrays is named '{}' or arr_{}", data.size(),
-              printable(named), input);
-      bindings[input] = {&source, *own, context};
+      require(meant != items.end(), "none of its {} arrays is named '{}' or arr_{}", items.size(),
+              printable(given.input), input);
+      bindings[input] = {place, *meant, context};
     });
   }
   return bindings;
 }
 
-void InputSet::splitSequence() {
-  const Graph& graph = model_->graphs[entry_.graph];
-  const std::vector<Binding> bindings = bind(0);
-  sequences_.resize(bindings.size());
-  bool hasLength = false;
-  for (size_t i = 0; i < bindings.size(); ++i) {
-    const Datum& datum = bindings[i].datum;
-    if (!datum.value || datum.form == Datum::Form::Image) continue;
-    withContext(bindings[i].context, [&] {
-      sequences_[i] = arrayFor(datum, graph.tensors[entry_.inputs[i].tensor], true, notices_);
-      const Shape& shape = sequences_[i].shape();
-      require(!shape.empty() && shape[0] > 0, "a sequence needs a first axis with entries");
-      require(!hasLength || shape[0] == size_, "it has {} entries, where another input has {}",
-              shape[0], size_);
-      size_ = shape[0];
-      hasLength = true;
-    });
-  }
+void InputSet::takeEntries(Binding& binding, int64_t count, std::function<Value(int64_t)> entry) {
+  require(!isCollection_ || count == size_, "it has {} entries, where another input has {}", count,
+          size_);
+  size_ = count;
   isCollection_ = true;
+  binding.entry = std::move(entry);
 }
 
-void InputSet::addInput(const Binding& binding, InputRecord& record) const {
+void InputSet::split(Binding& binding, TensorId input) {
+  const Tensor& tensor = model_->graphs[entry_.graph].tensors[input];
+  Datum& datum = binding.item.datum;
+  std::optional<StoredArray>& array = binding.item.stored;
+  if (datum.form == Datum::Form::Image || (!datum.value && !array)) return;
+  if (datum.form == Datum::Form::Sound) {
+    std::vector<std::string> steps;
+    const Recording recording(datum, *model_, {entry_.graph, input}, request_.sound, steps);
+    if (recording.windows() == 1) return;
+    steps.push_back(recording.describeCut(recording.windows()));
+    for (const std::string& step : steps) noteStep(notices_, tensor, step);
+    takeEntries(binding, recording.windows(),
+                [recording](int64_t i) { return recording.window(i); });
+    nameOf_ = [recording](int64_t index) { return recording.startOf(index); };
+    isRecording_ = true;
+    return;
+  }
+  bool isStack = request_.isSequence;
+  if (!array) {
+    std::optional<TableOfRecords> table = tableOfRecords(datum, tensor, request_, notices_);
+    if (table) truths_ = std::move(table->truths);
+    isStack |= table.has_value();
+    array =
+        StoredArray::held("", table ? table->records : arrayFor(datum, tensor, isStack, notices_));
+  }
+  const Shape& shape = array->type.shape;
+  if (!isStack && array->entries() > 0 && isStackFor(shape, tensor, request_.splitsBatch)) {
+    noteStep(notices_, tensor,
+             fmt::format("took {} as {}", formatShape(shape), plural(shape[0], "record")));
+    isStack = true;
+  }
+  if (!isStack) return void(array = StoredArray::held("", array->whole()));
+  require(array->entries() > 0, "a sequence needs a first axis with entries");
+  takeEntries(binding, array->entries(), array->entry);
+}
+
+void InputSet::readLabels(const Graph& graph) {
+  if (request_.classes) classes_.given = readClassNames(*request_.classes);
+  if (!request_.labels) return;
+  Ints classCounts;
+  for (const TensorId id : graph.outputs) {
+    if (graph.hasTensor(id) && graph.tensors[id].type.rank() > 0)
+      classCounts.push_back(graph.tensors[id].type.dim(-1));
+  }
+  LabelFile file = readLabelFile(*request_.labels, size_, nameOf_, classCounts);
+  if (!request_.classes) classes_.given = std::move(file.classNames);
+  if (!file.truths) return;
+  truths_ = std::move(file.truths);
+  classes_.inLabels = truths_.words();
+  classes_.areFolders = false;
+}
+
+void InputSet::addInput(const Binding& binding, bool hasImages, InputRecord& record) const {
   const Graph& graph = model_->graphs[entry_.graph];
   const size_t input = record.values.size();
   const TensorId id = entry_.inputs[input].tensor;
@@ -143,15 +266,33 @@ void InputSet::addInput(const Binding& binding, InputRecord& record) const {
       record.addFitted(tensor.data ? decodeConstant(graph, id) : randomValue(tensor.type, input));
     });
   }
-  withContext(binding.context, [&] {
-    const InputSource& source = binding.source->given;
+  const InputSource& source = sources_[*binding.source].given;
+  const auto fit = [&] {
     if (source.kind == Kind::Random)
       return record.addFitted(randomValue(tensor.type, seedFor(source.argument, input)));
     if (source.kind == Kind::Constant)
       return record.addFitted(constantValue(tensor.type, source.argument));
-    record.add(arrayFor(binding.datum, *model_, {entry_.graph, id}, request_.image, record.notices),
-               tensor);
-  });
+    const auto& [datum, stored] = binding.item;
+    Value array = binding.entry ? binding.entry(record.index)
+                  : stored      ? stored->whole()
+                                : arrayFor(datum, *model_, {entry_.graph, id}, request_.image,
+                                           record.notices, request_.sound);
+    // Beside a picture, the options are for that alone.
+    const bool takesOptions = request_.image.changeValues() && !hasImages &&
+                              isNumeric(array.dtype()) &&
+                              (entry_.inputs.size() == 1 || tensor.type.rank() == 4);
+    if (takesOptions && !request_.image.normalizesArrays) {
+      noteStep(record.notices, tensor,
+               "the options for images are not applied to arrays (--normalize)");
+    } else if (const auto shape =
+                   takesOptions ? fittedShape(array.shape(), tensor) : std::nullopt) {
+      std::vector<std::string> steps;
+      array = normalizedArray(array.reshaped(*shape), request_.image, steps);
+      for (const std::string& step : steps) noteStep(record.notices, tensor, step);
+    }
+    record.add(array, tensor);
+  };
+  withContext(binding.context, fit);
 }
 
 Records::Provenance InputSet::provenance() const {
@@ -160,36 +301,28 @@ Records::Provenance InputSet::provenance() const {
   return std::ranges::all_of(sources_, isRandom) ? Provenance::Random : Provenance::Data;
 }
 
+RecordsPtr InputSet::preparedWith(const ImageOptions& options) const {
+  const auto other = std::make_shared<InputSet>(*this);
+  other->request_.image = options;
+  return other;
+}
+
 InputRecord InputSet::load(int64_t index) const {
-  InputRecord record;
-  record.notices = notices_;
-  if (isCollection_) record.name = fmt::format("record {}", index);
-  const auto naming = std::ranges::find_if(sources_, [&](const Source& source) {
-    return source.data && source.data->isCollection() && source.data->size() == size_;
-  });
-  if (naming != sources_.end()) record.name = naming->data->nameOf(index);
-
-  std::vector<Binding> bindings = bind(index);
-  for (size_t i = 0; i < bindings.size(); ++i) {
-    Binding& binding = bindings[i];
-    if (!sequences_.empty() && sequences_[i])
-      binding.datum = {"", Datum::Form::Array, sequences_[i].entry(index)};
-    addInput(binding, record);
-    record.origins.push_back({binding.source ? binding.source->given : InputSource(),
-                              binding.datum.form == Datum::Form::Image});
+  InputRecord record{
+      .name = isCollection_ ? nameOf_(index) : "", .notices = notices_, .index = index};
+  const std::vector<Binding> own = bindings_ ? std::vector<Binding>() : bind(index, record);
+  const std::vector<Binding>& bindings = bindings_ ? *bindings_ : own;
+  const auto formOf = [](const Binding& binding) { return binding.item.datum.form; };
+  const bool hasImages = std::ranges::count(bindings, Datum::Form::Image, formOf) > 0;
+  for (const Binding& binding : bindings) {
+    addInput(binding, hasImages, record);
+    record.origins.push_back({binding.source ? sources_[*binding.source].given : InputSource(),
+                              formOf(binding) == Datum::Form::Image,
+                              formOf(binding) == Datum::Form::Sound});
   }
+  if (const Value label = truths_.of(index); label && !(record.label && classes_.areFolders))
+    record.label = label;
   return record;
-}
-
-RecordsPtr openRecords(ModelPtr model, EntryPoint entry, InputRequest request) {
-  return std::make_shared<InputSet>(std::move(model), std::move(entry), std::move(request));
-}
-
-bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request) try {
-  InputSet(model, entry, request).read(0);
-  return true;
-} catch (const Error&) {
-  return false;
 }
 
 std::vector<InputSource> namedSources(const Graph& graph, const EntryPoint& entry,

@@ -6,38 +6,63 @@
 
 namespace cs {
 
-/// The records that a request gives an entry point. A single file is read at once, and so gives
-/// the same data ever after. A folder or an HDF5 file is read record by record, and refuses once it
-/// has changed. Errors name the data's file, not the model's.
+/// The records that a request's data give an entry point, whatever its front end. A single file is
+/// read at once, and so gives the same data ever after. A folder, ONE's HDF5 or a large stack is
+/// read record by record, and refuses once it has changed. Errors name the data's file, not the
+/// model's.
 class InputSet final : public Records {
  public:
   /// Opens the files and folders. Whether a record fits shows when it is read.
   InputSet(ModelPtr model, EntryPoint entry, InputRequest request);
 
-  const InputRequest& request() const { return request_; }
   /// A source with one record gives it to every record of the others.
   int64_t size() const override { return size_; }
   bool isCollection() const override { return isCollection_; }
-  bool isSequence() const override { return request_.isSequence; }
+  /// The windows of one recording are a sequence too.
+  bool isSequence() const override { return request_.isSequence || isRecording_; }
   Provenance provenance() const override;
+  ClassNames classNames() const override { return classes_; }
+  std::optional<ImageOptions> imageOptions() const override { return request_.image; }
+  RecordsPtr preparedWith(const ImageOptions& options) const override;
+
+  /// Adds what the request's labels and classes say, for these outputs of the records' model.
+  void readLabels(const Graph& graph);
 
  private:
+  /// A datum, or the array that would give it.
+  struct Item {
+    Datum datum{};
+    std::optional<StoredArray> stored{};
+  };
   struct Source {
     InputSource given;
-    /// Null for random values and constants.
-    DataSetPtr data;
+    /// Null unless it has a place for each record.
+    DataSetPtr collection{};
+    /// Of a single file.
+    std::vector<Item> items{};
   };
   /// What one input gets.
   struct Binding {
-    const Source* source = nullptr;
-    Datum datum{};
+    /// An index into `sources_`.
+    std::optional<size_t> source{};
+    Item item{};
     std::string context{};
+    /// If set, it gives each record's array.
+    std::function<Value(int64_t)> entry{};
   };
 
   InputRecord load(int64_t index) const override;
-  std::vector<Binding> bind(int64_t index) const;
-  void splitSequence();
-  void addInput(const Binding& binding, InputRecord& record) const;
+  void open(Source& source, std::optional<StoredArray>& labels);
+  /// Without the labels, if they are among them.
+  std::vector<Item> itemsOf(std::vector<StoredArray> arrays, std::optional<StoredArray>& labels,
+                            std::vector<std::string>& notices) const;
+  std::vector<Binding> bind(int64_t index, InputRecord& record) const;
+  /// Makes records of the entries of a stack, the rows of a table or the windows of a sound.
+  void split(Binding& binding, TensorId input);
+  void takeEntries(Binding& binding, int64_t count, std::function<Value(int64_t)> entry);
+  void addInput(const Binding& binding, bool hasImages, InputRecord& record) const;
+  /// The first source with a place for each record; may be null.
+  const DataSet* namingSource() const;
 
   ModelPtr model_;
   EntryPoint entry_;
@@ -45,16 +70,14 @@ class InputSet final : public Records {
   std::vector<Source> sources_;
   int64_t size_ = 1;
   bool isCollection_ = false;
-  /// For a sequence in single files, each input's entries, stacked.
-  std::vector<Value> sequences_;
+  bool isRecording_ = false;
+  /// If every source is a single file, they are the same for all records.
+  std::optional<std::vector<Binding>> bindings_;
+  std::function<std::string(int64_t)> nameOf_;
+  Truths truths_;
+  ClassNames classes_;
   std::vector<std::string> notices_;
 };
-
-/// An InputSet.
-RecordsPtr openRecords(ModelPtr model, EntryPoint entry, InputRequest request = {});
-
-/// Whether the request's first record can be read.
-bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request);
 
 /// The sources of a request that gives each input its own.
 std::vector<InputSource> namedSources(const Graph& graph, const EntryPoint& entry,

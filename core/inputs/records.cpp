@@ -46,7 +46,9 @@ void InputRecord::addFitted(const Value& value) {
 InputRecord Records::read(int64_t index) const {
   require(index >= 0 && index < size(), "there is no record {}; the inputs have {}, counted from 0",
           index, plural(size(), "record"));
-  return load(index);
+  InputRecord record = load(index);
+  record.index = index;
+  return record;
 }
 
 InputRecord fitRecord(const Model& model, const EntryPoint& entry,

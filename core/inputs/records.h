@@ -21,15 +21,29 @@ struct InputRecord {
   struct Origin {
     InputSource source;
     bool isImage = false;
+    bool isSound = false;
   };
   std::vector<Origin> origins{};
   /// As `values`, but real numbers that an input's type had to round or clip are as they were
   /// given. May be empty if none was.
   std::vector<Value> given{};
+  /// The right answer: numbers, or a class's name as a string. Empty if it is not known.
+  Value label{};
+  /// Counted from 0.
+  int64_t index = 0;
 
   /// Fits an array to the next input.
   void add(const Value& array, const Tensor& input);
   void addFitted(const Value& value);
+};
+
+struct ClassNames {
+  /// By index, if the user has given them.
+  std::vector<std::string> given{};
+  /// The labels that are names, each once and sorted.
+  std::vector<std::string> inLabels{};
+  /// Whether those are only the names of folders, which need not be classes.
+  bool areFolders = false;
 };
 
 /// Records that are fitted to one entry point. They are immutable, and any thread may read them.
@@ -52,6 +66,12 @@ class Records {
   /// Whether the model keeps its state from each record to the next.
   virtual bool isSequence() const = 0;
   virtual Provenance provenance() const = 0;
+  virtual ClassNames classNames() const { return {}; }
+  /// Nothing if the data cannot be prepared with others.
+  virtual std::optional<ImageOptions> imageOptions() const { return std::nullopt; }
+  virtual std::shared_ptr<const Records> preparedWith(const ImageOptions& /*options*/) const {
+    return nullptr;
+  }
   bool isRandom() const { return provenance() != Provenance::Data; }
 
   /// The same every time. Throws if there is no such record, if it does not fit, or if its file

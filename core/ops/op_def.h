@@ -60,6 +60,9 @@ enum class Trait : uint16_t {
   HasFixedRange = 1 << 9,
   /// Each result element is a sum of products of the data and the weights, plus the bias.
   IsLinearLayer = 1 << 10,
+  /// A positive factor on an index of its first operand's last axis comes out as the same factor on
+  /// its result's, if that axis keeps its length.
+  PassesChannelFactors = 1 << 11,
 };
 
 constexpr Trait operator|(Trait a, Trait b) {
@@ -69,6 +72,19 @@ constexpr Trait operator|(Trait a, Trait b) {
 }  // namespace flags
 
 using flags::Trait;
+
+/// What the integer kernels of TFLite ask of a result's scale.
+enum class Scaling : uint8_t {
+  /// Any will do.
+  Free,
+  /// The data operands and the results have one scale and zero point, as in every operator that
+  /// moves data.
+  Shared,
+  /// It spans 0 to 1, -1 to 1, or -16 to 0.
+  Unit,
+  SignedUnit,
+  LogUnit,
+};
 
 /// The loop of one node, for the operand types it was prepared with.
 struct Kernel {
@@ -101,10 +117,16 @@ struct OpDef {
   Kernel (*prepare)(const OpView&) = nullptr;
   /// Multiply-accumulates. Null for operators that do none.
   int64_t (*macs)(const OpView&) = nullptr;
+  Scaling scaling = Scaling::Free;
 };
 
 constexpr OpDef withTraits(OpDef def, Trait more) {
   def.traits = def.traits | more;
+  return def;
+}
+
+constexpr OpDef withScaling(OpDef def, Scaling scaling) {
+  def.scaling = scaling;
   return def;
 }
 

@@ -53,7 +53,9 @@ std::string_view nameOf(Category category) {
 }
 
 OpEntry::OpEntry(const OpDef& def)
-    : OpDef(def), inputRoles(parseRoles(def.inputs)), outputRoles(parseRoles(def.outputs)) {}
+    : OpDef(def), inputRoles(parseRoles(def.inputs)), outputRoles(parseRoles(def.outputs)) {
+  if (has(Trait::MovesData)) scaling = Scaling::Shared;
+}
 
 std::string OpEntry::inputRole(size_t index) const { return roleAt(inputRoles, index, "input"); }
 std::string OpEntry::outputRole(size_t index) const { return roleAt(outputRoles, index, "output"); }

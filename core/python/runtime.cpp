@@ -59,11 +59,18 @@ void start() {
   if (std::this_thread::get_id() == kMainThread) {
     thread_local const Shutdown atExit;
   }
+  // pybind11 remembers the state of the thread that first uses it, and only this one's lasts.
+  py::detail::get_internals();
   installPackage();
   PyEval_SaveThread();
 }
 
 }  // namespace
+
+void startPython() {
+  static std::once_flag started;
+  std::call_once(started, start);
+}
 
 /// The extent of one `run`, within the GIL.
 class PythonCaller::Entered {
@@ -97,8 +104,7 @@ PythonCaller::~PythonCaller() {
 }
 
 void PythonCaller::run(FunctionRef<void()> action) {
-  static std::once_flag started;
-  std::call_once(started, start);
+  startPython();
   py::gil_scoped_acquire gil;
   // Keeps the thread's state, and so the likes of numpy.seterr, from one hook to the next.
   thread_local bool keepsState = false;

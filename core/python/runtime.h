@@ -13,6 +13,9 @@ namespace cs {
 
 namespace py = pybind11;
 
+/// Unless it runs already. Any thread may call it.
+void startPython();
+
 /// The way from C++ into Python, for one thread at a time. It starts Python when first used.
 class PythonCaller {
  public:

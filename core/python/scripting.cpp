@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/error.h"
+#include "core/python/metric.h"
 #include "core/python/script_hooks.h"
 #include "core/python/session_handle.h"
 
@@ -28,6 +29,10 @@ class Python : public Scripting {
       throwIfCancelled(stop);
       throw;
     }
+  }
+
+  CustomMetric loadMetric(const std::string& path) override {
+    return cs::loadMetric(caller_, path);
   }
 
   Predicate compileCondition(const std::string& expression) override {

@@ -95,6 +95,7 @@ void bindSessions(py::module_& module) {
   bindEdits(module, sessions);
   bindAnalysis(sessions);
   bindDevices(sessions);
+  bindEvaluation(sessions);
   bindDiagnosis(module, sessions);
 }
 

@@ -49,6 +49,7 @@ void bindSetup(SessionClass& sessions);
 void bindRuns(SessionClass& sessions);
 void bindEdits(py::module_& module, SessionClass& sessions);
 void bindAnalysis(SessionClass& sessions);
+void bindEvaluation(SessionClass& sessions);
 void bindDevices(SessionClass& sessions);
 void bindDiagnosis(py::module_& module, SessionClass& sessions);
 

@@ -13,16 +13,39 @@ void setArrays(SessionHandle& handle, const py::list& values) {
   SessionUse(handle)->setInputValues(arrays);
 }
 
-void setFiles(SessionHandle& handle, const py::list& files, const py::dict& image,
-              bool isSequence) {
+/// From a path, an array or None.
+std::optional<InputSource> sourceOf(const py::handle& data) {
+  if (data.is_none()) return std::nullopt;
+  if (py::isinstance<py::bytes>(data)) return InputSource::file(data.cast<std::string>());
+  return InputSource::arrays({StoredArray::held("", data.cast<Value>())});
+}
+
+/// `data` are all arrays, or all as for `--input`.
+void setData(SessionHandle& handle, const py::list& data, const py::dict& options) {
   const SessionUse session(handle);
-  InputRequest request{.image = parseImageOptions({.resize = utf8Of(image["resize"]),
-                                                   .channels = utf8Of(image["channels"]),
-                                                   .mean = utf8Of(image["mean"]),
-                                                   .deviation = utf8Of(image["std"])}),
-                       .isSequence = isSequence};
-  for (const py::handle file : files)
-    request.sources.push_back(parseInputSource(file.cast<std::string>()));
+  InputRequest request{
+      .image = parseImageOptions({.resize = utf8Of(options["resize"]),
+                                  .channels = utf8Of(options["channels"]),
+                                  .mean = utf8Of(options["mean"]),
+                                  .deviation = utf8Of(options["std"]),
+                                  .resampling = utf8Of(options["resampling"]),
+                                  .normalizesArrays = options["normalize"].cast<bool>()}),
+      .isSequence = options["sequence"].cast<bool>(),
+      .splitsBatch = options["split"].cast<bool>(),
+      .sound = {options["sample_rate"].cast<int32_t>(), options["hop"].cast<int32_t>()},
+      .frontEnd = options["preprocess"].cast<std::string>(),
+      .labels = sourceOf(options["labels"]),
+      .labelColumn = utf8Of(options["label_column"]),
+      .classes = sourceOf(options["classes"])};
+  std::vector<StoredArray> arrays;
+  for (const py::handle each : data) {
+    if (py::isinstance<py::bytes>(each)) {
+      request.sources.push_back(parseInputSource(each.cast<std::string>()));
+    } else {
+      arrays.push_back(StoredArray::held(fmt::format("arr_{}", arrays.size()), each.cast<Value>()));
+    }
+  }
+  if (!arrays.empty()) request.sources.push_back(InputSource::arrays(std::move(arrays)));
   const py::gil_scoped_release unlocked;
   session->setInputs(std::move(request));
 }
@@ -77,7 +100,7 @@ void setRunOptions(SessionHandle& handle, const py::str& rounding, const py::str
 
 void bindSetup(SessionClass& sessions) {
   sessions.def("set_arrays", &setArrays)
-      .def("set_files", &setFiles)
+      .def("set_data", &setData)
       .def("select_record", &selectRecord)
       .def("records", &recordsOf)
       .def("run_options", &runOptionsOf)

@@ -38,14 +38,18 @@ void OutputStack::keep(Output& output, const Value& value) const {
 std::vector<OutputStack::Entry> OutputStack::entries() const {
   std::vector<Entry> entries;
   for (const auto& [name, types, block, rest] : outputs_) {
+    const int64_t added = std::ssize(types);
     if (std::ranges::adjacent_find(types, std::not_equal_to(), &TensorType::shape) == types.end()) {
       require(!block || rest.empty(), "the output '{}' changes its type between records", name);
-      entries.push_back(
-          {name, stackedType(*types[0], records_), rest.empty() ? block : stack(rest)});
+      const TensorType type = stackedType(*types[0], added);
+      entries.push_back({name, type, rest.empty() ? Value() : stack(rest)});
+      if (block)
+        entries.back().value = {type,
+                                block.bytes().slice(0, block.bytes().size() / records_ * added)};
       continue;
     }
-    const int64_t inBlock = records_ - std::ssize(rest);
-    for (int64_t i = 0; i < records_; ++i) {
+    const int64_t inBlock = added - std::ssize(rest);
+    for (int64_t i = 0; i < added; ++i) {
       entries.push_back({fmt::format("{}/{}", name, i), *types[i], {}});
       if (keeps_ == Keeps::Values)
         entries.back().value = i < inBlock ? block.entry(i) : rest[i - inBlock];

@@ -16,7 +16,7 @@ class OutputStack {
     Value value;
   };
 
-  /// `add` must be called `records` times before the others.
+  /// `add` may be called up to `records` times.
   OutputStack(int64_t records, Keeps keeps) : records_(records), keeps_(keeps) {}
   void add(const std::vector<NamedValue>& outputs);
 

@@ -3,8 +3,18 @@
 #include <algorithm>
 
 #include "core/base/cancel.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/compute/encoding.h"
 
 namespace cs {
+
+bool hasState(const Model& model) {
+  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(
+        graph.nodes, [](const Node& node) { return operatorOf(node).has(Trait::HasState); });
+  });
+}
 
 Runner::Runner(ModelPtr model, int32_t graph, const TrialSetup& setup)
     : program_(std::make_shared<Program>(std::move(model), setup.options)),
@@ -12,11 +22,16 @@ Runner::Runner(ModelPtr model, int32_t graph, const TrialSetup& setup)
       hooks_(setup.hooks),
       keepsState_(setup.carriesState()),
       stop_(setup.stop),
-      interpreter_(*program_) {}
+      fresh_(*program_),
+      interpreter_(*program_) {
+  if (!setup.record || !setup.records || !setup.records->isSequence()) return;
+  runForState(fresh_, program_->model(), graph_, *setup.records, 0, *setup.record, hooks_, stop_);
+  interpreter_ = fresh_;
+}
 
 void Runner::start(const std::vector<Value>& inputs, std::vector<Observer*> observers) {
   throwIfCancelled(stop_);
-  if (!keepsState_) interpreter_ = Interpreter(*program_);
+  if (!keepsState_) interpreter_ = fresh_;
   if (hooks_ && std::ranges::count(observers, hooks_) == 0)
     observers.insert(observers.begin(), hooks_);
   interpreter_.setObservers(std::move(observers));
@@ -52,6 +67,31 @@ Runner Runner::stateful() const {
   Runner copy = *this;
   copy.keepsState_ = true;
   return copy;
+}
+
+void runForState(Interpreter& interpreter, const Model& model, int32_t graph,
+                 const Records& records, int64_t first, int64_t last, Observer* hooks,
+                 const std::stop_token& stop) {
+  if (!hasState(model)) return;
+  std::optional<MissingKernels> kernels;
+  interpreter.setObservers(hooks ? std::vector<Observer*>{&kernels.emplace(*hooks)}
+                                 : std::vector<Observer*>());
+  const Graph& entry = model.graphs[graph];
+  for (int64_t index = first; index < std::min(last, records.size()); ++index) {
+    // The records may have been fitted to another model.
+    const InputRecord record = records.read(index);
+    std::vector<Value> inputs = record.values;
+    for (size_t i = 0; i < std::min(inputs.size(), entry.inputs.size()); ++i) {
+      const TensorType& type = entry.tensors[entry.inputs[i]].type;
+      if (!sameEncoding(inputs[i].type(), type))
+        inputs[i] = encodedAs(record.given.empty() ? inputs[i] : record.given[i], type);
+    }
+    withContext(printable(record.name), [&] {
+      for (interpreter.start(graph, inputs); !interpreter.isFinished(); interpreter.step())
+        throwIfCancelled(stop);
+    });
+  }
+  interpreter.setObservers({});
 }
 
 void MissingKernels::beforeOperator(const OperatorEvent& event) {

@@ -6,8 +6,12 @@
 
 namespace cs {
 
+/// Whether anything lasts from one run to the next.
+bool hasState(const Model& model);
+
 /// Runs one subgraph of a model, record after record, with a setup's options, hooks, state and stop
-/// token. A copy has a state of its own but shares the prepared kernels, so one thread at a time
+/// token. For one record of a sequence, its fresh state is what the records before that leave.
+/// A copy has a state of its own but shares the prepared kernels, so one thread at a time
 /// may use either.
 class Runner {
  public:
@@ -34,8 +38,15 @@ class Runner {
   Observer* hooks_;
   bool keepsState_;
   std::stop_token stop_;
+  Interpreter fresh_;
   Interpreter interpreter_;
 };
+
+/// Runs the records of a sequence from `first` up to `last`, for the state that they leave. Of the
+/// hooks, which may be null, only kernels take part.
+void runForState(Interpreter& interpreter, const Model& model, int32_t graph,
+                 const Records& records, int64_t first, int64_t last, Observer* hooks,
+                 const std::stop_token& stop);
 
 /// Passes on to a model's hooks only the operators that have no kernel of ours. With it, a
 /// reference can run, and yet stays clear of whatever else the hooks do to the model.

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "core/base/cancel.h"
-#include "core/inputs/inputs.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/run/open_records.h"
 
 namespace cs {
 namespace {
@@ -97,23 +99,48 @@ std::vector<Runner> Trial::runners() const {
 
 /// What goes wrong is thrown by the conclusion, and so in its turn.
 Trial::Conclusion Trial::begin(Work work, size_t lane, int64_t position) {
-  std::vector<std::string> notices;
+  std::optional<InputRecord> record = onlyRecord_;
   Conclusion conclusion;
   try {
-    const InputRecord record =
-        onlyRecord_ ? *onlyRecord_ : records().read(setup_.record.value_or(position));
+    if (!record) record = records().read(setup_.record.value_or(position));
     if (size() == 1) onlyRecord_ = record;
-    notices = record.notices;
-    conclusion = work(lane, record);
+    conclusion = work(lane, *record);
+  } catch (const Error& error) {
+    if (!record && !setup_.carriesState())
+      return [this, position, reason = std::string(error.what())] { skip(position, reason); };
+    conclusion = [error = std::current_exception()] { std::rethrow_exception(error); };
   } catch (...) {
     conclusion = [error = std::current_exception()] { std::rethrow_exception(error); };
   }
-  return [this, notices = std::move(notices), conclusion = std::move(conclusion)] {
-    for (const std::string& notice : notices) {
-      if (noticed_.insert(notice).second) notices_.push_back(notice);
-    }
+  if (!record) return conclusion;
+  return [this, position, name = std::move(record->name), notices = std::move(record->notices),
+          conclusion = std::move(conclusion)] {
+    if (position >= reached_) notices_.add(notices, name);
+    reached_ = std::max(reached_, position + 1);
     if (conclusion) conclusion();
   };
+}
+
+void Trial::skip(int64_t position, const std::string& reason) {
+  // So many in a row from the start are no accident.
+  constexpr int64_t kMostAtStart = 100;
+  // If an earlier pass has read it, the results would no longer belong together.
+  require(position >= reached_ || skipped_.contains(position), "{}", reason);
+  const bool isNew = skipped_.emplace(position, reason).second;
+  if (reached_ == 0 && skipped() >= std::min(size(), kMostAtStart))
+    fail("{}", skipped_.begin()->second);
+  if (isNew && setup_.skipped) setup_.skipped(reason);
+}
+
+std::vector<std::string> Trial::notices() const {
+  constexpr int64_t kMostNamed = 20;
+  std::vector<std::string> lines = notices_.lines();
+  for (int64_t named = 0; const auto& [position, reason] : skipped_) {
+    if (reached_ > 0 && named++ < kMostNamed) lines.push_back("skipped " + reason);
+  }
+  if (reached_ > 0 && skipped() > kMostNamed)
+    lines.push_back(fmt::format("skipped {}", plural(skipped() - kMostNamed, "more record")));
+  return lines;
 }
 
 void Trial::conclude(const Conclusion& conclusion, int64_t position) {
@@ -123,14 +150,17 @@ void Trial::conclude(const Conclusion& conclusion, int64_t position) {
 }
 
 void Trial::run(Work work) {
+  bool hasBegun = false;
   for (int64_t position = 0; position < size() && !hasEnded_; ++position) {
-    if (position == 1 && lanes_ > 1 && runInLanes(work)) return;
+    const bool followsFirst = !hasBegun && position > 0 && !skipped_.contains(position - 1);
+    hasBegun |= followsFirst;
+    if (followsFirst && lanes_ > 1 && runInLanes(work, position)) return;
     conclude(begin(work, 0, position), position);
   }
 }
 
-bool Trial::runInLanes(Work work) {
-  Conveyor conveyor(1, size(), 2 * lanes_);
+bool Trial::runInLanes(Work work, int64_t first) {
+  Conveyor conveyor(first, size(), 2 * lanes_);
   const auto serve = [&](size_t lane) {
     while (const std::optional<int64_t> position = conveyor.claim(setup_.stop))
       conveyor.deliver(*position, begin(work, lane, *position));
@@ -143,7 +173,7 @@ bool Trial::runInLanes(Work work) {
     } catch (const std::system_error&) {
       if (threads.empty()) return false;
     }
-    for (int64_t position = 1; position < size() && !hasEnded_; ++position)
+    for (int64_t position = first; position < size() && !hasEnded_; ++position)
       conclude(conveyor.take(setup_.stop), position);
   } catch (...) {
     // The lanes must stop before they can be joined.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <set>
-
+#include "core/run/notice_summary.h"
 #include "core/run/runner.h"
 
 namespace cs {
@@ -12,6 +11,8 @@ namespace cs {
 /// conclusion follows on the caller's thread, in the order of the records, so that results never
 /// depend on the lanes. The first record is concluded before any other begins, and may settle what
 /// they read. With hooks or kept state there is one lane, which is the caller's thread.
+///
+/// A record of a data set that cannot be read is skipped, unless none can or the state is kept.
 class Trial {
  public:
   using Conclusion = std::function<void()>;
@@ -37,14 +38,16 @@ class Trial {
   /// Makes the conclusion that calls it the last.
   void endEarly() { hasEnded_ = true; }
 
-  /// What was done to the inputs of the concluded records, each line once.
-  const std::vector<std::string>& notices() const { return notices_; }
+  /// What was done to the inputs of the concluded records, summed up, and which were skipped.
+  std::vector<std::string> notices() const;
+  int64_t skipped() const { return std::ssize(skipped_); }
 
  private:
   Conclusion begin(Work work, size_t lane, int64_t position);
   void conclude(const Conclusion& conclusion, int64_t position);
-  /// All records but the first. False if no thread can be started.
-  bool runInLanes(Work work);
+  void skip(int64_t position, const std::string& reason);
+  /// The records from `first` on. False if no thread can be started.
+  bool runInLanes(Work work, int64_t first);
 
   ModelPtr model_;
   TrialSetup setup_;
@@ -55,8 +58,11 @@ class Trial {
   bool hasEnded_ = false;
   /// So that running it again does not read it again.
   std::optional<InputRecord> onlyRecord_;
-  std::vector<std::string> notices_;
-  std::set<std::string> noticed_;
+  /// How many records have been read and concluded. A later run repeats them.
+  int64_t reached_ = 0;
+  NoticeSummary notices_;
+  /// Why, by position.
+  std::map<int64_t, std::string> skipped_;
 };
 
 }  // namespace cs

@@ -29,6 +29,8 @@ struct TrialSetup {
   /// Called on the caller's thread after each record, with how many are done and how many there
   /// are.
   std::function<void(int64_t, int64_t)> progress{};
+  /// Called on the caller's thread with the reason for each record that is skipped.
+  std::function<void(const std::string&)> skipped{};
 
   bool carriesState() const { return keepsState || (records && records->isSequence()); }
 };

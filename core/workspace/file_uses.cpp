@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/file_names.h"
 #include "core/data/folder.h"
+#include "core/data/list_file.h"
 #include "core/format/model_file.h"
 
 namespace cs {
@@ -19,8 +20,10 @@ struct ReadFile {
 
 std::vector<std::string> filesOfData(const std::string& path) {
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return {path};
-  return withContext(path, [&] { return dataFilesIn(path); });
+  if (fs::is_directory(path, ignored)) return withContext(path, [&] { return dataFilesIn(path); });
+  std::vector<std::string> files = filesListedIn(path);
+  files.push_back(path);
+  return files;
 }
 
 /// Unlike a folder of inputs, a folder of tensors may mix formats.

@@ -14,6 +14,9 @@ class Scripting {
 
   virtual std::unique_ptr<Hooks> loadHooks(const std::string& path,
                                            const std::stop_token& stop) = 0;
+  /// A CustomMetric.
+  virtual std::function<double(const std::vector<Value>&, const Value&)> loadMetric(
+      const std::string& path) = 0;
   virtual Predicate compileCondition(const std::string& expression) = 0;
   /// Makes the Python code that is running now, if any, raise an exception. It does not block.
   virtual void interrupt() = 0;

@@ -38,6 +38,8 @@ void Session::open(ModelPtr model, const std::string& path) {
   state_.inputs = {};
   state_.breakpoints.clear();
   state_.pinned.clear();
+  state_.resultForm.reset();
+  state_.metricPath.clear();
   forgetMatches();
   forgetCheck(false);
   selection_ = {};
@@ -136,6 +138,7 @@ void Session::changeModel() {
   // With hooks, doing these again unasked would hold up the session.
   forgetComparison(!hooks_);
   forgetCheck(!hooks_);
+  forgetEvaluation(!hooks_);
   askForVerdict();
 }
 

@@ -11,8 +11,9 @@ namespace cs {
 
 class Debugger;
 class Program;
+class Interpreter;
+struct EvaluationRequest;
 struct SaveOptions;
-struct TrialSetup;
 
 /// What a user has open, and all that they can do to it. It belongs to one thread: the window's
 /// Workspace has one for it, and the Python module uses its caller's. A method that throws has
@@ -79,7 +80,8 @@ class Session {
   void advance(std::chrono::milliseconds slice = std::chrono::hours(24 * 365));
   void pause();
   void stop();
-  /// Pauses before the first operator. Variables and caches start afresh, unless `keepsState`,
+  /// Pauses before the first operator. Variables and caches start afresh, or in a sequence as the
+  /// records before leave them, unless `keepsState`,
   /// which needs a finished run and goes on to the next record, or to the inputs that `setNext`
   /// sets.
   void restart(bool keepsState = false, const std::function<void()>& setNext = {});
@@ -119,6 +121,11 @@ class Session {
   /// It counts where the target is TFLite Micro.
   void setDevice(Device device);
 
+  /// Without one, the model tells.
+  void setResultForm(std::optional<ResultForm> form);
+  /// The script whose function `metric` evaluations score by. An empty path takes it away.
+  void setMetric(const std::string& path);
+
   /// Against the reference: a model on every record, a dump on the current one.
   ComparisonPtr compare();
   /// Checks the file and, if it `runs`, every record. The target becomes the session's.
@@ -126,13 +133,19 @@ class Session {
   /// Whether the edit that led to this version, from 1, kept the values, on every record.
   std::shared_ptr<const Verdict> verify(int64_t version);
 
+  /// On every record, beside the reference if that is a model. The request's form is the session's.
+  EvaluationPtr evaluate(EvaluationRequest request);
+
   // The same without waiting, for a session whose owner calls `takeInquiries`. An edit asks for
   // its own verdict, and for the comparison again if there was one.
 
   void askForComparison();
   /// Reads the reference anew. If it is the one that was set, the corrections stay.
   void askForComparison(ReferenceSource source);
+  /// Selects the record, and compares on it alone.
+  void askForComparisonOf(int64_t record);
   void askForCheck(bool runs);
+  void askForEvaluation();
   /// The work for what has been asked since the last call.
   std::vector<Inquiry> takeInquiries();
 
@@ -150,7 +163,10 @@ class Session {
   bool mayInputFilesHaveChanged() const;
   void followInputFiles();
   void useInputs(InputState inputs);
+  /// A model with a dynamic batch takes a whole data set as one record, until it is to be scored.
+  void splitBatchIntoRecords();
   Program& program();
+  Interpreter stateBeforeRecord();
   void armBreakpoints(const std::vector<Breakpoint>& breakpoints);
   void useHooks(std::shared_ptr<Hooks> hooks, std::string path);
   void renewHooks();
@@ -158,6 +174,7 @@ class Session {
   void forgetMatches();
   void forgetComparison(bool asksAgain);
   void forgetCheck(bool keepsRun);
+  void forgetEvaluation(bool asksAgain);
   void forgetRunAnswers(bool comparesAgain);
   void askForVerdict();
   void prepareComparison();
@@ -166,6 +183,7 @@ class Session {
   void tryWithHooks(TrialSetup setup, const std::function<void(const TrialSetup&)>& trial);
   Inquiry comparisonInquiry(bool rereads);
   Inquiry checkInquiry();
+  Inquiry evaluationInquiry();
   Inquiry verdictInquiry();
 
   Listener listener_;
@@ -178,12 +196,19 @@ class Session {
   std::map<std::string, Metric> changedMetrics_;
   std::unique_ptr<Program> program_;
   std::unique_ptr<Debugger> debugger_;
+  /// The state before a record of a sequence, from which later ones are reached sooner.
+  struct Waypoint {
+    RecordsPtr records;
+    int64_t record = 0;
+    std::unique_ptr<Interpreter> state;
+  } waypoint_;
   int64_t shownRunRevision_ = 0;
   /// What `takeInquiries` has yet to hand out.
   struct Asked {
     bool comparison = false;
     bool rereading = false;
     bool check = false;
+    bool evaluation = false;
     bool verdict = false;
   } asked_;
   bool isInHookedTrial_ = false;

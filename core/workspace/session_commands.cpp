@@ -35,7 +35,7 @@ void runToFirstNan(Session& session) {
 
 void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths) {
   const std::string reference = state.referenceSource.isFile() ? state.referenceSource.path : "";
-  FileUses uses{state.path, reference, state.inputs.request.sources, state.hooksPath};
+  FileUses uses{state.path, reference, state.inputs.request.files(), state.hooksPath};
   for (const std::string& path : paths) uses.outputs.push_back({path});
   requireSafeOutputs(uses);
 }

@@ -22,18 +22,11 @@ using VerdictPtr = std::shared_ptr<const Verdict>;
 
 // The work itself, which needs nothing but a state.
 
-ReferencePtr readReference(const ReferenceSource& source, const std::string& signature) {
-  if (source.model)
-    return std::make_shared<Reference>(referenceTo(source.model, source.path, signature));
-  if (source.log) return std::make_shared<Reference>(referenceInLog(*source.log, source.path));
-  return std::make_shared<Reference>(openReference(source.path, signature));
-}
-
 ComparisonPtr comparisonOf(const SessionState& state, TrialSetup setup) {
   Reference reference = *state.reference;
   reference.label = fileNameOf(reference.label);
   // A dump holds one run.
-  if (!reference.model) setup.record = state.inputs.record;
+  if (!reference.model || state.comparesOneRecord) setup.record = state.inputs.record;
   const CompareRequest request{.label = state.path.empty() ? "the model" : fileNameOf(state.path),
                                .corrections = state.corrections,
                                .whatIf = state.whatIf,
@@ -63,23 +56,15 @@ bool lacksKernel(const Version& version) {
   });
 }
 
-TrialSetup setupOf(const SessionState& state) {
-  const InputState& inputs = state.inputs;
-  require(inputs.problem.empty(), "{}", inputs.problem);
-  return {.records = inputs.set ? inputs.set : singleRecord(inputs.values, inputs.given),
-          .signature = state.signature,
-          .options = state.options};
-}
-
 /// An invalid model is not run, so it needs no inputs.
 TrialSetup checkSetupOf(const SessionState& state, bool runs) {
-  return runs && state.facts()->problems().empty() ? setupOf(state) : TrialSetup();
+  return runs && state.facts()->problems().empty() ? trialSetupOf(state) : TrialSetup();
 }
 
 /// Without inputs of the user's, a verdict rests on seeded ones.
 TrialSetup verificationSetupOf(const SessionState& state) {
   return state.inputs.problem.empty()
-             ? setupOf(state)
+             ? trialSetupOf(state)
              : TrialSetup{.signature = state.signature, .options = state.options};
 }
 
@@ -87,7 +72,7 @@ TrialSetup verificationSetupOf(const SessionState& state) {
 
 TrialSetup Session::trialSetup() const {
   require(!state_.versions.empty(), "no model is open");
-  TrialSetup setup = setupOf(state_);
+  TrialSetup setup = trialSetupOf(state_);
   setup.stop = stop_;
   return setup;
 }
@@ -112,6 +97,7 @@ void Session::tryWithHooks(TrialSetup setup, const std::function<void(const Tria
 
 void Session::forgetMatches() {
   forget(state_.comparison);
+  forgetEvaluation(false);
   state_.reference = nullptr;
   state_.corrections.clear();
   state_.whatIf.reset();
@@ -144,6 +130,7 @@ void Session::askForVerdict() {
 
 void Session::forgetRunAnswers(bool comparesAgain) {
   forgetComparison(comparesAgain);
+  forgetEvaluation(comparesAgain);
   if (state_.checksRun) forgetCheck(false);
   askForVerdict();
 }
@@ -152,7 +139,7 @@ void Session::forgetRunAnswers(bool comparesAgain) {
 
 void Session::setReference(ReferenceSource source) {
   requireOutsideHook();
-  ReferencePtr reference = source.isEmpty() ? nullptr : readReference(source, state_.signature);
+  ReferencePtr reference = source.isEmpty() ? nullptr : source.read(state_.signature);
   forgetMatches();
   state_.referenceSource = std::move(source);
   state_.reference = std::move(reference);
@@ -208,7 +195,8 @@ void Session::prepareComparison() {
 
 ComparisonPtr Session::compare() {
   prepareComparison();
-  if (!state_.reference) useReference(readReference(state_.referenceSource, state_.signature));
+  state_.comparesOneRecord = false;
+  if (!state_.reference) useReference(state_.referenceSource.read(state_.signature));
   ComparisonPtr comparison;
   tryWithHooks(trialSetup(),
                [&](const TrialSetup& setup) { comparison = comparisonOf(state_, setup); });
@@ -228,10 +216,18 @@ void Session::askForComparison(ReferenceSource source) {
   if (source != state_.referenceSource) forgetMatches();
   forget(state_.comparison);
   state_.whatIf.reset();
+  state_.comparesOneRecord = false;
   state_.referenceSource = std::move(source);
   ++state_.revisions.reference;
   askForComparison();
   asked_.rereading = true;
+}
+
+void Session::askForComparisonOf(int64_t record) {
+  selectRecord(record);
+  forget(state_.comparison);
+  state_.comparesOneRecord = true;
+  askForComparison();
 }
 
 Inquiry Session::comparisonInquiry(bool rereads) {
@@ -243,7 +239,7 @@ Inquiry Session::comparisonInquiry(bool rereads) {
   if (rereads || !state_.reference) {
     return makeInquiry("Reading the reference", false, box,
                        [this, source = state_.referenceSource, signature = state_.signature] {
-                         return [this, reference = readReference(source, signature)] {
+                         return [this, reference = source.read(signature)] {
                            useReference(reference);
                            renew(state_.comparison.progress);
                            asked_.comparison = true;
@@ -254,7 +250,7 @@ Inquiry Session::comparisonInquiry(bool rereads) {
   return makeInquiry("Comparing", isHooked, box, [this, isHooked, progress, state = state_] {
     ComparisonPtr comparison;
     const auto trial = [&](const TrialSetup& setup) { comparison = comparisonOf(state, setup); };
-    const TrialSetup setup = watched(setupOf(state), progress);
+    const TrialSetup setup = watched(trialSetupOf(state), progress);
     isHooked ? tryWithHooks(setup, trial) : trial(setup);
     return [this, comparison] { useComparison(comparison); };
   });
@@ -352,6 +348,7 @@ std::vector<Inquiry> Session::takeInquiries() {
   std::vector<Inquiry> inquiries;
   if (asked.verdict && state_.verification) inquiries.push_back(verdictInquiry());
   if (asked.check && state_.check.progress) inquiries.push_back(checkInquiry());
+  if (asked.evaluation && state_.evaluation.progress) inquiries.push_back(evaluationInquiry());
   if (asked.comparison && state_.comparison.progress)
     inquiries.push_back(comparisonInquiry(asked.rereading));
   return inquiries;

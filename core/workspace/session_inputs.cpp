@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/data/file_stamp.h"
+#include "core/run/open_records.h"
 #include "core/workspace/session.h"
 
 namespace cs {
@@ -13,16 +14,14 @@ using Stamps = std::vector<FileStamp>;
 
 Stamps stampsOf(const InputRequest& request) {
   Stamps stamps;
-  for (const InputSource& source : request.sources) {
-    if (source.kind == InputSource::Kind::Path) stamps.emplace_back(source.argument);
-  }
+  for (const InputSource& file : request.files()) stamps.emplace_back(file.argument);
   return stamps;
 }
 
-InputState recordOf(const std::shared_ptr<const InputSet>& set, int64_t index,
+InputState recordOf(InputRequest request, const RecordsPtr& set, int64_t index,
                     std::shared_ptr<const Stamps> stamps) {
   InputRecord record = set->read(index);
-  return {.request = set->request(),
+  return {.request = std::move(request),
           .recordCount = set->size(),
           .record = index,
           .values = std::move(record.values),
@@ -37,9 +36,8 @@ InputState recordOf(const std::shared_ptr<const InputSet>& set, int64_t index,
 
 InputState Session::readInputs(InputRequest request, int64_t record) const {
   auto stamps = std::make_shared<const Stamps>(stampsOf(request));
-  return recordOf(
-      std::make_shared<InputSet>(facts().sharedModel(), state_.entry, std::move(request)), record,
-      std::move(stamps));
+  const RecordsPtr set = openRecords(facts().sharedModel(), state_.entry, request);
+  return recordOf(std::move(request), set, record, std::move(stamps));
 }
 
 InputState Session::fitInputs(const std::vector<Value>& values) const {
@@ -67,9 +65,10 @@ void Session::setInputValues(const std::vector<Value>& values) {
 
 void Session::selectRecord(int64_t record) {
   require(state_.inputs.set != nullptr, "the inputs have no records");
-  useInputs(recordOf(state_.inputs.set, record, state_.inputs.stamps));
+  useInputs(recordOf(state_.inputs.request, state_.inputs.set, record, state_.inputs.stamps));
   // The other answers are about every record.
-  if (state_.reference && !state_.reference->model) forgetComparison(false);
+  if (state_.comparesOneRecord || (state_.reference && !state_.reference->model))
+    forgetComparison(false);
   askForVerdict();
 }
 

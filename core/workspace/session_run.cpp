@@ -2,6 +2,7 @@
 
 #include "core/inputs/inputs.h"
 #include "core/run/debugger.h"
+#include "core/run/runner.h"
 #include "core/workspace/session.h"
 
 namespace cs {
@@ -26,8 +27,21 @@ void Session::requireOutsideHook() const {
 }
 
 Program& Session::program() {
-  if (!program_) program_ = std::make_unique<Program>(facts().sharedModel(), state_.options);
-  return *program_;
+  if (program_) return *program_;
+  waypoint_ = {};
+  return *(program_ = std::make_unique<Program>(facts().sharedModel(), state_.options));
+}
+
+Interpreter Session::stateBeforeRecord() {
+  Interpreter state(program());
+  const InputState& inputs = state_.inputs;
+  if (!inputs.set || !inputs.set->isSequence()) return state;
+  const bool isOnTheWay = waypoint_.records == inputs.set && waypoint_.record <= inputs.record;
+  if (isOnTheWay) state = *waypoint_.state;
+  runForState(state, facts().model(), state_.entry.graph, *inputs.set,
+              isOnTheWay ? waypoint_.record : 0, inputs.record, hooks_.get(), stop_);
+  waypoint_ = {inputs.set, inputs.record, std::make_unique<Interpreter>(state)};
+  return state;
 }
 
 void Session::setOptions(const RunOptions& options) {
@@ -42,8 +56,8 @@ void Session::setOptions(const RunOptions& options) {
 
 void Session::restart(bool keepsState, const std::function<void()>& setNext) {
   requireOutsideHook();
-  Interpreter interpreter(program());
   if (!keepsState && mayInputFilesHaveChanged()) followInputFiles();
+  Interpreter interpreter = keepsState ? Interpreter(program()) : stateBeforeRecord();
   if (keepsState) {
     require(debugger_ && debugger_->replay().interpreter().isFinished(),
             "the state can be kept only from a run that has finished");

@@ -2,9 +2,26 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
 #include "core/base/file_names.h"
+#include "core/diagnose/match/reference.h"
+#include "core/run/trial_setup.h"
 
 namespace cs {
+
+ReferencePtr ReferenceSource::read(const std::string& signature) const {
+  if (model) return std::make_shared<Reference>(referenceTo(model, path, signature));
+  if (log) return std::make_shared<Reference>(referenceInLog(*log, path));
+  return std::make_shared<Reference>(openReference(path, signature));
+}
+
+TrialSetup trialSetupOf(const SessionState& state) {
+  const InputState& inputs = state.inputs;
+  require(inputs.problem.empty(), "{}", inputs.problem);
+  return {.records = inputs.set ? inputs.set : singleRecord(inputs.values, inputs.given),
+          .signature = state.signature,
+          .options = state.options};
+}
 
 void SessionState::markSaved(const FactsPtr& saved, const std::string& file) {
   const auto found = std::ranges::find(versions, saved, &Version::facts);

@@ -16,9 +16,13 @@ namespace cs {
 class FileStamp;
 struct CheckResult;
 struct Comparison;
+struct Evaluation;
+struct TrialSetup;
 struct Verdict;
+enum class ResultForm : uint8_t;
 
 using ComparisonPtr = std::shared_ptr<const Comparison>;
+using EvaluationPtr = std::shared_ptr<const Evaluation>;
 using ReferencePtr = std::shared_ptr<const Reference>;
 
 /// What the user has tied to the operators and tensors of one version.
@@ -54,6 +58,7 @@ struct ReferenceSource {
 
   bool isEmpty() const { return path.empty() && !model && !log; }
   bool isFile() const { return !path.empty() && !model && !log; }
+  ReferencePtr read(const std::string& signature) const;
   bool operator==(const ReferenceSource&) const = default;
 };
 
@@ -71,7 +76,7 @@ struct InputState {
   std::string recordName{};
   std::vector<InputRecord::Origin> origins{};
   /// Where the other records come from; null if there are none.
-  std::shared_ptr<const InputSet> set{};
+  RecordsPtr set{};
   /// Of the request's files and folders, when `set` opened them.
   std::shared_ptr<const std::vector<FileStamp>> stamps{};
   /// Why there are no values; empty if there are.
@@ -93,6 +98,8 @@ struct SessionState : Attachments {
     int64_t metrics = 0;
     /// A reference was chosen, or the same one again.
     int64_t reference = 0;
+    /// The user asked for an evaluation, as opposed to an edit that repeats one.
+    int64_t evaluation = 0;
   };
 
   std::string path;
@@ -116,6 +123,8 @@ struct SessionState : Attachments {
   ReferencePtr reference;
   /// A change of corrections leaves its result in place while the next is made.
   Answer<Comparison> comparison;
+  /// Whether it is about the current record alone, as it always is against a dump.
+  bool comparesOneRecord = false;
   /// The SQNR that the outputs must reach in it.
   std::optional<double> toleranceDb;
   std::optional<Target> target;
@@ -123,6 +132,11 @@ struct SessionState : Attachments {
   Answer<CheckResult> check;
   /// Whether that check covers a run too.
   bool checksRun = false;
+  Answer<Evaluation> evaluation;
+  /// What the user says that the outputs are.
+  std::optional<ResultForm> resultForm;
+  /// The script with the user's own metric; may be empty.
+  std::string metricPath;
   /// Of the current version's verdict; null unless it is being found.
   ProgressPtr verification;
 
@@ -138,6 +152,9 @@ struct SessionState : Attachments {
   /// Does nothing if `saved` is no longer in the history.
   void markSaved(const FactsPtr& saved, const std::string& file);
 };
+
+/// For every record, without hooks. Throws if the inputs do not fit.
+TrialSetup trialSetupOf(const SessionState& state);
 
 /// What to select when the run comes to rest: the operator that ran last, or else the one that runs
 /// next with its input.

@@ -7,6 +7,7 @@
 #include "core/base/byte_source.h"
 #include "core/base/file_names.h"
 #include "core/base/function_ref.h"
+#include "core/diagnose/evaluate/output_meaning.h"
 #include "core/inputs/input_words.h"
 #include "core/ir/convert.h"
 #include "core/targets/target.h"
@@ -136,11 +137,21 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   try {
     file.inputs.image =
         parseImageOptions({inputs.value("resize", ""), inputs.value("channels", ""),
-                           inputs.value("mean", ""), inputs.value("deviation", "")});
+                           inputs.value("mean", ""), inputs.value("deviation", ""),
+                           inputs.value("resampling", ""), inputs.value("normalize", false)});
   } catch (const Error& error) {
     file.imageProblem = error.what();
   }
   file.inputs.isSequence = inputs.value("sequence", false);
+  file.inputs.splitsBatch = inputs.value("split", false);
+  file.inputs.sound = {wholeNumber<int32_t>(inputs.value("sample_rate", Json(0))),
+                       wholeNumber<int32_t>(inputs.value("hop", Json(0)))};
+  file.inputs.frontEnd = absolute(inputs.value("preprocess", ""));
+  file.inputs.labels = fileIfAny(absolute(inputs.value("labels", "")));
+  file.inputs.labelColumn = inputs.value("label_column", "");
+  file.inputs.classes = fileIfAny(absolute(inputs.value("classes", "")));
+  file.resultForm = json.value("form", "");
+  file.metric = absolute(json.value("metric", ""));
   file.record = wholeNumber<int64_t>(inputs.value("record", Json(0)));
   for (const Json& each : json.value("breakpoints", Json::array()))
     file.breakpoints.push_back(breakpointFromJson(each));
@@ -215,8 +226,27 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
                {"breakpoints", Json::array()},
                {"pinned", Json::array()},
                {"hooks", relative(state.hooksPath)}};
-  for (const InputSource& source : request.sources)
-    json["inputs"]["sources"].push_back(spell(withPath(source, relative)));
+  const auto addIfSet = [](Json& object, const char* key, const Json& value) {
+    if (value != "" && value != 0 && value != false) object[key] = value;
+  };
+  Json& inputs = json["inputs"];
+  for (const InputSource& source : request.sources) {
+    if (source.kind == InputSource::Kind::Memory)
+      inputs["record"] = 0;
+    else
+      inputs["sources"].push_back(spell(withPath(source, relative)));
+  }
+  addIfSet(inputs, "resampling", image.resampling);
+  addIfSet(inputs, "normalize", image.normalizesArrays);
+  addIfSet(inputs, "split", request.splitsBatch);
+  addIfSet(inputs, "sample_rate", request.sound.rate);
+  addIfSet(inputs, "hop", request.sound.hop);
+  addIfSet(inputs, "preprocess", relative(request.frontEnd));
+  addIfSet(inputs, "labels", relative(pathOf(request.labels)));
+  addIfSet(inputs, "label_column", request.labelColumn);
+  addIfSet(inputs, "classes", relative(pathOf(request.classes)));
+  addIfSet(json, "form", state.resultForm ? nameOf(*state.resultForm) : "");
+  addIfSet(json, "metric", relative(state.metricPath));
   for (const Breakpoint& each : state.breakpoints)
     json["breakpoints"].push_back(toJson(each, model));
   for (const TensorRef tensor : state.pinned) json["pinned"].push_back(toJson(model, tensor));

@@ -33,6 +33,9 @@ struct WorkspaceFile {
   std::vector<SavedBreakpoint> breakpoints;
   std::vector<Place> pinned;
   std::string hooks;
+  std::string metric;
+  /// As `--form` has it; may be empty.
+  std::string resultForm;
   ReferenceSource reference;
   std::vector<SavedCorrection> corrections;
   std::optional<Place> whatIf;
@@ -43,7 +46,7 @@ struct WorkspaceFile {
   std::string kernels = "reference";
   std::optional<int64_t> budget;
 
-  /// The script and the expressions that opening it in full would run.
+  /// The scripts and the expressions that opening it in full would run.
   std::vector<std::string> python() const;
 };
 

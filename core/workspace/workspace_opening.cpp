@@ -1,5 +1,6 @@
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
+#include "core/diagnose/evaluate/output_meaning.h"
 #include "core/targets/target.h"
 #include "core/workspace/workspace_file.h"
 
@@ -57,6 +58,7 @@ Correction locateCorrection(const SessionState& state,
 std::vector<std::string> WorkspaceFile::python() const {
   std::vector<std::string> code;
   if (!hooks.empty()) code.push_back(hooks);
+  if (!metric.empty()) code.push_back(metric);
   for (const auto& [breakpoint, node] : breakpoints) {
     if (breakpoint.isEnabled && breakpoint.condition == Breakpoint::Condition::Python)
       code.push_back(breakpoint.expression);
@@ -115,6 +117,10 @@ std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& fi
     if (file.whatIf)
       restore("the what-if", [&] { session.setWhatIf(locateNode(model, *file.whatIf).node); });
   });
+  restore("the form of the results",
+          [&] { session.setResultForm(findResultForm(file.resultForm)); });
+  if (runsPython && !file.metric.empty())
+    restore("the metric", [&] { session.setMetric(file.metric); });
   if (runsPython && !file.hooks.empty())
     restore("the hook script", [&] { session.attachHooks(file.hooks); });
   return failures;

@@ -8,9 +8,9 @@
 #include "core/data/npy.h"
 #include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/match/trace.h"
-#include "core/inputs/inputs.h"
 #include "core/ir/convert.h"
 #include "core/run/interpreter.h"
+#include "core/run/open_records.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/temp_folder.h"
 

@@ -41,9 +41,9 @@ def test_a_missing_or_truncated_input_is_named(cli):
 
 
 def test_an_array_without_an_input_lists_the_inputs(cli):
-    np.savez("in.npz", image=np.load(SAMPLES[0]), label=0)
+    np.savez("in.npz", image=np.load(SAMPLES[0]), extra=0)
     message = cli.error("run", F32, "--input", "in.npz")
-    assert "'label'; the model's inputs are image" in message
+    assert "'extra'; the model's inputs are image" in message
 
 
 def test_an_unknown_signature_is_named(cli):

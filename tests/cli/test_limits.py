@@ -70,7 +70,7 @@ def test_a_run_makes_do_with_the_threads_that_it_can_start(cli):
         ("in.bin", 64 * GIB, b"", "limited to 2 GiB"),
         ("in.csv", 64 * GIB, b"1,2", "limited to 2 GiB"),
         ("in.bin", GIB, b"", "out of memory"),
-        ("in.npy", 64 * GIB, b"\x93NUMPY", "out of memory"),
+        ("in.npy", 64 * GIB, b"\x93NUMPY", "header"),
     ],
     ids=str,
 )

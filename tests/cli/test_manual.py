@@ -40,6 +40,10 @@ def users_files(cli):
             shutil.copy(source, name)
     for name in ["pytorch_layers.npz", "tensors.npz", "bug.expected.npz"]:
         np.savez(name, probabilities=EXPECTED["f32"][3])
+    np.savez("test.npz", x=np.concatenate([np.load(each) for each in SAMPLES]), y=np.arange(10))
+    for digit, sample in enumerate(SAMPLES):
+        Path(f"digits/{digit}").mkdir(parents=True)
+        shutil.copy(sample.with_suffix(".png"), f"digits/{digit}")
     Path("ticks.log").write_text(micro_log(range(13)))
     np.savez("bug.inputs.npz", image=np.load(SAMPLES[3]))
     with h5py.File("calibration.h5", "w") as file:

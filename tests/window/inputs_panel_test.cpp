@@ -71,9 +71,8 @@ TEST_F(InputsPanelTest, AnArchiveFeedsEveryInputUntilOneIsChanged) {
 TEST_F(InputsPanelTest, AMisfitShowsBothShapesAndCanBeCorrected) {
   openWithInputs({{1, 2}});
   const Numbers before = fed(0);
-  writeNpy(folder / "three.npy", ramp({3, 2}));
-  chooseFile(0, folder / "three.npy");
-  EXPECT_THAT(textOf("problem"), HasSubstr("takes float32[1,2], but the data is float32[3,2]"));
+  chooseFile(0, folder.write("three.bin", ramp({3, 2}).bytes().text()));
+  EXPECT_THAT(textOf("problem"), HasSubstr("takes float32[1,2], but the data is 24 raw bytes"));
   EXPECT_EQ(fed(0), before);
   press(part("sequence"), Qt::Key_Space);
   EXPECT_FALSE(part("problem").isVisible());

@@ -3,8 +3,8 @@
 #include <QApplication>
 
 #include "core/data/image.h"
+#include "core/python/pictures.h"
 #include "tests/support/temp_folder.h"
-#include "widgets/inputs/image_reader.h"
 #include "widgets/theme.h"
 
 int main(int argc, char** argv) {
@@ -16,6 +16,6 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("circlescope");
   cs::applyTheme(cs::ThemeChoice::Light);
-  cs::setImageReader(cs::readImage);
+  cs::setImageReader(cs::readWithPillow);
   return RUN_ALL_TESTS();
 }

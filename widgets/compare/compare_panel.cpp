@@ -1,7 +1,6 @@
 #include "widgets/compare/compare_panel.h"
 
 #include <QComboBox>
-#include <QMenu>
 #include <QPushButton>
 #include <QStackedWidget>
 #include <QTabBar>
@@ -35,14 +34,6 @@ enum Page : uint8_t {
 constexpr auto kPurpose =
     "To find the operator to blame, choose a reference: another version of the model, or tensors "
     "that a framework or a device has dumped or printed.";
-
-QPushButton* menuButton(const QString& text, const QList<QAction*>& actions) {
-  auto* button = new QPushButton(text);
-  auto* menu = new QMenu(button);
-  menu->addActions(actions);
-  button->setMenu(menu);
-  return button;
-}
 
 /// The culprit's own result may have no match. Then the next that has one stands for it.
 std::optional<size_t> rowShowing(const Comparison& comparison, TensorRef selected) {
@@ -97,9 +88,12 @@ ComparePanel::ComparePanel(Document& document)
   // The causes come ranked.
   causes_->sortByColumn(-1, Qt::AscendingOrder);
   pages_->setMinimumHeight(chart_->minimumHeight());
+  QWidget* invitation = invitationTo("comparePurpose", kPurpose,
+                                     {actions_.chooseFile, actions_.chooseFolder, actions_.pasteLog,
+                                      actions_.repeat, actions_.setMatch, actions_.resetMatches});
   for (QWidget* page :
        std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, causes_,
-                                       makeMatchesPage(), nothing_, makeInvitation()}) {
+                                       makeMatchesPage(), nothing_, invitation}) {
     pages_->addWidget(page);
   }
   auto* content = new QWidget;
@@ -150,30 +144,6 @@ QWidget* ComparePanel::makeBar() {
   return bar;
 }
 
-QWidget* ComparePanel::makeInvitation() {
-  auto* page = new QWidget;
-  page->setBackgroundRole(QPalette::Base);
-  page->setAutoFillBackground(true);
-  QLabel* purpose = hintLabel("comparePurpose");
-  purpose->setText(kPurpose);
-  auto* row = new QHBoxLayout;
-  row->setSpacing(6);
-  row->setAlignment(Qt::AlignCenter);
-  QVBoxLayout* column = columnIn(page);
-  column->addStretch();
-  column->addWidget(purpose);
-  column->addLayout(row);
-  column->addStretch();
-  for (QAction* action : {actions_.chooseFile, actions_.chooseFolder, actions_.pasteLog,
-                          actions_.repeat, actions_.setMatch, actions_.resetMatches}) {
-    QToolButton* button = buttonFor(action);
-    row->addWidget(button);
-    button->setVisible(action->isEnabled());
-    connect(action, &QAction::enabledChanged, button, &QWidget::setVisible);
-  }
-  return page;
-}
-
 QWidget* ComparePanel::makeMatchesPage() {
   auto* buttons = new QVBoxLayout;
   buttons->setContentsMargins(0, 4, 4, 0);
@@ -200,7 +170,7 @@ void ComparePanel::refresh() {
 void ComparePanel::showState() {
   const SessionState& state = document_.state();
   const Answer<Comparison>& answer = state.comparison;
-  if ((answer.progress || answer.result) &&
+  if ((answer.progress || answer.result) && !state.comparesOneRecord &&
       std::exchange(revealedFor_, state.revisions.reference) != state.revisions.reference)
     reveal();
   // Beside a result, a bar that comes and goes at once would only make it jump.

@@ -26,7 +26,6 @@ class ComparePanel : public Panel {
 
  private:
   QWidget* makeBar();
-  QWidget* makeInvitation();
   QWidget* makeMatchesPage();
   void refresh() override;
   void showState();

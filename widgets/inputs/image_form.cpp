@@ -10,6 +10,7 @@ namespace cs {
 
 ImageForm::ImageForm()
     : resize_(new QComboBox),
+      resampling_(new QComboBox),
       channels_(new QComboBox),
       mean_(new QLineEdit),
       deviation_(new QLineEdit) {
@@ -17,6 +18,10 @@ ImageForm::ImageForm()
   resize_->addItem("Stretch", "");
   resize_->addItem("Crop", "crop");
   resize_->addItem("Pad", "pad");
+  resampling_->addItem("Pillow", "");
+  resampling_->addItem("TensorFlow", "tensorflow");
+  resampling_->setToolTip(
+      "Pillow averages over all the pixels that it covers, and TensorFlow takes the nearest four");
   channels_->addItem("RGB", "");
   channels_->addItem("BGR", "bgr");
   auto* form = new QFormLayout(this);
@@ -27,11 +32,12 @@ ImageForm::ImageForm()
     form->addRow(label, field);
   };
   addRow("Resize", "resize", resize_);
+  addRow("As in", "resampling", resampling_);
   addRow("Channels", "channels", channels_);
   addRow("Mean", "mean", mean_);
   addRow("Std", "std", deviation_);
 
-  for (QComboBox* box : {resize_, channels_})
+  for (QComboBox* box : {resize_, resampling_, channels_})
     connect(box, &QComboBox::activated, this, &ImageForm::changed);
   for (QLineEdit* field : {mean_, deviation_}) {
     field->setToolTip(
@@ -48,12 +54,14 @@ ImageForm::ImageForm()
 ImageWords ImageForm::words() const {
   return {resize_->currentData().toString().toStdString(),
           channels_->currentData().toString().toStdString(), mean_->text().trimmed().toStdString(),
-          deviation_->text().trimmed().toStdString()};
+          deviation_->text().trimmed().toStdString(),
+          resampling_->currentData().toString().toStdString()};
 }
 
 void ImageForm::setOptions(const ImageOptions& options, const ImageRecipe& defaults) {
   const ImageWords words = spell(options);
   resize_->setCurrentIndex(std::max(0, resize_->findData(toQt(words.resize))));
+  resampling_->setCurrentIndex(std::max(0, resampling_->findData(toQt(words.resampling))));
   channels_->setCurrentIndex(std::max(0, channels_->findData(toQt(words.channels))));
   // What is being typed stays.
   if (!mean_->isModified()) mean_->setText(toQt(words.mean));

@@ -27,6 +27,7 @@ class ImageForm : public QWidget {
 
  private:
   QComboBox* resize_;
+  QComboBox* resampling_;
   QComboBox* channels_;
   QLineEdit* mean_;
   QLineEdit* deviation_;

@@ -16,6 +16,7 @@ QString describe(const InputSource& source) {
   switch (source.kind) {
     case InputSource::Kind::Path: return QDir(toQt(printable(source.argument))).dirName();
     case InputSource::Kind::Constant: return "all " + toQt(printable(source.argument));
+    case InputSource::Kind::Memory: return "from a script";
     case InputSource::Kind::Random: return "random";
   }
   return {};

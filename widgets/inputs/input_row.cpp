@@ -64,7 +64,8 @@ InputRow::InputRow(QString name, const QString& type)
   connect(preview_, &QToolButton::clicked, this, &InputRow::previewClicked);
   connect(kind_, &QComboBox::activated, this, &InputRow::choose);
   connect(argument_, &QLineEdit::editingFinished, this, [this] {
-    if (argument_->isModified()) change({"", source_.kind, argument_->text().toStdString()});
+    if (argument_->isModified())
+      change({"", source_.hasData() ? Kind::Path : source_.kind, argument_->text().toStdString()});
   });
   setSource({});
 }
@@ -73,7 +74,7 @@ void InputRow::setSource(InputSource source) {
   source_ = std::move(source);
   source_.input.clear();
   const QString argument = toQt(source_.argument);
-  const bool isPath = source_.kind == Kind::Path;
+  const bool isPath = source_.hasData();
   kind_->setCurrentIndex(source_.kind == Kind::Random  ? kRandom
                          : !isPath                     ? kConstant
                          : QFileInfo(argument).isDir() ? kFolder

@@ -6,9 +6,11 @@
 #include <QVBoxLayout>
 
 #include "core/base/error.h"
+#include "core/run/open_records.h"
 #include "widgets/document.h"
 #include "widgets/inputs/image_form.h"
 #include "widgets/inputs/input_row.h"
+#include "widgets/inputs/sound_form.h"
 #include "widgets/paragraph.h"
 #include "widgets/tensor/glance.h"
 #include "widgets/text.h"
@@ -35,13 +37,16 @@ InputsPanel::InputsPanel(Document& document)
       document_(document),
       rowColumn_(new QVBoxLayout),
       image_(new ImageForm),
-      sequence_(new QCheckBox("First axis counts records")),
+      sound_(new SoundForm),
+      normalize_(new QCheckBox("Normalize like pixels")),
+      sequence_(new QCheckBox("Keep the state between records")),
       record_(new QSpinBox),
       recordName_(new Paragraph("recordName")),
       problem_(new Paragraph("problem")),
       notices_(new Paragraph("notices")) {
+  normalize_->setObjectName("normalize");
   sequence_->setObjectName("sequence");
-  sequence_->setToolTip("The data is a sequence, with an entry for each run");
+  sequence_->setToolTip("The data is a sequence, whose first axis counts the runs");
   record_->setObjectName("record");
   record_->setPrefix("Record ");
   record_->setKeyboardTracking(false);
@@ -54,7 +59,8 @@ InputsPanel::InputsPanel(Document& document)
   for (QWidget* part : std::initializer_list<QWidget*>{record_, recordName_, problem_})
     column->addWidget(part);
   column->addLayout(rowColumn_);
-  for (QWidget* part : std::initializer_list<QWidget*>{image_, sequence_, notices_})
+  for (QWidget* part :
+       std::initializer_list<QWidget*>{normalize_, image_, sound_, sequence_, notices_})
     column->addWidget(part);
   column->addStretch();
   auto* scroller = new QScrollArea;
@@ -68,7 +74,9 @@ InputsPanel::InputsPanel(Document& document)
     attempt([record](Session& session) { session.selectRecord(record); });
   });
   connect(image_, &ImageForm::changed, this, [this] { submit(nullptr); });
-  connect(sequence_, &QCheckBox::clicked, this, [this] { submit(nullptr); });
+  connect(sound_, &SoundForm::changed, this, [this] { submit(nullptr); });
+  for (QCheckBox* box : {normalize_, sequence_})
+    connect(box, &QCheckBox::clicked, this, [this] { submit(nullptr); });
   refreshOn(&document, &Document::modelChanged, &Document::inputsChanged);
 }
 
@@ -103,6 +111,9 @@ void InputsPanel::refresh() {
   notices_->say(notices.join('\n'), faint);
   showSources();
   showImageOptions();
+  sound_->setRequest(inputs.request);
+  sound_->setVisible(!inputs.request.frontEnd.empty() ||
+                     std::ranges::count(inputs.origins, true, &InputRecord::Origin::isSound) > 0);
   showProblem(toSentence(inputs.problem));
   showPreviews();
 }
@@ -151,7 +162,8 @@ void InputsPanel::showImageOptions() {
     defaults = {};
   }
   image_->setOptions(state.inputs.request.image, defaults);
-  image_->setVisible(image != origins.end());
+  image_->setVisible(image != origins.end() || state.inputs.request.image.normalizesArrays);
+  normalize_->setChecked(state.inputs.request.image.normalizesArrays);
 }
 
 void InputsPanel::showPreviews() {
@@ -181,10 +193,16 @@ void InputsPanel::showProblem(const QString& problem) {
     // The image options may be what is wrong.
     if (!problem.isEmpty() && formatByName(row->source().argument) == DataFormat::Image)
       image_->show();
+    // So may the lack of a front end.
+    if (!problem.isEmpty() && formatByName(row->source().argument) != DataFormat::Image)
+      sound_->show();
   }
-  const bool isImagesOnly = !image_->isHidden() && rows_.size() == 1;
-  const bool hasRecords = document_.state().inputs.recordCount > 1 && problem.isEmpty();
-  sequence_->setVisible(sequence_->isChecked() || (hasFile && !isImagesOnly && !hasRecords));
+  const bool isImagesOnly = !image_->isHidden() && !normalize_->isChecked() && rows_.size() == 1;
+  const RecordsPtr& records = document_.state().inputs.set;
+  const bool isRecording = records && records->isSequence() && problem.isEmpty();
+  normalize_->setVisible(normalize_->isChecked() ||
+                         (hasFile && image_->isHidden() && !isRecording));
+  sequence_->setVisible(sequence_->isChecked() || (hasFile && !isImagesOnly && !isRecording));
 }
 
 void InputsPanel::submit(const InputRow* changed) {
@@ -192,14 +210,23 @@ void InputsPanel::submit(const InputRow* changed) {
   if (state.facts() != facts_ || state.entry.graph != graph_) return;
   std::vector<InputSource> sources = sourcesIn(state);
   for (size_t i = 0; i < rows_.size(); ++i) sources[i] = rows_[i]->source();
-  const InputRequest chosen{
-      namedSources(facts_->graph(graph_), state.entry, sources), {}, sequence_->isChecked()};
-  const bool keepsRecord = !changed && chosen.isSequence == state.inputs.request.isSequence;
+  InputRequest chosen = state.inputs.request;
+  chosen.isSequence = sequence_->isChecked();
+  chosen.sound = sound_->options();
+  chosen.frontEnd = sound_->frontEnd();
+  chosen.sources = chosen.frontEnd.empty()
+                       ? namedSources(facts_->graph(graph_), state.entry, sources)
+                       : std::vector{rows_.at(0)->source()};
+  if (changed) chosen.forgetLabels();
+  ImageWords image = image_->words();
+  image.normalizesArrays = normalize_->isChecked();
+  const bool keepsRecord = !changed && chosen.isSequence == state.inputs.request.isSequence &&
+                           chosen.sound == state.inputs.request.sound &&
+                           chosen.frontEnd == state.inputs.request.frontEnd;
   const bool mayFeedAll =
       changed && changed->source().kind == InputSource::Kind::Path && sources.size() > 1;
   const std::string path = mayFeedAll ? changed->source().argument : "";
-  attempt([=, image = image_->words(),
-           record = keepsRecord ? state.inputs.record : 0](Session& session) {
+  attempt([=, record = keepsRecord ? state.inputs.record : 0](Session& session) {
     InputRequest request = chosen;
     request.image = parseImageOptions(image);
     InputRequest whole = request;

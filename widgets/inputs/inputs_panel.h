@@ -16,6 +16,7 @@ class ImageForm;
 class InputRow;
 class Paragraph;
 class Session;
+class SoundForm;
 
 /// What the next run is given. A choice that does not fit stays in the panel with its reason, to be
 /// corrected, while the session keeps the inputs that it had.
@@ -43,6 +44,8 @@ class InputsPanel : public Panel {
   FactsPtr facts_;
   int32_t graph_ = -1;
   ImageForm* image_;
+  SoundForm* sound_;
+  QCheckBox* normalize_;
   QCheckBox* sequence_;
   QSpinBox* record_;
   Paragraph* recordName_;

@@ -90,7 +90,7 @@ class Comparer {
       judge(case_, result_);
       if (result_.whatIf) judgeWhatIf(flow_, result_);
     });
-    notices_.insert(trial_.notices().begin(), trial_.notices().end());
+    for (std::string& notice : trial_.notices()) notices_.insert(std::move(notice));
     result_.notices.assign(notices_.begin(), notices_.end());
     return std::move(result_);
   }

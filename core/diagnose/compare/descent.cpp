@@ -29,6 +29,7 @@ std::vector<std::vector<Arguments>> callsOf(const Reference& reference, const No
     calls[numberAt(arguments[0], 0) != 0 ? 0 : 1] = {{arguments.begin() + 1, arguments.end()}};
   } else if (node.code == Op::While) {
     setup.hooks = nullptr;
+    setup.record.reset();
     Runner condition(reference.model, static_cast<int32_t>(subgraphs[0].graph), setup);
     Runner body(reference.model, static_cast<int32_t>(subgraphs[1].graph), setup);
     while (calls[1].size() < kMostIterations) {

@@ -62,13 +62,6 @@ struct Side {
   }
 };
 
-bool hasState(const Model& model) {
-  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
-    return std::ranges::any_of(
-        graph.nodes, [](const Node& node) { return operatorOf(node).has(Trait::HasState); });
-  });
-}
-
 /// The model before the edit, with the outputs that it has after.
 ModelPtr withMatchingOutputs(const ModelPtr& before, int32_t index, const Graph& after,
                              const EditLog& log) {

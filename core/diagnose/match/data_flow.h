@@ -1,13 +1,11 @@
 #pragma once
 
+#include "core/compute/real_reader.h"
 #include "core/ir/model.h"
 #include "core/ir/topology.h"
 #include "core/ops/registry.h"
 
 namespace cs {
-
-/// Whether its elements stand for real numbers, and not for indices or truth values.
-inline bool holdsReals(const TensorType& type) { return isFloat(type.dtype) || type.isQuantized(); }
 
 /// What comparing needs to know about one subgraph of a model, which must outlive it.
 class DataFlow {

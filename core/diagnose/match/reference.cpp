@@ -66,6 +66,7 @@ void addFile(const std::vector<Datum>& data, const std::string& file, Reference&
   for (const Datum& datum : data) {
     const std::string name = datum.name.empty() ? withoutExtension(file) : datum.name;
     require(datum.form != Datum::Form::Image, "it is an image, and no tensor that was dumped");
+    require(datum.form != Datum::Form::Sound, "it is a sound, and no tensor that was dumped");
     if (datum.form != Datum::Form::Array && isLogFile(file)) {
       std::ranges::copy(tensorsOf(parseLog(datum.value.bytes().text()), name),
                         std::back_inserter(dump.tensors));
@@ -81,8 +82,8 @@ Reference readDump(const std::string& path) {
   Reference dump{path};
   if (!files->isCollection()) {
     const std::vector<Datum> data = files->read(0);
-    const bool isLog = data.size() == 1 && data[0].form != Datum::Form::Array &&
-                       data[0].form != Datum::Form::Image && extensionOf(path) != ".raw";
+    const bool isLog = data.size() == 1 && extensionOf(path) != ".raw" &&
+                       (data[0].form == Datum::Form::Text || data[0].form == Datum::Form::RawBytes);
     isLog ? readLog(data[0].value.bytes().text(), withoutExtension(fileNameOf(path)), dump)
           : addFile(data, fileNameOf(path), dump);
     return dump;

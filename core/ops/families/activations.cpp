@@ -78,13 +78,13 @@ constexpr OpDef activation(Op code, Kernel (*prepare)(const OpView&), Trait more
 }
 
 constexpr OpDef kOperators[] = {
-    activation(Op::Relu, prepareRelu<Activation::Relu>),
+    activation(Op::Relu, prepareRelu<Activation::Relu>, Trait::PassesChannelFactors),
     activation(Op::Relu6, prepareRelu<Activation::Relu6>),
     activation(Op::ReluN1To1, prepareRelu<Activation::ReluN1To1>),
     activation(Op::Relu0To1, prepareRelu0To1),
-    activation(Op::LeakyRelu, prepareLeakyRelu),
-    activation(Op::Logistic, prepareLogistic, Trait::HasFixedRange),
-    activation(Op::Tanh, prepareTanh, Trait::HasFixedRange),
+    activation(Op::LeakyRelu, prepareLeakyRelu, Trait::PassesChannelFactors),
+    withScaling(activation(Op::Logistic, prepareLogistic, Trait::HasFixedRange), Scaling::Unit),
+    withScaling(activation(Op::Tanh, prepareTanh, Trait::HasFixedRange), Scaling::SignedUnit),
     activation(Op::Elu, prepareElu),
     activation(Op::Gelu, prepareGelu),
     activation(Op::HardSwish, prepareHardSwish),

@@ -214,7 +214,8 @@ constexpr OpDef padding(Op code, std::string_view inputs, Types (*infer)(const O
 }
 
 constexpr OpDef kOperators[] = {
-    withTraits(padding(Op::Pad, "input #paddings value?", inferPad, preparePad), Trait::Adapts),
+    withTraits(padding(Op::Pad, "input #paddings value?", inferPad, preparePad),
+               Trait::Adapts | Trait::PassesChannelFactors),
     withTraits(padding(Op::Padv2, "input #paddings value?", inferPad, preparePad), Trait::Adapts),
     padding(Op::MirrorPad, "input #paddings", inferMirrorPad, prepareMirrorPad),
     padding(Op::Dilate, "input #dilations value", inferDilate, prepareDilate),

@@ -221,7 +221,9 @@ constexpr OpDef logicalReduction(Op code, Kernel (*prepare)(const OpView&),
 
 constexpr OpDef kOperators[] = {
     reduction(Op::Sum, prepareSum),
-    reduction(Op::Mean, [](const OpView& op) { return sumKernel(op, groupSize(op)); }),
+    reduction(
+        Op::Mean, [](const OpView& op) { return sumKernel(op, groupSize(op)); },
+        Trait::PassesChannelFactors),
     reduction(Op::ReduceProd, prepareProduct),
     reduction(Op::ReduceMax, prepareExtreme<true>, Trait::MovesData),
     reduction(Op::ReduceMin, prepareExtreme<false>, Trait::MovesData),

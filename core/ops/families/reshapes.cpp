@@ -58,7 +58,7 @@ constexpr OpDef reshaping(Op code, std::string_view inputs, Types (*infer)(const
   return {.code = code,
           .category = Category::Shape,
           .inputs = inputs,
-          .traits = Trait::MovesData | Trait::Adapts,
+          .traits = Trait::MovesData | Trait::Adapts | Trait::PassesChannelFactors,
           .infer = infer,
           .prepare = shareInput};
 }

@@ -109,7 +109,7 @@ constexpr OpDef resize(Op code, Kernel (*prepare)(const OpView&)) {
   return {.code = code,
           .category = Category::Pooling,
           .inputs = "input #size",
-          .traits = Trait::MovesData,
+          .traits = Trait::MovesData | Trait::PassesChannelFactors,
           .infer = inferResize,
           .prepare = prepare};
 }

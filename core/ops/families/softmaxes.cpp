@@ -62,11 +62,13 @@ constexpr OpDef kOperators[] = {
      .category = Category::Activation,
      .traits = Trait::HasFixedRange,
      .infer = inferRows,
-     .prepare = prepareSoftmax},
+     .prepare = prepareSoftmax,
+     .scaling = Scaling::Unit},
     {.code = Op::LogSoftmax,
      .category = Category::Activation,
      .infer = inferRows,
-     .prepare = prepareLogSoftmax},
+     .prepare = prepareLogSoftmax,
+     .scaling = Scaling::LogUnit},
 };
 
 }  // namespace

@@ -24,6 +24,17 @@ from ._comparison import (
 from ._device import DeviceProfile, OperatorTime
 from ._diagnosis import Check, Finding, SerialLog, Verdict, Verification
 from ._editing import passes
+from ._evaluation import (
+    Box,
+    ClassResult,
+    ClassScore,
+    Evaluation,
+    Keypoint,
+    NotedRecord,
+    OutputDistance,
+    PreprocessingTry,
+    Result,
+)
 from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
 from ._hooks import Hook, after, before, kernel, on_run_end, on_run_start
 from ._model import Model, load, open_workspace
@@ -33,26 +44,35 @@ from ._setup import RunOptions
 __all__ = [
     "Arena",
     "ArithmeticStep",
+    "Box",
     "Check",
+    "ClassResult",
+    "ClassScore",
     "ComparedTensor",
     "Comparison",
     "DeviceProfile",
     "EncodingLoss",
     "Error",
+    "Evaluation",
     "Finding",
     "Hook",
+    "Keypoint",
     "Measures",
     "MemoryBlock",
     "MemoryPlan",
     "MemoryStep",
     "Model",
+    "NotedRecord",
     "Obstacle",
     "Operator",
     "OperatorDifference",
     "OperatorTime",
+    "OutputDistance",
     "OutputGap",
     "PathStep",
+    "PreprocessingTry",
     "Quantization",
+    "Result",
     "RunOptions",
     "RunningOperator",
     "SerialLog",

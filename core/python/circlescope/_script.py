@@ -4,9 +4,13 @@ import gc
 import importlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
+from typing import SupportsFloat
 
+from _circlescope import Value
+
+from ._arrays import Array, array_of
 from ._hooks import Hook, Moment
 from ._running import Event, Requests, RunningOperator
 
@@ -96,3 +100,21 @@ def load(path: str, source: bytes, arguments: str) -> Script | None:
     if hasattr(analysis, "StartAnalysis"):
         analysis.StartAnalysis(arguments)
     return Script(hooks, analysis, module)
+
+
+def on_arrays(
+    metric: Callable[[list[Array], Array | None], SupportsFloat],
+) -> Callable[[list[Value], Value | None], float]:
+    """A user's metric, for the core to call."""
+
+    def score(outputs: list[Value], label: Value | None) -> float:
+        reals = [array_of(output.real()) for output in outputs]
+        return float(metric(reals, None if label is None else array_of(label)))
+
+    return score
+
+
+def load_metric(path: str, source: bytes) -> Callable[[list[Value], Value | None], float] | None:
+    """None if the file has no function `metric`."""
+    metric = getattr(_run_module(os.path.abspath(path), source), "metric", None)
+    return on_arrays(metric) if callable(metric) else None

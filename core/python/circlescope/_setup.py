@@ -1,15 +1,25 @@
 """What a model's runs are given: a signature, inputs and options."""
 
 import os
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from ._arrays import Numbers, text_of, value_of
-from ._opened import Opened
+from _circlescope import Value
+
+from ._arrays import Array, Numbers, text_of, value_of
+from ._opened import Opened, Path
 
 Rounding = Literal["double", "single"]
 Conventions = Literal["model", "tflite", "circle"]
 Order = Literal["stored", "depth-first"]
 Target = Literal["tflite", "micro"]
+Labels = Path | Array | Sequence[object] | None
+
+
+def _path_or_value(labels: Labels) -> bytes | Value | None:
+    if isinstance(labels, str | os.PathLike):
+        return os.fsencode(labels)
+    return None if labels is None else value_of(labels)
 
 
 class RunOptions(NamedTuple):
@@ -37,21 +47,48 @@ class Setup(Opened):
         channels: Literal["", "rgb", "bgr"] = "",
         mean: Numbers = (),
         std: Numbers = (),
+        resampling: Literal["", "pillow", "tensorflow"] = "",
+        normalize: bool = False,
+        split: bool = False,
+        sample_rate: int = 0,
+        hop: int = 0,
+        preprocess: Path = "",
+        labels: Labels = None,
+        label_column: str | int = "",
+        classes: Labels = None,
     ) -> None:
         """Chooses what runs are given from now on. Without any, seeded random values.
 
         `inputs` are arrays in the order of `self.inputs`, or else files as for `--input`. Floats
         are quantized for a quantized input, and a missing batch axis is added. The options are
-        the command line's. The last four are for pictures, and by default follow the model.
+        the command line's. With `split` or `sequence`, arrays hold a record in each entry.
+        `labels` and `classes` are files, arrays or lists.
         """
         files = [os.fsencode(item) for item in inputs if isinstance(item, str | os.PathLike)]
-        image = {"resize": resize, "channels": channels, "mean": text_of(mean), "std": text_of(std)}
-        if len(files) == len(inputs):
-            self._session.set_files(files, image, sequence)
-        elif files:
+        if files and len(files) < len(inputs):
             raise TypeError("the inputs must be all arrays or all files")
-        elif sequence or any(image.values()):
-            raise TypeError("the options are for files, not for arrays")
+        options: dict[str, object] = {
+            "sequence": sequence,
+            "resize": resize,
+            "channels": channels,
+            "mean": text_of(mean),
+            "std": text_of(std),
+            "resampling": resampling,
+            "normalize": normalize,
+            "split": split,
+            "sample_rate": sample_rate,
+            "hop": hop,
+            "preprocess": os.fsencode(preprocess),
+            "labels": _path_or_value(labels),
+            "label_column": str(label_column),
+            "classes": _path_or_value(classes),
+        }
+        if files or not inputs:
+            self._session.set_data(files, options)
+        elif not normalize and any(options[key] for key in ("resize", "channels", "mean", "std")):
+            raise TypeError("the options of pictures are for files, or need normalize=True")
+        elif any(options.values()):
+            self._session.set_data([value_of(data) for data in inputs], options)
         else:
             self._session.set_arrays([value_of(data) for data in inputs])
 

@@ -5,7 +5,7 @@
 #include "core/data/hdf5_records.h"
 #include "core/diagnose/compare/comparison.h"
 #include "core/inputs/input_words.h"
-#include "core/inputs/inputs.h"
+#include "core/run/open_records.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
 #include "tests/support/temp_folder.h"

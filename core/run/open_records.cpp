@@ -1,0 +1,23 @@
+#include "core/run/open_records.h"
+
+#include "core/base/error.h"
+#include "core/run/front_end.h"
+
+namespace cs {
+
+RecordsPtr openRecords(const ModelPtr& model, const EntryPoint& entry,
+                       const InputRequest& request) {
+  if (!request.frontEnd.empty()) return openThroughFrontEnd(model, entry, request);
+  const auto set = std::make_shared<InputSet>(model, entry, request);
+  set->readLabels(model->graphs[entry.graph]);
+  return set;
+}
+
+bool fits(const ModelPtr& model, const EntryPoint& entry, const InputRequest& request) try {
+  openRecords(model, entry, request)->read(0);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace cs
