@@ -67,7 +67,7 @@ ImageRecipe recipeByType(const TensorType& type) {
                      .deviation = {1 / step},
                      .origin = "a guess by the input's range; set the mean and std"};
   if (type.dtype == DType::Uint8) {
-    recipe.origin = "the rule that uint8 takes pixels as they are";
+    recipe.origin = "the convention for uint8";
     return recipe;
   }
   const std::optional<ImageAxes> axes = pictureAxes(type.shape);

@@ -18,6 +18,9 @@ namespace {
 /// What the tensors of all lanes may come to. Each lane packs the weights for itself.
 constexpr double kBytesForLanes = 512 << 20;
 
+/// The same for the records of one lane that wait to be concluded.
+constexpr double kBytesWaiting = 16 << 20;
+
 /// As if no tensor were let go, and each were widened to 32 bits.
 double bytesForOneLane(const Model& model) {
   double elements = 1;
@@ -160,7 +163,9 @@ void Trial::run(Work work) {
 }
 
 bool Trial::runInLanes(Work work, int64_t first) {
-  Conveyor conveyor(first, size(), 2 * lanes_);
+  // The caller shares the cores with the lanes, which should not wait for it between quick records.
+  const double affordable = kBytesWaiting / bytesForOneLane(*model_);
+  Conveyor conveyor(first, size(), static_cast<size_t>(std::clamp(affordable, 2.0, 32.0)) * lanes_);
   const auto serve = [&](size_t lane) {
     while (const std::optional<int64_t> position = conveyor.claim(setup_.stop))
       conveyor.deliver(*position, begin(work, lane, *position));

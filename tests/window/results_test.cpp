@@ -72,7 +72,7 @@ TEST_F(Results, ClassesAreBarsWithTheReferencesBesideThem) {
   perform(document,
           [](Session& session) { session.setReference({resource("examples/digits_f32.tflite")}); });
   EXPECT_GT(pixelsIn(Theme::light().warning), 200);
-  EXPECT_THAT(textOf("answer"), testing::EndsWith("3"));
+  EXPECT_THAT(textOf("answer"), testing::EndsWith("lass 3"));
 }
 
 TEST_F(Results, ABoxLiesWhereTheDetectorSays) {

@@ -198,7 +198,7 @@ void AnswerView::paintBars(QPainter& painter, QRectF room) const {
   for (QRectF row(room.topLeft(), QSizeF(room.width(), step)); const Bar& bar : bars) {
     painter.setPen(bar.isTrue ? theme().success : theme().text);
     painter.drawText(row, Qt::AlignVCenter,
-                     fontMetrics().elidedText(bar.name + (bar.isTrue ? " ✓" : ""), Qt::ElideMiddle,
+                     fontMetrics().elidedText(bar.name + (bar.isTrue ? " ✓" : ""), Qt::ElideRight,
                                               static_cast<int>(nameWidth)));
     const auto sides = static_cast<double>(bar.numbers.size());
     const QRectF track =
@@ -292,18 +292,19 @@ void AnswerView::paintOver(QPainter& painter, const QRectF& frame,
   painter.setPen(QPen(Qt::white, 1, Qt::DashLine));
   for (const Box& box : content_->results.truth.value_or(Prediction()).boxes)
     painter.drawRect(outlineOf(box));
-  for (auto box = prediction.boxes.rbegin(); box != prediction.boxes.rend(); ++box) {
-    const QColor colour = colourOf(std::max<int64_t>(box->kind, 0));
-    const QRectF outline = outlineOf(*box);
+  Ints kinds;
+  std::vector<QRectF> tags;
+  for (const Box& box : prediction.boxes) {
+    if (std::ranges::count(kinds, box.kind) == 0) kinds.push_back(box.kind);
+    const QColor colour = colourOf(std::ranges::find(kinds, box.kind) - kinds.begin());
+    const QRectF outline = outlineOf(box);
     painter.setPen(QPen(colour, 2));
     painter.drawRect(outline);
-    const QString text = QString("%1 %2%")
-                             .arg(toQt(printable(content_->results.meaning.nameOfClass(box->kind))))
-                             .arg(100 * box->score, 0, 'f', 0);
+    const QString text = toQt(printable(content_->results.meaning.nameOfClass(box.kind))) + QString(" %1%").arg(100 * box.score, 0, 'f', 0);
     QRectF tag(outline.topLeft(), fontMetrics().size(Qt::TextSingleLine, text) + QSizeF(6, 0));
-    tag.moveTo(std::max(frame.left(), std::min(tag.left() - 1, frame.right() - tag.width())),
-               std::max(frame.top(), tag.top() - tag.height()));
-    painter.fillRect(tag, colour);
+    tag.moveTo(std::max(frame.left(), std::min(tag.left() - 1, frame.right() - tag.width())), std::max(frame.top(), tag.top() - tag.height()));
+    while (std::ranges::any_of(tags, [&](const QRectF& other) { return other.intersects(tag); })) tag.translate(0, tag.height() + 1);
+    painter.fillRect(tags.emplace_back(tag), colour);
     painter.setPen(textOn(colour));
     painter.drawText(tag, Qt::AlignCenter, text);
   }

@@ -20,6 +20,7 @@ std::string inWords(const OutputMeaning& meaning, const Prediction& prediction) 
   if (meaning.form == ResultForm::Keypoints)
     return plural(std::ssize(prediction.points), "keypoint");
   const std::string words = describe(meaning, prediction);
+  if (meaning.form == ResultForm::Classes && meaning.classNames.empty()) return "class " + words;
   return words.empty() ? formatDimensions(prediction.values.shape()) : words;
 }
 
@@ -30,7 +31,7 @@ QString captionOf(const RecordResults& results, bool isRandom) {
   if (const std::string truth = results.truth ? describe(results.meaning, *results.truth) : "";
       !truth.empty())
     text += "; the label is " + truth;
-  return toQt(printable(isRandom ? text + ", on random input" : text));
+  return toSentence(printable(isRandom ? text + ", on random input" : text));
 }
 
 }  // namespace
@@ -69,6 +70,16 @@ ResultsPanel::ResultsPanel(Document& document)
   connect(chart_, &ScoreChart::picked, this, [this](int64_t record) {
     document_.postForModel([record](Session& session) { session.selectRecord(record); });
   });
+  connect(&document, &Document::inputsChanged, this,
+          [this, sources = std::vector<InputSource>()]() mutable {
+            const InputState& inputs = document_.state().inputs;
+            const auto isForPeople = [](const InputRecord::Origin& each) {
+              return each.isImage || each.isSound;
+            };
+            if (std::exchange(sources, inputs.request.sources) != inputs.request.sources &&
+                std::ranges::any_of(inputs.origins, isForPeople))
+              raise();
+          });
   refreshOn(&document, &Document::modelChanged, &Document::inputsChanged, &Document::valuesChanged,
             &Document::optionsChanged, &Document::comparisonChanged, &Document::evaluationChanged);
 }

@@ -61,6 +61,9 @@ class Interpretation {
     return graph_.tensors[graph_.outputs[output]].type;
   }
 
+  /// A column has a number for each anchor or step, and so is no one answer.
+  bool isRow() const { return dims_.empty() || typeOf(meaning_.output).dim(-1) == dims_[0]; }
+
   /// Past the operators that only convert or reshape.
   TensorId sourceOf(size_t output) const {
     TensorId id = graph_.outputs[output];
@@ -143,7 +146,7 @@ class Interpretation {
       meaning_.hasScoredPoints = dims_[1] == 3;
       return isChosen_ || dims_[0] >= kFewestPoints;
     }
-    if (dims_.size() != 1) return false;
+    if (dims_.size() != 1 || (!isChosen_ && !isRow())) return false;
     // Where the same points come in three dimensions too, these have two more numbers each.
     bool hasFive = false;
     for (size_t i = 0; i < graph_.outputs.size(); ++i)
@@ -159,18 +162,19 @@ class Interpretation {
   bool asMap(ResultForm form) {
     if (dims_.size() != 2 && dims_.size() != 3) return false;
     const TensorType& type = typeOf(meaning_.output);
-    const bool isImage = pictureAxes(type.shape).has_value();
+    const std::optional<ImageAxes> axes = pictureAxes(type.shape);
+    const bool isImage = axes.has_value();
     meaning_.classCount = dims_.size() == 3 ? dims_[2] : holdsReals(type) ? 2 : 0;
     if (isChosen_) return form == Mask || isImage;
     if (!meaning_.picture || (type.rank() != 4 && holdsReals(type))) return false;
-    if (form == Picture) return isImage;
+    if (form == Picture) return isImage && std::min(axes->height, axes->width) >= kShortestSide;
     return std::min(dims_[0], dims_[1]) >= kShortestSide &&
            (meaning_.isProbability || !holdsReals(type) || !isImage);
   }
 
   bool asClasses() {
     const TensorType& type = typeOf(meaning_.output);
-    if (dims_.size() > 1) return false;
+    if (dims_.size() > 1 || (!isChosen_ && !isRow())) return false;
     const Node* maker = makerOf(meaning_.output);
     const bool isIndex = dims_.empty() && !holdsReals(type);
     meaning_.classCount = isIndex ? 0 : std::max<int64_t>(type.count(), 2);
@@ -181,8 +185,10 @@ class Interpretation {
       return isSaneShape(graph_.tensors[id].type.shape) &&
              graph_.tensors[id].type.count() == type.count();
     };
-    return !meaning_.isGuess ||
-           (!dims_.empty() && holdsReals(type) && std::ranges::none_of(graph_.inputs, isAsLarge));
+    if (!isChosen_ && !dims_.empty() && meaning_.classNames.empty() &&
+        !(maker && maker->code == Op::Softmax) && std::ranges::any_of(graph_.inputs, isAsLarge))
+      return false;
+    return !meaning_.isGuess || (!dims_.empty() && holdsReals(type));
   }
 
   const Model& model_;
