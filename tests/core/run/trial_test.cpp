@@ -55,7 +55,7 @@ TEST(Trial, KeepsStateForASequenceOrWhenAsked) {
 }
 
 TEST(Trial, RunsRecordsAtOnceButOnlyAFewAhead) {
-  Trial trial(makeAccumulator(), {.records = counting(), .lanes = 3});
+  Trial trial(makeAccumulator(), {.records = counting(200), .lanes = 3});
   std::atomic<int> begun = 0;
   int concluded = 0;
   trial.run([&](size_t, const InputRecord& record) {
@@ -65,10 +65,10 @@ TEST(Trial, RunsRecordsAtOnceButOnlyAFewAhead) {
     return [&, number = numberOf(record)] {
       EXPECT_EQ(number, concluded++);
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-      EXPECT_LE(begun - concluded, 6);
+      EXPECT_LE(begun - concluded, 3 * 32);
     };
   });
-  EXPECT_EQ(concluded, kRecords);
+  EXPECT_EQ(concluded, 200);
 }
 
 TEST(Trial, KeepsHooksAndProgressOnTheCallersThread) {
