@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FlatBuffers REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)

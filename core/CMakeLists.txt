@@ -41,13 +41,15 @@ add_folder_library(cs_passes passes cs_analysis)
 add_folder_library(cs_diagram diagram cs_analysis)
 add_folder_library(cs_diagnose diagnose cs_passes nlohmann_json::nlohmann_json)
 add_folder_library(cs_firmware firmware cs_diagnose)
-add_folder_library(cs_workspace workspace cs_firmware)
+add_folder_library(cs_quantize quantize cs_diagnose)
+target_link_libraries(cs_quantize PRIVATE Eigen3::Eigen)
+add_folder_library(cs_workspace workspace cs_firmware cs_quantize)
 add_subdirectory(python)
 
 add_library(cs_core INTERFACE)
 target_link_libraries(cs_core INTERFACE cs_diagram cs_workspace cs_python)
 
 # At -O2, GCC vectorises only loops whose length it knows.
-foreach(target cs_ir cs_compute cs_ops)
+foreach(target cs_ir cs_compute cs_ops cs_quantize)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 endforeach()

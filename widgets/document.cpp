@@ -189,6 +189,7 @@ void Document::signalAnswers(const SessionState& was) {
   if (hasOtherModel || now->evaluation != was.evaluation || now->resultForm != was.resultForm ||
       now->metricPath != was.metricPath)
     Q_EMIT evaluationChanged();
+  if (hasOtherModel || now->quantization != was.quantization) Q_EMIT quantizationChanged();
   if (now->verification == was.verification &&
       std::ranges::equal(now->versions, was.versions, {}, &Version::verdict, &Version::verdict))
     return;

@@ -89,6 +89,8 @@ class Document : public QObject {
   void checkChanged();
   /// The evaluation, whether one is under way, the form of the results or the metric.
   void evaluationChanged();
+  /// The preview, or whether one is under way.
+  void quantizationChanged();
   /// A version's verdict, or whether one is being found.
   void verdictsChanged();
 

@@ -22,6 +22,7 @@ Subcommand extractCommand();
 Subcommand infoCommand();
 Subcommand optimizeCommand();
 Subcommand profileCommand();
+Subcommand quantizeCommand();
 Subcommand renderCommand();
 Subcommand runCommand();
 

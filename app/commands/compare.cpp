@@ -3,6 +3,7 @@
 #include "app/commands/commands.h"
 #include "app/commands/progress.h"
 #include "app/commands/run_arguments.h"
+#include "app/commands/table_text.h"
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -15,27 +16,6 @@
 
 namespace cs {
 namespace {
-
-/// With "!" before each fault.
-void print(const ComparisonTable& table) {
-  std::vector<std::string> lines(table.rows.size() + 1, " ");
-  for (size_t row = 0; row < table.rows.size(); ++row) {
-    if (table.rows[row].fault) lines[row + 1] = "!";
-  }
-  for (const ComparisonTable::Column& column : table.columns) {
-    std::vector<std::string> cells{column.title};
-    for (size_t row = 0; row < table.rows.size(); ++row) cells.push_back(column.cell(row).text);
-    const size_t width = &column == &table.columns.back() && !column.isNumber
-                             ? 0
-                             : std::ranges::max_element(cells, {}, &std::string::size)->size();
-    for (size_t i = 0; i < lines.size(); ++i) {
-      lines[i] += column.isNumber ? fmt::format(" {:>{}} ", cells[i], width)
-                                  : fmt::format(" {:<{}} ", cells[i], width);
-    }
-  }
-  for (const std::string& line : lines)
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-}
 
 /// The errors, with how each tensor was matched in place of its name.
 ComparisonTable overviewOf(const Comparison& comparison) {
@@ -60,7 +40,7 @@ void printLeftOver(std::string_view side, std::vector<std::string> names) {
 }
 
 void print(const Comparison& comparison, Detail detail) {
-  print(overviewOf(comparison));
+  printTable(overviewOf(comparison));
   std::vector<std::string> unmatched;
   for (const TensorId id : comparison.unmatched)
     unmatched.push_back(tensorLabel(comparison.comparedGraph(), id));
@@ -70,12 +50,12 @@ void print(const Comparison& comparison, Detail detail) {
     const ComparisonTable channels = channelErrorTable(comparison.tensors[*comparison.culpritRow]);
     if (!channels.rows.empty()) {
       fmt::print("\nThe culprit's channels:\n");
-      print(channels);
+      printTable(channels);
     }
   }
   if (const ComparisonTable causes = causeTable(comparison); !causes.rows.empty()) {
     fmt::print("\n");
-    print(causes);
+    printTable(causes);
   }
   fmt::print("\n{}\n{}: {}.\n", comparison.distance, comparison.headline, comparison.explanation);
   for (const std::string& caveat : comparison.caveats) fmt::print("{}\n", caveat);

@@ -34,6 +34,7 @@
 #include "widgets/passes/passes_panel.h"
 #include "widgets/python/console_panel.h"
 #include "widgets/python/script_panel.h"
+#include "widgets/quantize/quantize_panel.h"
 #include "widgets/results/evaluate_panel.h"
 #include "widgets/results/results_panel.h"
 #include "widgets/tensor/tensor_panel.h"
@@ -110,12 +111,13 @@ void MainWindow::addPanels() {
   passes_ = new PassesPanel(document_);
   profile_ = new ProfilePanel(document_);
   evaluate_ = new EvaluatePanel(document_);
+  quantize_ = new QuantizePanel(document_);
   auto* results = new ResultsPanel(document_);
   auto* inputs = new InputsPanel(document_);
   arrangement_ = std::make_unique<PanelArrangement>(
       *this, Panels{outline, inputs, passes_, breakpoints_},
       Panels{new InspectorPanel(document_), tensor_, results},
-      Panels{console, script_, new ProblemsPanel(document_), compare_, evaluate_,
+      Panels{console, script_, new ProblemsPanel(document_), compare_, evaluate_, quantize_,
              new ModelPanel(document_), profile_, new MemoryPanel(document_)});
   // Qt would hand the keys to whichever field comes next.
   connect(arrangement_.get(), &PanelArrangement::drawersClosed, graph_,
@@ -159,6 +161,7 @@ void MainWindow::addMenus() {
   passes_->addTo(*menuBar()->addMenu("&Passes"));
   compare_->addTo(*menuBar()->addMenu("&Compare"));
   evaluate_->addTo(*menuBar()->addMenu("Ev&aluate"));
+  quantize_->addTo(*menuBar()->addMenu("&Quantize"));
 
   QMenu* window = menuBar()->addMenu("&Window");
   for (const Panels& panels : arrangement_->groups()) {

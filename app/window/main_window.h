@@ -20,6 +20,7 @@ class ModelSaver;
 class PanelArrangement;
 class PassesPanel;
 class ProfilePanel;
+class QuantizePanel;
 class ScriptPanel;
 class TensorPanel;
 
@@ -67,6 +68,7 @@ class MainWindow : public QMainWindow {
   TensorPanel* tensor_ = nullptr;
   ComparePanel* compare_ = nullptr;
   EvaluatePanel* evaluate_ = nullptr;
+  QuantizePanel* quantize_ = nullptr;
   ProfilePanel* profile_ = nullptr;
   ScriptPanel* script_ = nullptr;
   std::unique_ptr<PanelArrangement> arrangement_;

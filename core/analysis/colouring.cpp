@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/quantization_scheme.h"
 #include "core/analysis/seconds.h"
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
@@ -114,6 +115,16 @@ Colouring colourByElementType(const ModelFacts& facts) {
     return static_cast<double>(std::ranges::find(types, dtype) - types.begin());
   });
   for (const DType dtype : types) colouring.kinds.push_back(nameOf(dtype));
+  return colouring;
+}
+
+Colouring colourByPrecision(const ModelFacts& facts) {
+  std::vector<std::optional<size_t>> schemes;
+  Colouring colouring = colouringOf(facts, "Precision", [&](NodeRef node) -> double {
+    if (node.node == 0) schemes = schemesIn(facts, node.graph);
+    return schemes[node.node] ? static_cast<double>(*schemes[node.node]) : NAN;
+  });
+  colouring.kinds = operatorSchemes();
   return colouring;
 }
 

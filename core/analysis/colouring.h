@@ -40,6 +40,8 @@ Colouring colourByNumber(const ModelFacts& facts, std::string name,
 Colouring colourByCategory(const ModelFacts& facts);
 /// Of the first output.
 Colouring colourByElementType(const ModelFacts& facts);
+/// Int8, 16x8, dynamic range and so on.
+Colouring colourByPrecision(const ModelFacts& facts);
 Colouring colourByParameters(const ModelFacts& facts);
 Colouring colourByMacs(const ModelFacts& facts);
 Colouring colourByBytes(const ModelFacts& facts);

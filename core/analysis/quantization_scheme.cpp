@@ -79,15 +79,25 @@ void absorb(Counts& counts, Scheme plain, Scheme into) {
     counts[into] += counts.extract(plain).mapped();
 }
 
+std::vector<Scheme> schemeOfEach(const ModelFacts& facts, int32_t index) {
+  const Graph& graph = facts.graph(index);
+  const StoredSurroundings around(graph, facts.topology(index), facts.types(index));
+  std::vector<Scheme> schemes(graph.nodes.size(), Scheme::None);
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    if (facts.types(index).facts(id).problem.empty())
+      schemes[id] = schemeOf({graph.nodes[id], around});
+  }
+  return schemes;
+}
+
 Counts countOperators(const ModelFacts& facts) {
   Counts computing;
   Counts others;
   for (int32_t index = 0; index < std::ssize(facts.model().graphs); ++index) {
     const Graph& graph = facts.graph(index);
-    const StoredSurroundings around(graph, facts.topology(index), facts.types(index));
+    const std::vector<Scheme> schemes = schemeOfEach(facts, index);
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-      if (!facts.types(index).facts(id).problem.empty()) continue;
-      const Scheme scheme = schemeOf({graph.nodes[id], around});
+      const Scheme scheme = schemes[id];
       const OpEntry& entry = operatorOf(graph.nodes[id]);
       const bool computes = entry.category <= Category::Reduction;
       const bool isLookup = scheme == Scheme::DynamicRange && entry.category == Category::Indexing;
@@ -100,6 +110,20 @@ Counts countOperators(const ModelFacts& facts) {
 }
 
 }  // namespace
+
+std::vector<std::string> operatorSchemes() {
+  std::vector<std::string> names;
+  for (const auto& each : std::span(kNames).subspan(1)) names.emplace_back(each.words);
+  return names;
+}
+
+std::vector<std::optional<size_t>> schemesIn(const ModelFacts& facts, int32_t graph) {
+  std::vector<std::optional<size_t>> indices;
+  for (const Scheme scheme : schemeOfEach(facts, graph))
+    indices.push_back(scheme == Scheme::None ? std::nullopt
+                                             : std::optional(static_cast<size_t>(scheme) - 1));
+  return indices;
+}
 
 QuantizationScheme quantizationScheme(const ModelFacts& facts) {
   Counts counts = countOperators(facts);

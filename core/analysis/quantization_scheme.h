@@ -19,4 +19,9 @@ struct QuantizationScheme {
 /// operators without weights go with any scheme that leaves the activations in float.
 QuantizationScheme quantizationScheme(const ModelFacts& facts);
 
+/// The names of all the schemes that an operator can have.
+std::vector<std::string> operatorSchemes();
+/// By operator of one graph: an index into those, or nothing if it computes with no real numbers.
+std::vector<std::optional<size_t>> schemesIn(const ModelFacts& facts, int32_t graph);
+
 }  // namespace cs

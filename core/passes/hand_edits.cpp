@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
-#include "core/passes/rewriter.h"
+#include "core/passes/reencoding.h"
 
 namespace cs {
 namespace {
@@ -122,8 +122,9 @@ PassResult setOptions(const Model& model, NodeRef node,
 
 PassResult setQuantization(const Model& model, TensorRef tensor, const std::string& scales,
                            const std::string& zeroPoints) {
-  return editTensor(model, tensor, [&](Tensor& edited) {
-    TensorType& type = edited.type;
+  return editGraph(model, tensor.graph, [&](Rewriter& rewriter, PassResult&) {
+    const Graph& graph = model.graphs[tensor.graph];
+    TensorType type = graph.tensors[tensor.tensor].type;
     require(isInteger(type.dtype), "a {} tensor has no quantization", nameOf(type.dtype));
     Quantization quantization = type.quantization ? *type.quantization : Quantization();
     require(quantization.details.index() == 0, "its quantization is not by scales and zero points");
@@ -143,8 +144,11 @@ PassResult setQuantization(const Model& model, TensorRef tensor, const std::stri
               "the zero point {} does not fit {}", zero, nameOf(type.dtype));
     type.quantization = std::make_shared<Quantization>(std::move(quantization));
     requireSaneType(type);
+    reencode(rewriter, graph, tensor.tensor, type.quantization);
   });
 }
+
+std::vector<float> parseReals(std::string_view text) { return parseList<float>(text); }
 
 PassResult setInputShape(const Model& model, TensorRef input, const std::string& shape) {
   requireEntryGraph(model, input.graph);

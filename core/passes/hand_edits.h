@@ -13,7 +13,8 @@ PassResult renameTensor(const Model& model, TensorRef tensor, const std::string&
 /// By the field's name in the schema, each as Options::text writes it.
 PassResult setOptions(const Model& model, NodeRef node,
                       const std::map<std::string, std::string>& texts);
-/// One number each, or a list with one for each channel. The stored elements stay.
+/// One number each, or a list with one for each channel. Its stored elements stay; its
+/// same-scale neighbours and the biases that depend on it follow.
 PassResult setQuantization(const Model& model, TensorRef tensor, const std::string& scales,
                            const std::string& zeroPoints);
 /// "1,224,224,3". Every dimension becomes fixed.
@@ -21,5 +22,8 @@ PassResult setInputShape(const Model& model, TensorRef input, const std::string&
 PassResult markAsOutput(const Model& model, TensorRef tensor);
 /// Its readers get its first computed operand.
 PassResult bypass(const Model& model, NodeRef node);
+
+/// With commas or spaces between them.
+std::vector<float> parseReals(std::string_view text);
 
 }  // namespace cs

@@ -7,6 +7,7 @@
 #include "core/passes/micro_fit.h"
 #include "core/passes/optimize.h"
 #include "core/python/session_handle.h"
+#include "core/quantize/range_edit.h"
 #include "core/workspace/history_script.h"
 
 namespace cs {
@@ -113,6 +114,7 @@ void bindEdits(py::module_& module, SessionClass& sessions) {
   module.def("passes", &passSummaries);
   bindHandEdit(sessions, "rename", &renameTensor);
   bindHandEdit(sessions, "set_quantization", &setQuantization);
+  bindHandEdit(sessions, "set_range", &setRange);
   bindHandEdit(sessions, "set_input_shape", &setInputShape);
   bindHandEdit(sessions, "mark_as_output", &markAsOutput);
   bindHandEdit(sessions, "bypass", &bypass);

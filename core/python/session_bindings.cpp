@@ -96,6 +96,7 @@ void bindSessions(py::module_& module) {
   bindAnalysis(sessions);
   bindDevices(sessions);
   bindEvaluation(sessions);
+  bindQuantization(sessions);
   bindDiagnosis(module, sessions);
 }
 

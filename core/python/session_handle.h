@@ -50,6 +50,7 @@ void bindRuns(SessionClass& sessions);
 void bindEdits(py::module_& module, SessionClass& sessions);
 void bindAnalysis(SessionClass& sessions);
 void bindEvaluation(SessionClass& sessions);
+void bindQuantization(SessionClass& sessions);
 void bindDevices(SessionClass& sessions);
 void bindDiagnosis(py::module_& module, SessionClass& sessions);
 

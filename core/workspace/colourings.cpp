@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/diagnose/compare/comparison.h"
 #include "core/diagnose/report/comparison_colours.h"
 #include "core/firmware/device_profile.h"
@@ -19,6 +20,7 @@ std::vector<ColouringChoice> colouringChoices(const SessionState& state) {
   std::vector<ColouringChoice> choices = {
       ofModel("Category", colourByCategory),
       ofModel("Element type", colourByElementType),
+      ofModel("Precision", colourByPrecision),
       ofModel("Parameters", colourByParameters),
       ofModel("MACs", colourByMacs),
       ofModel("Bytes", colourByBytes),
@@ -32,6 +34,15 @@ std::vector<ColouringChoice> colouringChoices(const SessionState& state) {
     if (!comparison || comparison->model != facts->sharedModel()) break;
     choices.push_back({std::string(nameOf(scale)), Source::Script,
                        [=] { return colourByComparison(*facts, *comparison, scale); }});
+  }
+  if (const std::shared_ptr<const Metric>& shares = state.versions[state.version].sensitivity) {
+    choices.push_back({"Sensitivity", Source::Script, [=] {
+                         Colouring colouring = colourByNumber(*facts, "Sensitivity", *shares);
+                         colouring.format = [](double x) {
+                           return fmt::format("{:.1f}%", 100 * x);
+                         };
+                         return colouring;
+                       }});
   }
   for (const auto& entry : state.metrics) {
     const std::optional<TimeUnit> unit = unitOfDeviceMetric(entry.first);

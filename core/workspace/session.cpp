@@ -10,6 +10,7 @@
 #include "core/passes/save_plan.h"
 #include "core/run/debugger.h"
 #include "core/workspace/following.h"
+#include "core/workspace/inquiring.h"
 
 namespace cs {
 Session::Session(const ScriptingFactory& makeScripting, Listener listener)
@@ -82,14 +83,23 @@ std::vector<std::string> Session::save(const std::string& path, const SaveOption
 void Session::apply(PassResult result, std::string title, std::vector<std::string> flags) {
   requireOutsideHook();
   require(!state_.versions.empty(), "no model is open");
-  Version next{
-      std::make_shared<ModelFacts>(std::make_shared<Model>(std::move(result.model)), stop_),
-      std::move(title), std::move(flags),
-      std::make_shared<std::vector<EditLog>>(std::move(result.logs))};
+  Version next = versionOf(std::move(result), std::move(title));
+  next.flags = std::move(flags);
+  addVersions({std::move(next)});
+}
+
+Version Session::versionOf(PassResult result, std::string title) const {
+  return {.facts =
+              std::make_shared<ModelFacts>(std::make_shared<Model>(std::move(result.model)), stop_),
+          .title = std::move(title),
+          .logs = std::make_shared<std::vector<EditLog>>(std::move(result.logs))};
+}
+
+void Session::addVersions(std::vector<Version> versions) {
   if (state_.savedVersion > state_.version) state_.savedVersion = -1;
   state_.versions.resize(state_.version + 1);
-  state_.versions.push_back(std::move(next));
-  goToVersion(state_.version + 1);
+  std::ranges::move(versions, std::back_inserter(state_.versions));
+  goToVersion(std::ssize(state_.versions) - 1);
 }
 
 void Session::goToVersion(int64_t version) {
@@ -139,6 +149,7 @@ void Session::changeModel() {
   forgetComparison(!hooks_);
   forgetCheck(!hooks_);
   forgetEvaluation(!hooks_);
+  forget(state_.quantization);
   askForVerdict();
 }
 

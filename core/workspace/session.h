@@ -136,6 +136,15 @@ class Session {
   /// On every record, beside the reference if that is a model. The request's form is the session's.
   EvaluationPtr evaluate(EvaluationRequest request);
 
+  // Quantizing, with the inputs as calibration data and for the target. Hooks take no part.
+
+  /// Becomes the preview.
+  QuantizedPtr quantize(QuantizeRequest request);
+  /// Makes a version of each step of the preview that was kept.
+  void applyQuantization();
+  /// Quantizes the reference, a float model, as this one is, and makes that the newest version.
+  QuantizedPtr repair();
+
   // The same without waiting, for a session whose owner calls `takeInquiries`. An edit asks for
   // its own verdict, and for the comparison again if there was one.
 
@@ -146,6 +155,7 @@ class Session {
   void askForComparisonOf(int64_t record);
   void askForCheck(bool runs);
   void askForEvaluation();
+  void askForQuantization(QuantizeRequest request);
   /// The work for what has been asked since the last call.
   std::vector<Inquiry> takeInquiries();
 
@@ -184,7 +194,11 @@ class Session {
   Inquiry comparisonInquiry(bool rereads);
   Inquiry checkInquiry();
   Inquiry evaluationInquiry();
+  Inquiry quantizationInquiry(std::shared_ptr<const QuantizeRequest> request);
   Inquiry verdictInquiry();
+  /// They follow the current one, in place of any that did.
+  void addVersions(std::vector<Version> versions);
+  Version versionOf(PassResult result, std::string title) const;
 
   Listener listener_;
   std::unique_ptr<Scripting> scripting_;
@@ -210,6 +224,7 @@ class Session {
     bool check = false;
     bool evaluation = false;
     bool verdict = false;
+    std::shared_ptr<const QuantizeRequest> quantization{};
   } asked_;
   bool isInHookedTrial_ = false;
 };

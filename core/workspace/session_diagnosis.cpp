@@ -123,7 +123,7 @@ void Session::forgetCheck(bool keepsRun) {
 
 void Session::askForVerdict() {
   withdraw(state_.verification);
-  if (state_.version == 0) return;
+  if (state_.version == 0 || !state_.versions[state_.version].score.empty()) return;
   renew(state_.verification);
   asked_.verdict = true;
 }
@@ -131,6 +131,7 @@ void Session::askForVerdict() {
 void Session::forgetRunAnswers(bool comparesAgain) {
   forgetComparison(comparesAgain);
   forgetEvaluation(comparesAgain);
+  forget(state_.quantization);
   if (state_.checksRun) forgetCheck(false);
   askForVerdict();
 }
@@ -349,6 +350,8 @@ std::vector<Inquiry> Session::takeInquiries() {
   if (asked.verdict && state_.verification) inquiries.push_back(verdictInquiry());
   if (asked.check && state_.check.progress) inquiries.push_back(checkInquiry());
   if (asked.evaluation && state_.evaluation.progress) inquiries.push_back(evaluationInquiry());
+  if (asked.quantization && state_.quantization.progress)
+    inquiries.push_back(quantizationInquiry(asked.quantization));
   if (asked.comparison && state_.comparison.progress)
     inquiries.push_back(comparisonInquiry(asked.rereading));
   return inquiries;

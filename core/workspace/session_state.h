@@ -17,13 +17,19 @@ class FileStamp;
 struct CheckResult;
 struct Comparison;
 struct Evaluation;
+struct QuantizeRequest;
+struct Quantized;
 struct TrialSetup;
 struct Verdict;
 enum class ResultForm : uint8_t;
 
 using ComparisonPtr = std::shared_ptr<const Comparison>;
 using EvaluationPtr = std::shared_ptr<const Evaluation>;
+using QuantizedPtr = std::shared_ptr<const Quantized>;
 using ReferencePtr = std::shared_ptr<const Reference>;
+
+/// A number for each of some operators.
+using Metric = std::map<NodeRef, double>;
 
 /// What the user has tied to the operators and tensors of one version.
 struct Attachments {
@@ -47,6 +53,11 @@ struct Version {
   std::shared_ptr<const Verdict> verdict{};
   /// As they were when this version was last left, so that they return to their very places.
   std::shared_ptr<const Attachments> attachments{};
+  /// Of a step of the quantizer, which changes the values on purpose and so gets no verdict:
+  /// "12.6 dB → 15.7 dB".
+  std::string score{};
+  /// Each operator's share of the rounding noise, if the quantizer has measured it.
+  std::shared_ptr<const Metric> sensitivity{};
 };
 
 /// Where a reference is read from: a model in memory, else a pasted log, else a file or folder.
@@ -82,9 +93,6 @@ struct InputState {
   /// Why there are no values; empty if there are.
   std::string problem{};
 };
-
-/// A number for each of some operators.
-using Metric = std::map<NodeRef, double>;
 
 /// All that a Session has, as a value that any thread may read.
 struct SessionState : Attachments {
@@ -137,6 +145,8 @@ struct SessionState : Attachments {
   std::optional<ResultForm> resultForm;
   /// The script with the user's own metric; may be empty.
   std::string metricPath;
+  /// A preview, which is not in the history until it is applied.
+  Answer<Quantized> quantization;
   /// Of the current version's verdict; null unless it is being found.
   ProgressPtr verification;
 

@@ -5,7 +5,7 @@ from examples import ROOT
 
 SUBCOMMANDS = [
     *["info", "run", "analyze", "optimize", "convert"],
-    *["extract", "compare", "check", "evaluate", "export", "profile", "render"],
+    *["extract", "compare", "check", "evaluate", "quantize", "export", "profile", "render"],
 ]
 
 

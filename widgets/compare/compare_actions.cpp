@@ -9,6 +9,7 @@
 #include "core/diagnose/compare/model_difference.h"
 #include "core/diagnose/report/culprit_export.h"
 #include "core/diagnose/report/formats.h"
+#include "core/quantize/repair.h"
 #include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
@@ -55,6 +56,10 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
                         "Put the reference's result in place of the selected operator's, and see "
                         "whether the output recovers",
                         [this] { askWhatIf(); })),
+      repair(makeAction(
+          this, "Repa&ir",
+          "Quantize the float reference anew on the inputs, with repairs, and compare again",
+          [this] { repairModel(); })),
       setMatch(makeAction(this, "&Set Match…",
                           "Choose the reference's tensor for the selected operator",
                           [this] { askForMatch(); })),
@@ -83,7 +88,7 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
 
 void CompareActions::addTo(QMenu& menu) const {
   for (const QList<QAction*>& group : {QList{chooseFile, chooseFolder, pasteLog, repeat},
-                                       {tolerance, whatIf, sideBySide},
+                                       {tolerance, whatIf, sideBySide, repair},
                                        {setMatch, removeMatch, resetMatches},
                                        {exportReport, exportCulprit}}) {
     menu.addActions(group);
@@ -165,12 +170,32 @@ void CompareActions::update() {
     action->setEnabled(hasModel);
   repeat->setEnabled(hasModel && !state.referenceSource.isEmpty());
   whatIf->setEnabled(row && comparison->tensors[*row].isMeasured());
+  repair->setEnabled(
+      comparison && state.reference &&
+      (comparison->outcome == Diagnosis::Encoding || comparison->outcome == Diagnosis::Input) &&
+      canRepair(*document_.facts(), *state.reference));
   setMatch->setEnabled(state.reference && hasResult);
   removeMatch->setEnabled(row.has_value());
   resetMatches->setEnabled(!state.corrections.empty());
   sideBySide->setEnabled(comparison && state.reference && state.reference->model);
   exportReport->setEnabled(comparison != nullptr);
   exportCulprit->setEnabled(comparison && comparison->culprit);
+}
+
+void CompareActions::repairModel() {
+  const auto remark = std::make_shared<std::string>();
+  document_.post(
+      [remark](Session& session) {
+        const QuantizedPtr repaired = session.repair();
+        for (const std::string& notice : repaired->result.notices)
+          session.listener().printed(fmt::format("note: {}\n", printable(notice)), false);
+        *remark = printable(join(repaired->result.notices, "; "));
+        session.askForComparison();
+      },
+      "Repairing",
+      [&document = document_, remark] {
+        if (!remark->empty()) Q_EMIT document.remarked(toSentence(*remark));
+      });
 }
 
 void CompareActions::askForMatch() {

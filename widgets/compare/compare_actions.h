@@ -25,6 +25,7 @@ class CompareActions : public QObject {
   QAction* const repeat;
   QAction* const tolerance;
   QAction* const whatIf;
+  QAction* const repair;
   QAction* const setMatch;
   QAction* const removeMatch;
   QAction* const resetMatches;
@@ -40,6 +41,7 @@ class CompareActions : public QObject {
   /// Adds it to the corrections; without one, drops them all.
   void correct(std::optional<Correction> correction);
   void askWhatIf();
+  void repairModel();
   void askForTolerance();
   void askForReference();
   void askForMatch();

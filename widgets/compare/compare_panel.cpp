@@ -134,6 +134,10 @@ QWidget* ComparePanel::makeBar() {
   row->setContentsMargins(0, 0, 4, 0);
   row->setSpacing(4);
   row->addWidget(tabs_, 1, Qt::AlignBottom);
+  QToolButton* repair = buttonFor(actions_.repair, "repair");
+  repair->hide();
+  connect(actions_.repair, &QAction::enabledChanged, repair, &QWidget::setVisible);
+  row->addWidget(repair);
   row->addWidget(buttonFor(actions_.whatIf));
   row->addWidget(buttonFor(actions_.sideBySide));
   row->addWidget(makeRoundingBox(document_));

@@ -4,7 +4,9 @@
 
 #include <QFileInfo>
 
+#include "core/base/error.h"
 #include "core/passes/hand_edits.h"
+#include "core/quantize/range_edit.h"
 #include "core/workspace/session_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
@@ -98,15 +100,27 @@ void EditActions::changeOptions() {
 }
 
 void EditActions::changeQuantization() {
+  const TensorRef ref = document_.selectedTensor();
+  const TensorType& type = tensor()->type;
+  const Quantization stored = type.quantization ? *type.quantization : Quantization();
+  const Texts was{{"Scales", fmt::format("{}", fmt::join(stored.scales, ", "))},
+                  {"Zero points", fmt::format("{}", fmt::join(stored.zeroPoints, ", "))}};
   auto* dialog = new EditDialog(
-      document_, window_, "Quantization of " + tensorName(),
-      [ref = document_.selectedTensor()](const Model& model, const Texts& texts) {
-        return setQuantization(model, ref, texts.at("Scales"), texts.at("Zero points"));
+      document_, window_, "Quantization of " + tensorName(), [=](const Model& model, Texts texts) {
+        require(!texts.contains("Range") || texts.size() == 1,
+                "change either the range, or the scale and the zero point");
+        if (texts.contains("Range")) return setRange(model, ref, texts["Range"]);
+        texts.insert(was.begin(), was.end());
+        return setQuantization(model, ref, texts["Scales"], texts["Zero points"]);
       });
-  const Quantization stored =
-      tensor()->type.quantization ? *tensor()->type.quantization : Quantization();
-  dialog->addField("Scales", fmt::format("{}", fmt::join(stored.scales, ", ")));
-  dialog->addField("Zero points", fmt::format("{}", fmt::join(stored.zeroPoints, ", ")));
+  dialog->passOnlyChanges();
+  if (stored.scales.size() == 1 && !tensor()->data) {
+    dialog->addField("Range", spell(rangeHeldBy(type)));
+    dialog->addSuggestion("Take the Range from the Data", [ref](Session& session) {
+      return spell(suggestRange(session.facts().sharedModel(), ref, session.trialSetup()));
+    });
+  }
+  for (const auto& [name, text] : was) dialog->addField(name, text);
   dialog->open();
 }
 

@@ -5,7 +5,9 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPointer>
+#include <QPushButton>
 
+#include "core/base/error.h"
 #include "widgets/document.h"
 #include "widgets/paragraph.h"
 #include "widgets/text.h"
@@ -56,6 +58,26 @@ void EditDialog::addField(const std::string& name, const std::string& text,
   form_->addRow(toQt(name), field);
 }
 
+void EditDialog::addSuggestion(const QString& text, std::function<std::string(Session&)> suggest) {
+  auto* field = qobject_cast<QLineEdit*>(
+      form_->itemAt(form_->rowCount() - 1, QFormLayout::FieldRole)->widget());
+  auto* button = new QPushButton(text);
+  button->setObjectName("suggest");
+  button->setAutoDefault(false);
+  form_->addRow("", button);
+  connect(button, &QPushButton::clicked, this, [=, this, suggest = std::move(suggest)] {
+    document_.query(this, [=, this](Session& session) -> std::function<void()> {
+      try {
+        return [field, suggestion = suggest(session)] { field->setText(toQt(suggestion)); };
+      } catch (const Error& error) {
+        return [this, problem = toSentence(error.what())] {
+          problem_->say(problem + '.', Theme::of(palette()).error);
+        };
+      }
+    });
+  });
+}
+
 void EditDialog::accept() {
   Texts texts;
   for (const auto& [name, read] : readers_) texts[name] = read().toStdString();
@@ -63,6 +85,8 @@ void EditDialog::accept() {
     reject();
     return;
   }
+  if (passesOnlyChanges_)
+    std::erase_if(texts, [&](const auto& text) { return initial_[text.first] == text.second; });
   postEdit(
       document_, title_,
       [make = make_, texts](const Model& model, const std::stop_token&) {

@@ -9,6 +9,7 @@ class QFormLayout;
 namespace cs {
 
 class Paragraph;
+class Session;
 
 /// Asks for the texts of an edit by hand. It stays open, with the reason, if the edit is refused.
 class EditDialog : public QDialog {
@@ -22,6 +23,10 @@ class EditDialog : public QDialog {
 
   /// With choices, it is a list of them.
   void addField(const std::string& name, const std::string& text, const QStringList& choices = {});
+  /// A button after the last field, which sets it to what `suggest` gives on the session's thread.
+  void addSuggestion(const QString& text, std::function<std::string(Session&)> suggest);
+  /// The edit gets only the fields that the user has changed.
+  void passOnlyChanges() { passesOnlyChanges_ = true; }
 
   void accept() override;
 
@@ -33,6 +38,7 @@ class EditDialog : public QDialog {
   Paragraph* problem_;
   std::map<std::string, std::function<QString()>> readers_;
   Texts initial_;
+  bool passesOnlyChanges_ = false;
 };
 
 }  // namespace cs

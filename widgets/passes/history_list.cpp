@@ -8,10 +8,12 @@
 namespace cs {
 namespace {
 
-std::string detailsOf(const ModelFacts& facts, const Verdict* verdict, bool isSaved) {
+std::string detailsOf(const Version& version, bool isSaved) {
+  const Verdict* verdict = version.verdict.get();
   int64_t operators = 0;
-  for (const Graph& graph : facts.model().graphs) operators += std::ssize(graph.nodes);
+  for (const Graph& graph : version.facts->model().graphs) operators += std::ssize(graph.nodes);
   std::vector<std::string> parts{plural(operators, "operator")};
+  if (!version.score.empty()) parts.push_back(version.score);
   if (verdict) {
     parts.emplace_back(verdict->kind == Verdict::Kind::Unknown ? "values not compared"
                        : verdict->isFault()                    ? "values differ"
@@ -45,8 +47,7 @@ void HistoryList::refresh() {
     const Verdict* verdict = version.verdict.get();
     const QString title = row == 0 ? "As opened" : toQt(printable(version.title));
     QListWidgetItem* entry = item(row);
-    entry->setText(title + '\n' +
-                   toQt(detailsOf(*version.facts, verdict, row == state.savedVersion)));
+    entry->setText(title + '\n' + toQt(detailsOf(version, row == state.savedVersion)));
     entry->setToolTip(QString("<b>%1</b>").arg(title.toHtmlEscaped()) +
                       (verdict ? "<br>" + toSentence(verdict->text()).toHtmlEscaped() : ""));
     entry->setData(Qt::ForegroundRole, row > state.version             ? theme.faintText

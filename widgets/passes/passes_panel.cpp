@@ -201,7 +201,9 @@ void PassesPanel::refreshReport() {
                   colour);
     verdict_->setToolTip("<p>" + text.toHtmlEscaped());
   } else {
-    verdict_->say(state.verification ? "Running both versions…" : "The values were not checked.",
+    verdict_->say(!version.score.empty() ? "Against the float model: " + toQt(version.score) + '.'
+                  : state.verification   ? "Running both versions…"
+                                         : "The values were not checked.",
                   theme.faintText);
     verdict_->setToolTip({});
   }

@@ -7,6 +7,7 @@
 #include "widgets/list_table.h"
 #include "widgets/parts.h"
 #include "widgets/rich_text.h"
+#include "widgets/tensor/range_chart.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -123,6 +124,7 @@ class ChannelFigures : public QAbstractTableModel {
 StatisticsPage::StatisticsPage(ShownTensor& shown)
     : shown_(shown),
       whole_(new QLabel),
+      ranges_(new RangeChart),
       table_(new QTableView),
       channels_(new ChannelFigures(this)) {
   setBackgroundRole(QPalette::Base);
@@ -145,6 +147,7 @@ StatisticsPage::StatisticsPage(ShownTensor& shown)
   table_->setColumnWidth(0, fontMetrics().horizontalAdvance("000000"));
   QVBoxLayout* column = columnIn(this);
   column->addWidget(whole_);
+  column->addWidget(ranges_);
   column->addWidget(table_, 1);
 
   connect(whole_, &QLabel::linkActivated, this, [this](const QString& position) {
@@ -169,6 +172,8 @@ void StatisticsPage::refresh() {
   const TensorView& view = shown_.view();
   channels_->reset(hasChannels ? statistics : nullptr,
                    hasChannels && view.layout() ? toQt(view.axisName(view.channelAxis())) : "#");
+  ranges_->display(hasChannels ? statistics : nullptr,
+                   hasChannels ? view.value().type() : TensorType());
   table_->horizontalHeader()->setVisible(hasChannels);
   table_->setHorizontalScrollBarPolicy(hasChannels ? Qt::ScrollBarAsNeeded
                                                    : Qt::ScrollBarAlwaysOff);

@@ -10,6 +10,7 @@ class QTableView;
 namespace cs {
 
 class ChannelFigures;
+class RangeChart;
 
 /// The figures of the whole tensor, above a table with a row for each channel.
 class StatisticsPage : public QWidget {
@@ -31,6 +32,7 @@ class StatisticsPage : public QWidget {
 
   ShownTensor& shown_;
   QLabel* whole_;
+  RangeChart* ranges_;
   QTableView* table_;
   ChannelFigures* channels_;
 };

@@ -38,6 +38,7 @@ from ._evaluation import (
 from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
 from ._hooks import Hook, after, before, kernel, on_run_end, on_run_start
 from ._model import Model, load, open_workspace
+from ._quantizing import Quantized, QuantizeStep
 from ._running import RunningOperator
 from ._setup import RunOptions
 
@@ -72,6 +73,8 @@ __all__ = [
     "PathStep",
     "PreprocessingTry",
     "Quantization",
+    "QuantizeStep",
+    "Quantized",
     "Result",
     "RunOptions",
     "RunningOperator",

@@ -34,7 +34,10 @@ class Editing(Opened):
         self._session.set_options(f"Options of {operator.name}", *place, texts)
 
     def set_quantization(self, tensor: Tensor, scales: Numbers, zero_points: Numbers) -> None:
-        """Takes one number each, or one for each channel. The stored elements stay."""
+        """Takes one number each, or one for each channel.
+
+        Its stored elements stay. Same-scale neighbours and dependent biases follow.
+        """
         place = self._place(tensor, Tensor)
         title = f"Quantization of {tensor.name}"
         self._session.set_quantization(title, *place, text_of(scales), text_of(zero_points))

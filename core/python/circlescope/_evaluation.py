@@ -158,11 +158,14 @@ class Evaluating(Debugging):
             self.set_inputs(*inputs, labels=labels, classes=classes, split=True)
         elif labels is not None or classes is not None:
             raise TypeError("labels and classes go with inputs")
+        self._use_reference_model(reference)
+        self._session.set_result_form(form or "")
+        text = self._session.evaluate(top_k, None if metric is None else on_arrays(metric))
+        return parse(Evaluation, text, [])
+
+    def _use_reference_model(self, reference: Path | Opened | None) -> None:
         if isinstance(reference, Opened):
             label, model = reference._session.path(), reference._session.model()
             self._session.set_reference(os.fsencode(label), model, None)
         elif reference is not None:
             self._session.set_reference(os.fsencode(reference), None, None)
-        self._session.set_result_form(form or "")
-        text = self._session.evaluate(top_k, None if metric is None else on_arrays(metric))
-        return parse(Evaluation, text, [])

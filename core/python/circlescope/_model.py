@@ -11,13 +11,13 @@ from ._arrays import value_of
 from ._device import Device
 from ._diagnosis import Diagnosis
 from ._editing import Editing
-from ._evaluation import Evaluating
 from ._graph import Operator, Part, Tensor
 from ._opened import Path
+from ._quantizing import Quantizing
 from ._rendering import render_with_program
 
 
-class Model(Evaluating, Editing, Analysis, Diagnosis, Device):
+class Model(Quantizing, Editing, Analysis, Diagnosis, Device):
     """An open model. `load` gives one, and in the window's console `model` is the one shown.
 
     An edit makes a new version of the graph. Operators and tensors of an earlier version keep
