@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/diagnose/match/equalized_name.h"
 #include "core/ir/constant.h"
 #include "core/passes/operations.h"
 #include "core/quantize/channel_domains.h"
@@ -127,7 +128,12 @@ class Equalizer {
       const Factors factors = factorsFor(domain, graph_, observed);
       if (factors.empty()) continue;
       ++changed;
-      for (const TensorId id : domain.tensors) factors_[id] = factors;
+      for (const TensorId id : domain.tensors) {
+        factors_[id] = factors;
+        Tensor renamed = graph_.tensors[id];
+        renamed.name = tensorLabel(graph_, id) + std::string(kEqualized);
+        rewriter_.declare(id, std::move(renamed));
+      }
       gates.insert(domain.gates.begin(), domain.gates.end());
     }
     for (NodeId id = 0; id < std::ssize(graph_.nodes); ++id) {

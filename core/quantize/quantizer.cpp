@@ -52,7 +52,7 @@ void describeFloatOperators(const Model& stock, const Precisions& precisions, co
   for (const auto& [name, count] : lacking) names.push_back(fmt::format("{} {}", count, name));
   if (!names.empty())
     notices.push_back(
-        "left in float, for want of finite values or of a kernel for their types and scales: " +
+        "left in float, for want of a bounded range or of a kernel for their types and scales: " +
         printable(join(names)));
   if (unseen > 0)
     notices.push_back(

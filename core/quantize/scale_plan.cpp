@@ -10,6 +10,8 @@ namespace cs {
 namespace {
 
 constexpr DType kIntegerTypes[] = {DType::Int8, DType::Uint8, DType::Int16};
+/// Numbers as large as this stand for infinity in a mask, and would leave no step for any other.
+constexpr float kLeastMask = 1e8F;
 
 Range rangeOfOperand(const Graph& graph, TensorId id, const std::vector<Range>& ranges) {
   return isFloatConstant(graph, id) ? rangeOf(decodeConstant(graph, id).as<float>()) : ranges[id];
@@ -36,7 +38,7 @@ bool canQuantize(const Graph& graph, const Node& node, const std::vector<Range>&
   const std::vector<size_t> operands = dataOperandsOf(graph, node);
   const auto hasRange = [&](TensorId id) {
     const Range range = rangeOfOperand(graph, id, ranges);
-    return !range.isEmpty() && std::isfinite(range.amplitude());
+    return !range.isEmpty() && range.amplitude() < kLeastMask;
   };
   return !operands.empty() && std::ranges::all_of(operands, [&](size_t at) {
     return entry.kindOf(at) != OperandKind::Index && hasRange(node.inputs[at]);

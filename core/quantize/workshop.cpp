@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/diagnose/match/equalized_name.h"
 #include "core/format/one_tables.h"
 #include "core/passes/driver.h"
 #include "core/passes/micro_fit.h"
@@ -20,6 +21,12 @@ std::set<Repair> among(const Recipe& recipe, std::initializer_list<Repair> some)
   return found;
 }
 
+/// On other data, the same operator may not be equalized.
+std::string_view lastingNameOf(const Graph& graph, const Node& node) {
+  const std::string_view name = nodeName(graph, node);
+  return name.substr(0, name.size() - (name.ends_with(kEqualized) ? kEqualized.size() : 0));
+}
+
 std::set<Repair> rewritingRepairs(const Recipe& recipe) {
   return among(recipe, {Repair::Saturate, Repair::Equalize, Repair::EqualizeGates});
 }
@@ -27,12 +34,19 @@ std::set<Repair> rewritingRepairs(const Recipe& recipe) {
 /// With its weights as plain float constants, and its layers as TFLite's own operators.
 PassResult prepared(const Model& source, const Recipe& recipe, const std::stop_token& stop) {
   Passes passes;
-  for (const char* name :
-       {"fold_densify", "fold_dequantize", "densify_weights", "resolve_mediapipe_tconv"})
+  for (const char* name : {"fold_densify", "fold_dequantize", "densify_weights"})
     passes.push_back(&findPass(name));
   if (recipe.has(Repair::Saturate)) passes.push_back(&findPass("fuse_activation_function"));
   const PassSettings settings{.arguments = {{"fold_limit", "999999"}}, .keepsOutputNames = true};
   PassResult result = applyPasses(source, passes, stop, settings);
+  PassResult resolved = applyPasses(result.model, Passes{&findPass("resolve_mediapipe_tconv")},
+                                    stop, {.hasFixedShapes = true, .keepsOutputNames = true});
+  if (resolved.rewrites > 0) {
+    resolved.notices.emplace_back(
+        "MediaPipe's Convolution2DTransposeBias became TRANSPOSE_CONV, so the inputs can no longer "
+        "be resized");
+    result = chained(result, std::move(resolved));
+  }
   if (recipe.target == Target::Micro) result = chained(result, fitToMicro(result.model, {}, stop));
   if (std::ranges::none_of(source.metadata, isOriginTable))
     std::erase_if(result.model.metadata, isOriginTable);
@@ -44,13 +58,13 @@ PassResult prepared(const Model& source, const Recipe& recipe, const std::stop_t
 std::vector<std::vector<std::string>> holdNamesIn(const Model& model) {
   std::map<std::string_view, int64_t> uses;
   for (const Graph& graph : model.graphs) {
-    for (const Node& node : graph.nodes) ++uses[nodeName(graph, node)];
+    for (const Node& node : graph.nodes) ++uses[lastingNameOf(graph, node)];
   }
   std::vector<std::vector<std::string>> names;
   for (const Graph& graph : model.graphs) {
     std::vector<std::string>& own = names.emplace_back();
     for (const Node& node : graph.nodes) {
-      const std::string_view name = nodeName(graph, node);
+      const std::string_view name = lastingNameOf(graph, node);
       // A number would be an index, and JSON holds only text.
       const bool isUsable =
           uses[name] == 1 && name.find_first_not_of("0123456789") != std::string_view::npos &&

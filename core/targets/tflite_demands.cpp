@@ -81,6 +81,14 @@ void localResponse(const OperatorUse& use, Objections& objections) {
 void addOrSubtract(const OperatorUse& use, Objections& objections) {
   objections.expect(!cannotShift(use),
                     "pot_scale_int16 is set, but no one shift takes its operands to its result");
+  if (!use.outputIs(0, kQ8 | kQU8) || !use.input(0).isQuantized() || !use.input(1).isQuantized())
+    return;
+  // The kernel computes it in float32, for operands that it has shifted left by 20 bits.
+  const float multiplier =
+      2 * std::max(use.input(0).scale(), use.input(1).scale()) / (0x1p20F * use.output().scale());
+  objections.expect(multiplier > 0 && multiplier < 1,
+                    "its scales ask for a multiplier of {:.3g}, which must lie between 0 and 1",
+                    multiplier);
 }
 
 void sameShapes(const OperatorUse& use, Objections& objections) {

@@ -32,7 +32,7 @@ def scores_of(model):
 
 
 def weights_of(model):
-    return {str(op.inputs[1].dtype) for op in model.operators if op.type == "CONV_2D"}
+    return {str(op.inputs[1].dtype) for op in model.operators if op.opcode == "CONV_2D"}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 #include "core/compute/encoding.h"
 #include "core/diagnose/match/alignment.h"
 #include "core/diagnose/match/assignment.h"
+#include "core/diagnose/match/equalized_name.h"
 
 namespace cs {
 namespace {
@@ -73,6 +74,12 @@ class Matcher {
   /// The last word on each tensor counts.
   std::vector<Choice> corrected() {
     std::map<TensorId, int32_t> wishes;
+    for (const TensorId id : flow_.computed()) {
+      const std::string& name = flow_.graph().tensors[id].name;
+      if (name.find(kEqualized) != std::string::npos &&
+          std::ranges::count(tensors_, name, &ReferenceTensor::name) == 0)
+        wishes[id] = Correction::kUnmatched;
+    }
     for (const auto [id, index] : request_.corrections) {
       require(flow_.varies(id), "'{}' does not depend on the inputs",
               tensorLabel(flow_.graph(), id));
