@@ -237,8 +237,11 @@ NodeId Rewriter::insert(RewriterNode node, NodeId anchor) {
   const NodeId id = nodeCount();
   const NodeId predecessor = std::exchange(node.id, id);
   Slot slot{.node = std::move(node), .place = anchor == kNoNode ? 0 : slots_[anchor].place};
-  if (predecessor != kNoNode && slots_[predecessor].isRemoved)
-    slot.original = std::exchange(slots_[predecessor].original, kNoNode);
+  if (predecessor != kNoNode && slots_[predecessor].isRemoved) {
+    Slot& old = slots_[predecessor];
+    slot.original = std::exchange(old.original, kNoNode);
+    if (old.node.code == slot.node.code) slot.neededVersion = old.neededVersion;
+  }
   for (const TensorId input : slot.node.inputs) {
     if (const RewriterNode* source = producer(input))
       slot.place = std::max(slot.place, slots_[source->id].place);

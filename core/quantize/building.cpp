@@ -141,9 +141,11 @@ class GraphBuilder {
     const Value reals = rounded ? rounded->reals : layer.weights();
     std::vector<float> steps = rounded ? rounded->steps : stepsOf(layer, reals, dtype);
     if (precision == Precision::Dynamic) {
-      if (node.code == Op::FullyConnected) node = withOption(node, "asymmetric_quantize_inputs", 1);
+      // TFLite's reference kernels take no FULLY_CONNECTED of this kind with a scale for each row.
+      const bool isProduct = node.code == Op::FullyConnected;
+      if (isProduct) node = withOption(node, "asymmetric_quantize_inputs", 1);
       return setConstant(rewriter_, node, layer.weightsAt,
-                         quantizeWeights(layer, reals, steps, dtype, hasOneScale));
+                         quantizeWeights(layer, reals, steps, dtype, hasOneScale || isProduct));
     }
 
     std::vector<float> bias = layer.bias();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/analysis/quantization_scheme.h"
+#include "core/analysis/model_facts.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ops/registry.h"
@@ -27,8 +27,7 @@ void requireFloatModel(const ModelFacts& facts, int32_t entry) {
            (node.output() != kNoTensor && graph.tensors[node.output()].type.isQuantized());
   };
   require(std::ranges::none_of(graph.nodes, isQuantized),
-          "it is quantized already ({}); start from its float original",
-          quantizationScheme(facts).text);
+          "it is quantized already; start from its float original");
 }
 
 void describeFloatOperators(const Model& stock, const Precisions& precisions, const Recipe& recipe,

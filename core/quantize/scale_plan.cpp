@@ -5,6 +5,7 @@
 #include "core/ir/constant.h"
 #include "core/ops/registry.h"
 #include "core/quantize/layer.h"
+#include "core/targets/tflite_tables.h"
 
 namespace cs {
 namespace {
@@ -34,6 +35,9 @@ bool canQuantize(const Graph& graph, const Node& node, const std::vector<Range>&
   if (!entry.canRun() || entry.hasEffects() || node.code == Op::Custom ||
       entry.category == Category::Conversion || entry.category == Category::Recurrent ||
       (entry.has(Trait::IsLinearLayer) && !Layer::of(graph, node)))
+    return false;
+  // Nothing would object to a kernel whose types the table does not list.
+  if (const KernelRow* kernel = tflite::findKernel(node.code); kernel && kernel->types == 0)
     return false;
   const std::vector<size_t> operands = dataOperandsOf(graph, node);
   const auto hasRange = [&](TensorId id) {
