@@ -59,7 +59,7 @@ class Analyze : public Command {
   RecordsPtr recordsWithData(const ModelPtr& model) const {
     InputRequest request = run_.inputs().request();
     request.sources.push_back(parseInputSource(data_));
-    return openRecords(model, run_.entryOf(*model, path_), std::move(request));
+    return openRecords(model, run_.entryOf(*model, path_), request);
   }
 
   std::string path_;

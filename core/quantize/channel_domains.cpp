@@ -82,7 +82,11 @@ class DomainFinder {
       pin(node.output());
     }
     if (const std::optional<Layer> layer = Layer::of(graph_, node)) {
-      layer->keepsChannelsApart() ? readers_.push_back({layer->input, id}) : pin(layer->input);
+      if (layer->keepsChannelsApart()) {
+        readers_.emplace_back(layer->input, id);
+      } else {
+        pin(layer->input);
+      }
       if (layer->rows != channelsOf(node.output())) pin(node.output());
       return true;
     }

@@ -64,8 +64,8 @@ Judge::Judge(ModelPtr source, TrialSetup heldOut, bool measuresAgreement)
       yardstick_(source_->graphs[graph_]),
       exact_(std::min(records(), kMostKept)) {
   bool hasLabels = false;
-  run(source_, yardstick_.tensors(), [&](int64_t record, std::vector<Value> values) {
-    return [&, record, values = std::move(values)] {
+  run(source_, yardstick_.tensors(), [&](int64_t record, const std::vector<Value>& values) {
+    return [&, record, values] {
       hasLabels = hasLabels || setup_.records->read(record).label;
       exact_[record] = values;
     };
@@ -96,7 +96,7 @@ void Judge::run(const ModelPtr& model, const std::vector<TensorId>& tensors, Tak
     }
     Keeper keeper(graph_, tensors);
     runners[lane].run(inputs, {&keeper});
-    return take(record.index, std::move(keeper.values));
+    return take(record.index, keeper.values);
   });
 }
 

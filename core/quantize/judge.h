@@ -31,7 +31,7 @@ class Judge {
   int64_t records() const { return setup_.records->size(); }
 
  private:
-  using Take = FunctionRef<Trial::Conclusion(int64_t record, std::vector<Value> values)>;
+  using Take = FunctionRef<Trial::Conclusion(int64_t record, const std::vector<Value>& values)>;
   void run(const ModelPtr& model, const std::vector<TensorId>& tensors, Take take) const;
 
   ModelPtr source_;

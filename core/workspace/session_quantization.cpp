@@ -1,6 +1,7 @@
 // The parts of a Session that are about quantizing.
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/quantize/graph_editing.h"
 #include "core/quantize/repair.h"
 #include "core/quantize/report.h"
@@ -86,6 +87,8 @@ QuantizedPtr Session::repair() {
       repairModel(facts().sharedModel(), *reference, trialSetup(), state_.target));
   Version version = versionOf(repaired->result, "Repair");
   version.score = describe(finalStanding(*repaired));
+  for (const std::string& notice : repaired->result.notices)
+    version.score += "; " + printable(notice);
   version.sensitivity = sensitivityOf(*repaired);
   addVersions({std::move(version)});
   return repaired;

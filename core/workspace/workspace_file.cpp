@@ -227,7 +227,7 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
                {"pinned", Json::array()},
                {"hooks", relative(state.hooksPath)}};
   const auto addIfSet = [](Json& object, const char* key, const Json& value) {
-    if (value != "" && value != 0 && value != false) object[key] = value;
+    if (value != Json(value.type())) object[key] = value;
   };
   Json& inputs = json["inputs"];
   for (const InputSource& source : request.sources) {

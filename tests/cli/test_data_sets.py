@@ -13,7 +13,7 @@ from test_inputs import fed
 X = np.concatenate([np.load(sample) for sample in SAMPLES])
 FLAT = X.reshape(10, 64)
 DIGITS = np.arange(10)
-NAMES = "zero one two three four five six seven eight nine".split()
+NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 PIXELS = np.random.default_rng(1).integers(0, 256, (8, 8), np.uint8)
 
 

@@ -63,6 +63,18 @@ TEST_F(Quantizing, APreviewChangesNothingAndEachStepCanBeUndone) {
   EXPECT_EQ(scheme(), "float");
 }
 
+TEST_F(Quantizing, CancellingLeavesTheModel) {
+  drop(resource("examples/digits_f32.tflite"));
+  drop(writeDigits());
+  perform(document, [](Session& session) {
+    session.askForQuantization({});
+    session.state().quantization.progress->stop.request_stop();
+  });
+  EXPECT_THAT(state().quantization.failure, HasSubstr("cancelled"));
+  EXPECT_FALSE(state().quantization.result);
+  EXPECT_EQ(scheme(), "float");
+}
+
 TEST_F(Quantizing, SaysWhatItLacks) {
   open(makeFloatChain());
   choose("Preview");
@@ -75,6 +87,7 @@ TEST_F(Quantizing, RepairMendsWhatCompareFound) {
   click(find<QToolButton>(window, "repair"));
   EXPECT_EQ(state().versions.back().title, "Repair");
   EXPECT_EQ(state().comparison.result->outcome, Diagnosis::Rounding);
+  EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit"));
   EXPECT_FALSE(find<QToolButton>(window, "repair").isVisible());
 }
 

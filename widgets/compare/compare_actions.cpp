@@ -170,10 +170,11 @@ void CompareActions::update() {
     action->setEnabled(hasModel);
   repeat->setEnabled(hasModel && !state.referenceSource.isEmpty());
   whatIf->setEnabled(row && comparison->tensors[*row].isMeasured());
-  repair->setEnabled(
-      comparison && state.reference &&
-      (comparison->outcome == Diagnosis::Encoding || comparison->outcome == Diagnosis::Input) &&
-      canRepair(*document_.facts(), *state.reference));
+  const bool mayBeQuantizing = comparison && (comparison->outcome == Diagnosis::Encoding ||
+                                              comparison->outcome == Diagnosis::Input ||
+                                              comparison->outcome == Diagnosis::Differs);
+  repair->setEnabled(mayBeQuantizing && state.reference &&
+                     canRepair(*document_.facts(), *state.reference));
   setMatch->setEnabled(state.reference && hasResult);
   removeMatch->setEnabled(row.has_value());
   resetMatches->setEnabled(!state.corrections.empty());
@@ -183,19 +184,12 @@ void CompareActions::update() {
 }
 
 void CompareActions::repairModel() {
-  const auto remark = std::make_shared<std::string>();
   document_.post(
-      [remark](Session& session) {
-        const QuantizedPtr repaired = session.repair();
-        for (const std::string& notice : repaired->result.notices)
-          session.listener().printed(fmt::format("note: {}\n", printable(notice)), false);
-        *remark = printable(join(repaired->result.notices, "; "));
+      [](Session& session) {
+        session.repair();
         session.askForComparison();
       },
-      "Repairing",
-      [&document = document_, remark] {
-        if (!remark->empty()) Q_EMIT document.remarked(toSentence(*remark));
-      });
+      "Repairing");
 }
 
 void CompareActions::askForMatch() {

@@ -222,6 +222,8 @@ void ComparePanel::showVerdict() {
                           toHtml(shown_->explanation));
   for (const std::string& caveat : shown_->caveats) text += " " + toHtml(caveat);
   for (const std::string& remark : shown_->remarks()) text += "<br>" + toHtml(remark);
+  const Version& version = document_.state().versions[document_.state().version];
+  if (!version.score.empty()) text += "<br>" + toHtml(version.title + ": " + version.score + ".");
   verdict_->setText(text);
 }
 

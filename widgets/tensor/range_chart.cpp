@@ -33,12 +33,11 @@ void RangeChart::display(std::shared_ptr<const TensorStatistics> statistics,
   const auto narrow = std::ranges::count_if(statistics_->channels, [&](const Statistics& channel) {
     return channel.max - channel.min < kFewSteps * step_;
   });
-  setAccessibleDescription(hasOneEncoding
-                               ? QString("%L1 of %L2 channels span under %3 steps of the encoding")
-                                     .arg(narrow)
-                                     .arg(statistics_->channels.size())
-                                     .arg(kFewSteps)
-                               : "The range of each channel");
+  setAccessibleDescription(hasOneEncoding ? QString("%L1 of %L2 channels span under %3 steps")
+                                                .arg(narrow)
+                                                .arg(statistics_->channels.size())
+                                                .arg(kFewSteps)
+                                          : "The range of each channel");
   update();
 }
 

@@ -132,10 +132,10 @@ class Interpretation {
     }
     const TensorType& rows = typeOf(meaning_.output);
     if (dims_.size() > 2 || rows.rank() == 0 || rows.dim(-1) < 4) return false;
-    return isChosen_ || (meaning_.picture && rows.dim(-1) > 4 && maker &&
-                         maker->code == Op::Concatenation && graph_.hasTensor(maker->input(0)) &&
-                         graph_.tensors[maker->input(0)].type.shape.size() > 0 &&
-                         graph_.tensors[maker->input(0)].type.dim(-1) == 4);
+    return isChosen_ ||
+           (meaning_.picture && rows.dim(-1) > 4 && maker && maker->code == Op::Concatenation &&
+            graph_.hasTensor(maker->input(0)) && graph_.tensors[maker->input(0)].type.rank() > 0 &&
+            graph_.tensors[maker->input(0)].type.dim(-1) == 4);
   }
 
   bool asKeypoints() {
