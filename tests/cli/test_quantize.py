@@ -50,7 +50,9 @@ def weights_of(model):
 def test_a_recipe_keeps_the_answers(cli, recipe, out, activations, tolerance):
     quantize(cli, "--recipe", recipe, out=out)
     model = cs.load(out)
-    assert str(model.tensor("block1/conv1").dtype) == activations
+    assert {str(op.output.dtype) for op in model.operators if op.opcode == "CONV_2D"} == {
+        activations
+    }
     assert [str(port.dtype) for port in model.inputs + model.outputs] == ["float32"] * 2
     np.testing.assert_allclose(scores_of(model), FLOAT, atol=tolerance)
     assert Path(out).stat().st_size < F32.stat().st_size

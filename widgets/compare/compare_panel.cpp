@@ -96,9 +96,16 @@ ComparePanel::ComparePanel(Document& document)
                                        makeMatchesPage(), nothing_, invitation}) {
     pages_->addWidget(page);
   }
+  QToolButton* repair = buttonFor(actions_.repair, "repair");
+  repair->hide();
+  connect(actions_.repair, &QAction::enabledChanged, repair, &QWidget::setVisible);
+  auto* headline = new QHBoxLayout;
+  headline->setContentsMargins(0, 0, 4, 0);
+  headline->addWidget(verdict_, 1);
+  headline->addWidget(repair);
   auto* content = new QWidget;
   QVBoxLayout* layout = columnIn(content);
-  layout->addWidget(verdict_);
+  layout->addLayout(headline);
   layout->addWidget(progress_);
   layout->addWidget(bar_ = makeBar());
   layout->addWidget(pages_, 1);
@@ -134,10 +141,6 @@ QWidget* ComparePanel::makeBar() {
   row->setContentsMargins(0, 0, 4, 0);
   row->setSpacing(4);
   row->addWidget(tabs_, 1, Qt::AlignBottom);
-  QToolButton* repair = buttonFor(actions_.repair, "repair");
-  repair->hide();
-  connect(actions_.repair, &QAction::enabledChanged, repair, &QWidget::setVisible);
-  row->addWidget(repair);
   row->addWidget(buttonFor(actions_.whatIf));
   row->addWidget(buttonFor(actions_.sideBySide));
   row->addWidget(makeRoundingBox(document_));
