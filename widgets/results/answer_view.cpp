@@ -300,10 +300,13 @@ void AnswerView::paintOver(QPainter& painter, const QRectF& frame,
     const QRectF outline = outlineOf(box);
     painter.setPen(QPen(colour, 2));
     painter.drawRect(outline);
-    const QString text = toQt(printable(content_->results.meaning.nameOfClass(box.kind))) + QString(" %1%").arg(100 * box.score, 0, 'f', 0);
+    const QString text = toQt(printable(content_->results.meaning.nameOfClass(box.kind))) +
+                         QString(" %1%").arg(100 * box.score, 0, 'f', 0);
     QRectF tag(outline.topLeft(), fontMetrics().size(Qt::TextSingleLine, text) + QSizeF(6, 0));
-    tag.moveTo(std::max(frame.left(), std::min(tag.left() - 1, frame.right() - tag.width())), std::max(frame.top(), tag.top() - tag.height()));
-    while (std::ranges::any_of(tags, [&](const QRectF& other) { return other.intersects(tag); })) tag.translate(0, tag.height() + 1);
+    tag.moveTo(std::max(frame.left(), std::min(tag.left() - 1, frame.right() - tag.width())),
+               std::max(frame.top(), tag.top() - tag.height()));
+    while (std::ranges::any_of(tags, [&](const QRectF& other) { return other.intersects(tag); }))
+      tag.translate(0, tag.height() + 1);
     painter.fillRect(tags.emplace_back(tag), colour);
     painter.setPen(textOn(colour));
     painter.drawText(tag, Qt::AlignCenter, text);
