@@ -10,6 +10,14 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
+
+# Under pip, the Python module is all.
+if(SKBUILD)
+  install(TARGETS python_module DESTINATION .)
+  install(FILES core/python/_circlescope.pyi DESTINATION .)
+  return()
+endif()
+
 add_subdirectory(widgets)
 add_subdirectory(app)
 

@@ -161,6 +161,9 @@ void Document::receive(StatePtr state) {
   if (hasOtherModel || now->breakpoints != was->breakpoints) Q_EMIT breakpointsChanged();
   if (hasOtherModel || now->pinned != was->pinned) Q_EMIT pinnedChanged();
   if (now->hooksPath != was->hooksPath) Q_EMIT hooksChanged();
+  if (now->rules != was->rules || now->rulesPath != was->rulesPath ||
+      now->rulesProblem != was->rulesProblem)
+    Q_EMIT rulesChanged();
   if (now->revisions.metrics != was->revisions.metrics) Q_EMIT metricsChanged();
   signalAnswers(*was);
   if (now->revisions.run == was->revisions.run) return;

@@ -82,6 +82,8 @@ class Document : public QObject {
   void breakpointsChanged();
   void pinnedChanged();
   void hooksChanged();
+  /// The file of rules, what it holds, or why it does not load.
+  void rulesChanged();
   void metricsChanged();
   /// The reference, the corrections, the comparison or whether one is under way.
   void comparisonChanged();

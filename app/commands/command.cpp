@@ -10,6 +10,7 @@
 namespace cs {
 namespace {
 
+constexpr auto kVersionLine = "circlescope " CIRCLESCOPE_VERSION;
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
@@ -120,6 +121,11 @@ void Arguments::flag(const std::string& name, bool& value, const std::string& he
   describe(name, "", help);
 }
 
+void Arguments::versionFlag() {
+  app_.set_version_flag("--version", kVersionLine);
+  describe("--version", "", "Print the version");
+}
+
 void Arguments::finish() && {
   const bool hasOptions = page_.sections.size() > 1;
   if (page_.usages.empty())
@@ -130,7 +136,7 @@ void Arguments::finish() && {
 int dispatch(int argc, char** argv, Command& window,
              const std::vector<Subcommand>& subcommands) try {
   CLI::App app;
-  app.set_version_flag("--version", "circlescope " CIRCLESCOPE_VERSION);
+  app.set_version_flag("--version", kVersionLine);
   app.require_subcommand(0, 1);
   app.failure_message(usageMessage);
   declareWindow(app, window, subcommands);
@@ -152,7 +158,7 @@ int dispatch(int argc, char** argv, Command& window,
 } catch (const std::exception& error) {
   // Unlike fmt::print, this does not throw where stderr is full or closed.
   std::fputs(fmt::format("circlescope: {}\n", messageOf(error)).c_str(), stderr);
-  return kFailed;
+  return dynamic_cast<const WrongUsage*>(&error) ? kWrongUsage : kFailed;
 }
 
 void printNotices(const std::vector<std::string>& notices) {

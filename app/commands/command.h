@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,9 @@ class Arguments {
             double least, double most, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
 
+  /// It prints the program's version, and nothing is run.
+  void versionFlag();
+
   /// Once all are declared.
   void finish() &&;
 
@@ -52,6 +56,12 @@ class Arguments {
   std::string heading_ = "Options";
   /// The required arguments, as the usage line has them.
   std::string synopsis_;
+};
+
+/// Arguments that do not go together. It gives status 2.
+class WrongUsage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 class Command {

@@ -16,6 +16,7 @@ Subcommand analyzeCommand();
 Subcommand checkCommand();
 Subcommand compareCommand();
 Subcommand convertCommand();
+Subcommand diffCommand();
 Subcommand evaluateCommand();
 Subcommand exportCommand();
 Subcommand extractCommand();

@@ -13,6 +13,7 @@
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/inputs/entry_point.h"
+#include "core/python/captures.h"
 
 namespace cs {
 namespace {
@@ -69,7 +70,13 @@ class Compare : public Command {
     arguments.example("compare model.circle tensors.npz --input in.npy");
     arguments.required("MODEL", request_.label, "The model under suspicion");
     arguments.required("REFERENCE", reference_,
-                       "A model, an .npz, a serial log, or a folder of .npy, raw or text files");
+                       "A model, also of Keras, ONNX or torch.export; an .npz, a serial log, or a "
+                       "folder of tensors");
+    arguments.optional(
+        "--python", "PATH", capturing_.python,
+        "The Python or environment that runs such a model (default: the active one)");
+    arguments.choice("--tflite-kernels", capturing_.kernels, tfliteKernelNames(),
+                     "Run the reference in real TFLite, with these kernels");
     run_.declare(arguments);
     run_.declareTarget(arguments);
     arguments.repeatable("--match", "OPERATOR=NAME", matches_,
@@ -101,9 +108,11 @@ class Compare : public Command {
   int run() override {
     Progress progress("Comparing", run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(request_.label));
-    Reference reference = openReference(reference_, run_.signature());
+    const std::optional<Capturing> how = capturingFor(reference_, capturing_);
+    Reference reference = how ? Reference() : openReference(reference_, run_.signature());
+    TrialSetup setup = run_.setupFor(model, request_.label, progress, isJson_);
+    if (how) reference = captureOn(*model, *how, setup);
     withContext(request_.label, [&] { findOperators(*model, reference); });
-    const TrialSetup setup = run_.setupFor(model, request_.label, progress, isJson_);
     const Comparison comparison = compare(model, std::move(reference), setup, request_);
     run_.endHooks();
     progress.finish();
@@ -119,6 +128,16 @@ class Compare : public Command {
   }
 
  private:
+  /// On one record, to which it narrows the setup.
+  Reference captureOn(const Model& model, const Capturing& how, TrialSetup& setup) const {
+    if (!setup.record && setup.records->size() > 1)
+      printNotices({"the reference runs on the first record only; --record picks another"});
+    const int64_t record = setup.record.emplace(setup.record.value_or(0));
+    const InputRecord inputs =
+        withContext(request_.label, [&] { return setup.records->read(record); });
+    return capture(captureRequestFor(reference_, how, model, setup.signature, inputs.values));
+  }
+
   void writeCulprit(const Comparison& comparison) const {
     if (!comparison.culprit) return printNotices({"there is no culprit to write to " + culprit_});
     const SavedCulprit saved = saveCulprit(comparison, culprit_);
@@ -137,6 +156,7 @@ class Compare : public Command {
 
   CompareRequest request_{.label = {}};
   std::string reference_;
+  Capturing capturing_;
   RunArguments run_;
   std::vector<std::string> matches_;
   std::vector<std::string> unmatches_;

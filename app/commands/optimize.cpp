@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/commands/commands.h"
+#include "app/commands/json.h"
 #include "app/commands/model_output.h"
 #include "app/commands/progress.h"
 #include "app/commands/run_arguments.h"
@@ -12,6 +13,7 @@
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
 #include "core/passes/micro_fit.h"
+#include "core/python/rules.h"
 
 namespace cs {
 namespace {
@@ -28,6 +30,8 @@ class Optimize : public Command {
     arguments.flag("--simplify", request_.simplifies,
                    "Every pass that keeps the values and makes the model no bigger");
     arguments.flag("--O1", request_.isO1, "The passes of ONE's level O1");
+    arguments.optional("--rules", "F.py", rulesPath_, "Also apply the rules of a Python file");
+    arguments.repeatable("--rule", "NAME", ruleNames_, "Of those, only this one");
     arguments.flag("--verify", verifies_,
                    "Run both versions, and if they differ name the pass instead of writing");
     target_.declare(arguments,
@@ -46,12 +50,17 @@ class Optimize : public Command {
     arguments.flag("--mute_warnings", isMuted_, "Print no notes");
     arguments.flag("--disable_validation", isIgnored_,
                    "Has no effect: a rewrite that would fail validation is never made");
+    arguments.flag("-V,--verbose", isVerbose_,
+                   "List the passes that fired, as --simplify and --rules do");
+    arguments.versionFlag();
+    arguments.flag("--json", isJson_, "Print JSON");
     run_.declare(arguments);
     for (const PassDef& pass : allPasses()) declare(arguments, pass);
   }
 
   FileUses files() const override {
-    return run_.addedTo({.model = in_, .outputs = {{out_}}, .mayReplaceModel = true});
+    return run_.addedTo(
+        {.model = in_, .outputs = {{out_}}, .mayReplaceModel = true, .rules = rulesPath_});
   }
 
   int run() override {
@@ -59,13 +68,15 @@ class Optimize : public Command {
     request_.settings.target = withContext(out_, [&] { return formatOfPath(out_); });
     if (target_.value()) request_.settings.target = Format::Tflite;
     request_.fitsMicro = target_.value() == Target::Micro;
-    Progress progress("Applying passes", run_.progressStyle());
+    const LoadedRules rules = readRules();
+    Progress progress("Applying passes",
+                      rules.rules ? Progress::Style::Lines : run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(in_));
     PassResult result = withContext(in_, [&] { return optimize(*model, request_); });
     std::vector<Verdict> verdicts;
     if (verifies_) {
       progress.begin("Verifying");
-      const TrialSetup setup = run_.setupFor(model, in_, progress);
+      const TrialSetup setup = run_.setupFor(model, in_, progress, isJson_);
       verdicts =
           withContext(in_, [&] { return requireValuesKept(model, request_, result, setup); });
       run_.endHooks();
@@ -76,14 +87,14 @@ class Optimize : public Command {
     }
     if (writesOrigins_) writeOrigins(result.model);
     std::ranges::copy(result.notices, std::back_inserter(notices));
+    std::ranges::move(idleRules(result), std::back_inserter(notices));
     std::vector<std::string> report;
     if (request_.fitsMicro) report = reportOnFit(*model, result.model).lines();
     progress.finish();
     if (!isMuted_) printNotices(notices);
     output_.save(std::move(result.model), out_, isMuted_);
-    fmt::print("{}\n", plural(result.rewrites, "rewrite"));
-    for (const std::string& line : report) fmt::print("{}\n", printable(line));
-    for (const Verdict& verdict : verdicts) fmt::print("{}\n", printable(verdict.text()));
+    for (const Verdict& verdict : verdicts) report.push_back(verdict.text());
+    print(result.rewrites, result.fired, report);
     return 0;
   }
 
@@ -112,6 +123,41 @@ class Optimize : public Command {
     std::ranges::for_each(pass.parameters, option);
   }
 
+  LoadedRules readRules() {
+    if (rulesPath_.empty() && !ruleNames_.empty()) throw WrongUsage("--rule needs --rules");
+    if (rulesPath_.empty()) return {};
+    const auto toStderr = [](const std::string& text) { fmt::print(stderr, "{}", text); };
+    const LoadedRules loaded = loadRules(rulesPath_, isJson_ ? toStderr : OutputSink());
+    request_.rules = loaded.rules;
+    if (ruleNames_.empty())
+      std::ranges::copy(loaded.rules->passes(), back_inserter(request_.passes));
+    for (const std::string& name : ruleNames_) request_.passes.push_back(&loaded.rules->find(name));
+    return loaded;
+  }
+
+  std::vector<std::string> idleRules(const PassResult& result) const {
+    std::vector<std::string> notices;
+    for (const PassDef* pass : request_.passes) {
+      if (pass->script &&
+          std::ranges::count(result.fired, pass->name, &Firings::value_type::first) == 0)
+        notices.push_back(fmt::format("the rule {} rewrote nothing", pass->name));
+    }
+    return notices;
+  }
+
+  void print(int64_t rewrites, const Firings& fired, const std::vector<std::string>& report) const {
+    if (isJson_) {
+      Json counts = Json::object();
+      for (const auto& [pass, count] : fired) counts[pass] = count;
+      return printJson({{"rewrites", rewrites}, {"fired", counts}, {"report", report}});
+    }
+    fmt::print("{}\n", plural(rewrites, "rewrite"));
+    if (isVerbose_ || request_.simplifies || request_.rules) {
+      for (const auto& [pass, count] : fired) fmt::print("{:>6} {}\n", count, pass);
+    }
+    for (const std::string& line : report) fmt::print("{}\n", printable(line));
+  }
+
   /// Returns a notice for each parameter that no chosen pass takes.
   std::vector<std::string> readOptions() {
     std::map<std::string_view, std::string_view> unused;
@@ -136,6 +182,8 @@ class Optimize : public Command {
 
   std::string in_;
   std::string out_;
+  std::string rulesPath_;
+  std::vector<std::string> ruleNames_;
   ModelOutput output_;
   OptimizeRequest request_;
   std::map<std::string_view, Given> given_;
@@ -144,6 +192,8 @@ class Optimize : public Command {
   bool verifies_ = false;
   bool writesOrigins_ = false;
   bool isMuted_ = false;
+  bool isVerbose_ = false;
+  bool isJson_ = false;
   bool isIgnored_ = false;
 };
 

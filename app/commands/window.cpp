@@ -7,6 +7,7 @@
 #include <QThreadPool>
 #include <QTimer>
 #include <csignal>
+#include <filesystem>
 
 #include "app/commands/commands.h"
 #include "app/commands/qt_arguments.h"
@@ -54,6 +55,8 @@ class Window : public Command {
                        "The model or workspace to open; without one, an example");
     arguments.section("Options of the window");
     arguments.optional("--hooks", "F.py", hooks_, "Attach a Python script's hooks");
+    arguments.optional("--rules", "F.py", rules_,
+                       "Load a Python file's rules into the Passes panel");
     arguments.optional("--run-to", "OPERATOR", runTo_,
                        "Pause before this operator: an index, or the name of its output");
     arguments.flag("--unfold", unfolds_, "Open every group of the graph");
@@ -66,7 +69,8 @@ class Window : public Command {
     return {.model = path_,
             .inputs = inputs_.request().files(),
             .script = hooks_,
-            .outputs = {{screenshot_, {".png", ".jpg", ".jpeg"}}}};
+            .outputs = {{screenshot_, {".png", ".jpg", ".jpeg"}}},
+            .rules = rules_};
   }
 
   int run() override {
@@ -132,6 +136,7 @@ class Window : public Command {
     if (request != InputRequest() || record != 0)
       withContext(session.state().path, [&] { session.setInputs(request, record); });
     if (!hooks_.empty()) session.attachHooks(hooks_);
+    if (!rules_.empty()) session.loadRules(std::filesystem::absolute(rules_).lexically_normal());
     if (runTo_.empty()) return;
     session.resume({Goal::Kind::Operator, withContext(session.state().path, [&] {
                       return findOperator(session.facts().model(), runTo_);
@@ -141,6 +146,7 @@ class Window : public Command {
   std::string path_;
   InputArguments inputs_;
   std::string hooks_;
+  std::string rules_;
   std::string runTo_;
   std::string screenshot_;
   bool unfolds_ = false;

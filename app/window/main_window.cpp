@@ -124,6 +124,7 @@ void MainWindow::addPanels() {
           qOverload<>(&QWidget::setFocus));
   connect(outline, &OutlinePanel::groupChosen, &graph_->view(), &GraphView::revealGroup);
   connect(console, &ConsolePanel::sourceRequested, script_, &ScriptPanel::showSource);
+  connect(passes_, &PassesPanel::sourceRequested, script_, &ScriptPanel::showSource);
   connect(evaluate_, &EvaluatePanel::comparisonRequested, compare_, &Panel::reveal);
   connect(evaluate_, &EvaluatePanel::recordPicked, results, &QWidget::raise);
   connect(graph_, &GraphPage::inputsRequested, inputs, &Panel::reveal);
@@ -208,7 +209,7 @@ void MainWindow::showGraphMenu(const QPoint& position) {
     }
     menu->addSeparator();
   }
-  for (QAction* edit : edits_->all()) {
+  for (QAction* edit : edits_->all() + QList{passes_->writeRuleAction()}) {
     if (edit->isEnabled()) menu->addAction(edit);
   }
   menu->popup(position);

@@ -74,6 +74,8 @@ void ModelSaver::planFirst() {
 void ModelSaver::writeIfAgreed(SavePlan plan) {
   const QFileInfo old(requests_.front().target);
   std::vector<std::string> notices = plan.notices;
+  if (const std::string remark = remarkOnReplacedWeights(document_.state()); !remark.empty())
+    notices.push_back(remark + ". Tensor > Keep in Model puts them into it");
   if (!plan.objection.empty()) {
     notices.push_back(fmt::format("this would replace {}, although {}. Save As keeps both",
                                   fileNameOf(plan.path), plan.objection));

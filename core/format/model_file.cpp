@@ -122,6 +122,13 @@ Model loadModel(const std::string& path, const std::stop_token& stop) {
   });
 }
 
+Model parseModel(const Bytes& content) {
+  const ByteSource source(content);
+  Model model = isBundle(source) ? loadMember(source, {}, {}) : loadFlatOrText(source, {});
+  model.file.size = source.size();
+  return model;
+}
+
 std::vector<std::string> externalFilesOf(const std::string& path) try {
   const ByteSource source = ByteSource::open(path);
   if (!formatOfContent(source.head(8).text())) return {};

@@ -12,6 +12,9 @@ namespace cs {
 /// Of a zip it opens the first model, or with "bundle.task#detector.tflite" the one named.
 Model loadModel(const std::string& path, const std::stop_token& stop = {});
 
+/// The same for the bytes of such a file, without its name in errors.
+Model parseModel(const Bytes& content);
+
 /// The paths that open each model in a zip. Empty for any other file.
 std::vector<std::string> bundledModels(const std::string& path);
 

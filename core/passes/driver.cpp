@@ -1,10 +1,12 @@
 #include "core/passes/driver.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/cancel.h"
 #include "core/base/sort_unique.h"
 #include "core/passes/match.h"
+#include "core/passes/rule_set.h"
 #include "core/passes/target_guard.h"
 
 namespace cs {
@@ -12,7 +14,7 @@ namespace {
 
 constexpr size_t kMostNotices = 20;
 
-/// In the table's order, with the passes that they bring.
+/// A user's rules in their order, and then the table's in its own, with the passes that they bring.
 Passes completed(std::span<const PassDef* const> chosen, const PassSettings& settings) {
   Passes all(chosen.begin(), chosen.end());
   for (const PassDef* pass : chosen) {
@@ -23,6 +25,7 @@ Passes completed(std::span<const PassDef* const> chosen, const PassSettings& set
     }
   }
   sortUnique(all);
+  std::ranges::stable_partition(all, &PassDef::script);
   return all;
 }
 
@@ -85,8 +88,13 @@ class Driver {
   void count(const PassDef& pass, std::string name) {
     result_.lastPass = pass.name;
     result_.lastOperator = std::move(name);
-    require(++result_.rewrites < mostRewrites_, "{} keeps matching what the passes produce",
-            pass.name);
+    addFirings(result_.fired, pass.name, 1);
+    if (pass.script) lastScripted_ = &pass;
+    if (++result_.rewrites < mostRewrites_) return;
+    if (!lastScripted_) fail("{} keeps matching what the passes produce", pass.name);
+    failRule(*lastScripted_,
+             "it keeps matching what the passes produce; decline once its work is done, or mark it "
+             "with once=True");
   }
 
   void settle(std::vector<Rule>& rules) {
@@ -178,6 +186,7 @@ class Driver {
   Rewriter rewriter_;
   TargetGuard guard_;
   int64_t mostRewrites_;
+  const PassDef* lastScripted_ = nullptr;
   /// The number of rewrites when the repeated rules last found nothing to do.
   int64_t settled_ = INT64_MAX;
 };
@@ -198,6 +207,19 @@ PassResult drive(const Model& model, Passes passes, const std::stop_token& stop,
   return result;
 }
 
+/// Each step of a script is checked as it is drafted, but together they can still break the graph.
+void requireScriptsKeptItValid(const Model& model, const PassResult& result, const Passes& passes) {
+  for (const auto& [name, count] : result.fired | std::views::reverse) {
+    const auto pass = std::ranges::find(passes, name, &PassDef::name);
+    if (!(*pass)->script) continue;
+    try {
+      return requireStillValid(model, result.model);
+    } catch (const Error& error) {
+      failRule(**pass, error.what());
+    }
+  }
+}
+
 }  // namespace
 
 PassResult applyPasses(const Model& model, std::span<const PassDef* const> passes,
@@ -205,6 +227,7 @@ PassResult applyPasses(const Model& model, std::span<const PassDef* const> passe
   const Passes all = completed(passes, settings);
   for (const PassDef* pass : all) settings.check(*pass);
   PassResult result = drive(model, all, stop, settings);
+  requireScriptsKeptItValid(model, result, all);
   if (result.rewrites > 0) refreshMetadata(model, result);
   return result;
 }

@@ -57,6 +57,26 @@ Origins tidyCopy(Origins& origins) {
 
 }  // namespace
 
+void declareResults(Rewriter& rewriter, Node& node, std::vector<Tensor> results) {
+  node.outputs.clear();
+  for (Tensor& result : results) {
+    result.hasRank = true;
+    node.outputs.push_back(rewriter.addTensor(std::move(result), true));
+  }
+  if (!operatorOf(node).infer) return;
+  Types types;
+  try {
+    types = rewriter.infer(node);
+  } catch (const UnknownUntilRun&) {
+    fail("the shape of the new {} would depend on a run", operatorName(node));
+  }
+  const bool isFixed = hasFixedOperands(rewriter, node);
+  for (size_t i = 0; i < types.size(); ++i) {
+    Shape signature = isFixed ? Shape() : signatureOf(rewriter, node, i, types[i].shape);
+    rewriter.declareComputed(node.outputs[i], std::move(types[i]), std::move(signature), isFixed);
+  }
+}
+
 /// Counts uses as they would be after the edit, to find what dies with it.
 class Edit::Simulation {
  public:
@@ -169,25 +189,25 @@ TensorId Edit::add(RewriterNode node, TensorId like) {
 }
 
 std::vector<TensorId> Edit::addWithOutputs(RewriterNode node, const std::vector<TensorId>& likes) {
-  const std::string name = nameFor(node, lowerCase(operatorName(node)));
-  node.outputs.clear();
-  for (const TensorId like : likes) {
-    const TensorType encoding = like == kNoTensor ? TensorType() : type(like).withShape({});
-    node.outputs.push_back(
-        rewriter_.addTensor({.name = name, .type = encoding, .hasRank = true}, true));
+  std::vector<Tensor> results(likes.size());
+  for (size_t i = 0; i < likes.size(); ++i) {
+    if (likes[i] != kNoTensor) results[i].type = type(likes[i]).withShape({});
   }
-  Types types;
-  try {
-    types = rewriter_.infer(node);
-  } catch (const UnknownUntilRun&) {
-    fail("the shape of the new {} would depend on a run", operatorName(node));
+  return addWithResults(std::move(node), std::move(results));
+}
+
+std::vector<TensorId> Edit::addWithResults(RewriterNode node, std::vector<Tensor> results) {
+  for (Tensor& result : results) {
+    if (result.name.empty()) result.name = nameFor(node, lowerCase(operatorName(node)));
   }
-  const bool isFixed = hasFixedOperands(rewriter_, node);
-  for (size_t i = 0; i < types.size(); ++i) {
-    Shape signature = isFixed ? Shape() : signatureOf(rewriter_, node, i, types[i].shape);
-    rewriter_.declareComputed(node.outputs[i], std::move(types[i]), std::move(signature), isFixed);
-  }
+  declareResults(rewriter_, node, std::move(results));
   return added_.emplace_back(std::move(node)).outputs;
+}
+
+const RewriterNode* Edit::draftedWriter(TensorId id) const {
+  const auto writer = std::ranges::find_if(
+      added_, [&](const Node& node) { return std::ranges::count(node.outputs, id) > 0; });
+  return writer == added_.end() ? nullptr : &*writer;
 }
 
 void Edit::requireFits(TensorId old, const TensorType& type, const Shape& shape) const {
@@ -202,10 +222,13 @@ void Edit::requireFits(TensorId old, const TensorType& type, const Shape& shape)
 
 void Edit::replace(const RewriterNode& old, RewriterNode fresh) {
   fresh.outputs = old.outputs;
-  if (rewriter_.hasFixedShape(old.output()) && hasFixedOperands(rewriter_, fresh)) {
+  if (operatorOf(fresh).infer && rewriter_.hasFixedShape(old.output()) &&
+      hasFixedOperands(rewriter_, fresh)) {
     for (size_t i = 0; const TensorType& type : rewriter_.infer(fresh))
       requireFits(old.outputs[i++], type, type.shape);
   }
+  if (std::ranges::count(replaced_, old.id) > 0)
+    std::erase_if(added_, [&](const Node& earlier) { return earlier.outputs == old.outputs; });
   added_.push_back(std::move(fresh));
   remove(old);
 }

@@ -8,6 +8,10 @@
 
 namespace cs {
 
+/// Gives a new node these results, with the types that follow from its operands. What cannot be
+/// inferred stays as it is declared. Throws if the node cannot take its operands.
+void declareResults(Rewriter& rewriter, Node& node, std::vector<Tensor> results);
+
 /// One rewrite, drafted beside the graph. Nothing changes until `apply`, so a rule may give up at
 /// any point, and a draft can be shown or weighed first. Each step throws if it would give a tensor
 /// another type or shape than it has.
@@ -42,7 +46,9 @@ class Edit {
   TensorId add(RewriterNode node, TensorId like = kNoTensor);
   /// The same with one output for each of `likes`.
   std::vector<TensorId> addWithOutputs(RewriterNode node, const std::vector<TensorId>& likes);
-  /// `fresh` writes the outputs of `old` in its stead.
+  /// The same with results as for `declareResults`. Those without a name get one.
+  std::vector<TensorId> addWithResults(RewriterNode node, std::vector<Tensor> results);
+  /// `fresh` writes the outputs of `old` in its stead, and in that of an earlier replacement.
   void replace(const RewriterNode& old, RewriterNode fresh);
   /// Whoever reads `old` gets `value`.
   void forward(TensorId old, TensorId value);
@@ -57,6 +63,9 @@ class Edit {
   // The draft so far.
 
   const std::vector<RewriterNode>& added() const { return added_; }
+  /// The drafted node that writes the tensor; null if there is none.
+  const RewriterNode* draftedWriter(TensorId id) const;
+  bool changesAnything() const { return !replaced_.empty() || !forwards_.empty(); }
   const std::vector<std::pair<TensorId, TensorId>>& forwards() const { return forwards_; }
   const std::vector<std::pair<TensorId, int64_t>>& assumedSizes() const { return assumedSizes_; }
   TensorId firstNewTensor() const { return firstTensor_; }

@@ -4,8 +4,10 @@
 #include <numeric>
 #include <utility>
 
+#include "core/analysis/model_facts.h"
 #include "core/base/error.h"
 #include "core/base/sort_unique.h"
+#include "core/base/text.h"
 #include "core/format/control_dependencies.h"
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
@@ -84,15 +86,43 @@ std::vector<EditLog> chained(const std::vector<EditLog>& first,
   return logs;
 }
 
+void addFirings(Firings& firings, std::string_view pass, int64_t count) {
+  const auto known = std::ranges::find(firings, pass, &Firings::value_type::first);
+  (known == firings.end() ? firings.emplace_back(pass, 0) : *known).second += count;
+}
+
+std::string formatFirings(const Firings& firings) {
+  std::vector<std::string> parts;
+  for (const auto& [pass, count] : firings)
+    parts.push_back(count == 1 ? pass : fmt::format("{} ×{}", pass, count));
+  return join(parts);
+}
+
 PassResult chained(const PassResult& first, PassResult second) {
   if (second.rewrites == 0) {
     second.lastPass = first.lastPass;
     second.lastOperator = first.lastOperator;
   }
   second.rewrites += first.rewrites;
+  for (const auto& [pass, count] : std::exchange(second.fired, first.fired))
+    addFirings(second.fired, pass, count);
   second.logs = chained(first.logs, second.logs);
   second.notices.insert(second.notices.begin(), first.notices.begin(), first.notices.end());
   return second;
+}
+
+void requireStillValid(const Model& before, const Model& after) {
+  const ModelFacts edited(std::make_shared<Model>(after));
+  if (edited.problems().empty()) return;
+  const ModelFacts original(std::make_shared<Model>(before));
+  for (const Finding& problem : edited.problems()) {
+    const auto countIn = [&](const ModelFacts& facts) {
+      return std::ranges::count(facts.problems(), problem.reason, &Finding::reason);
+    };
+    require(edited.problems().size() <= original.problems().size() ||
+                countIn(edited) <= countIn(original),
+            "the model would be invalid: {}", problem.message(after));
+  }
 }
 
 void refreshMetadata(const Model& original, PassResult& result) {

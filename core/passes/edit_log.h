@@ -21,6 +21,13 @@ std::vector<EditLog> unchangedLogs(const Model& model);
 /// One log for two edits in a row.
 std::vector<EditLog> chained(const std::vector<EditLog>& first, const std::vector<EditLog>& second);
 
+/// How often each pass has rewritten, in the order of their first rewrites.
+using Firings = std::vector<std::pair<std::string, int64_t>>;
+
+void addFirings(Firings& firings, std::string_view pass, int64_t count);
+/// "fuse_gelu ×2, fold_cast".
+std::string formatFirings(const Firings& firings);
+
 struct PassResult {
   Model model;
   int64_t rewrites = 0;
@@ -31,10 +38,14 @@ struct PassResult {
   /// The pass of the last rewrite, and the name of the operator that it rewrote.
   std::string lastPass{};
   std::string lastOperator{};
+  Firings fired{};
 };
 
 /// One result for two in a row.
 PassResult chained(const PassResult& first, PassResult second);
+
+/// Throws, with the problem, if the edit has made the model invalid, or more so than it was.
+void requireStillValid(const Model& before, const Model& after);
 
 /// Once a result's graphs are edited: stores the origins, and drops metadata that went stale.
 void refreshMetadata(const Model& original, PassResult& result);

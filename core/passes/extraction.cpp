@@ -97,6 +97,20 @@ void addCalledSubgraphs(Model& cut, const Model& whole) {
   }
 }
 
+Model modelAround(Graph graph, const Model& whole) {
+  require(!whole.findMetadata(kCompressionMetadata),
+          "a model with compressed weights cannot be cut");
+  Model part{.format = whole.format,
+             .version = whole.version,
+             .description = whole.description,
+             .graphs = {std::move(graph)},
+             .sources = whole.sources};
+  addCalledSubgraphs(part, whole);
+  part = withDispatchMetadata(std::move(part), whole);
+  writeOrigins(part);
+  return part;
+}
+
 }  // namespace
 
 std::vector<NodeId> operatorsBetween(const ModelFacts& facts, NodeRef from, NodeRef to) {
@@ -117,8 +131,6 @@ Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& no
   const Graph& graph = facts.graph(index);
   const Topology& topology = facts.topology(index);
   require(!nodes.empty(), "no operator is chosen");
-  require(!whole.findMetadata(kCompressionMetadata),
-          "a model with compressed weights cannot be cut");
   Model scratch = whole;
   scratch.signatures.clear();
   Rewriter rewriter(scratch, index);
@@ -147,15 +159,27 @@ Cut cutOut(const ModelFacts& facts, int32_t index, const std::vector<NodeId>& no
                                       : std::move(outputs));
   std::move(rewriter).commit();
 
-  cut.model = {.format = whole.format,
-               .version = whole.version,
-               .description = whole.description,
-               .graphs = {std::move(scratch.graphs[index])},
-               .sources = whole.sources};
-  addCalledSubgraphs(cut.model, whole);
-  cut.model = withDispatchMetadata(std::move(cut.model), whole);
-  writeOrigins(cut.model);
+  cut.model = modelAround(std::move(scratch.graphs[index]), whole);
   return cut;
+}
+
+Cut cutOutSubgraph(const ModelFacts& facts, int32_t index) {
+  const Model& whole = facts.model();
+  require(whole.hasGraph(index), "there is no subgraph {}", index);
+  Cut cut{modelAround(whole.graphs[index], whole), {}};
+  for (const TensorId input : whole.graphs[index].inputs) {
+    require(whole.graphs[index].hasTensor(input), "an input of the subgraph does not exist");
+    cut.inputs.push_back({index, input});
+  }
+  for (const Signature& signature : whole.signatures) {
+    if (signature.graph == index) cut.model.signatures.emplace_back(signature).graph = 0;
+  }
+  return cut;
+}
+
+std::string signatureOfGraph(const Model& model, int32_t graph) {
+  const auto found = std::ranges::find(model.signatures, graph, &Signature::graph);
+  return found == model.signatures.end() ? "" : found->key;
 }
 
 CapturedValues runUntilKnown(const ModelPtr& model, const std::vector<TensorRef>& tensors,

@@ -23,6 +23,12 @@ std::vector<NodeId> operatorsBetween(const ModelFacts& facts, NodeRef from, Node
 Cut cutOut(const ModelFacts& facts, int32_t graph, const std::vector<NodeId>& nodes,
            std::vector<TensorId> outputs = {});
 
+/// A whole subgraph, with its ports in their order and the signatures that start in it.
+Cut cutOutSubgraph(const ModelFacts& facts, int32_t graph);
+
+/// The key of the first signature that starts in the subgraph; empty if none does.
+std::string signatureOfGraph(const Model& model, int32_t graph);
+
 struct CapturedValues {
   std::vector<Value> values;
   /// What was done to the inputs.

@@ -1,94 +1,74 @@
 #include "core/passes/hand_edits.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <ranges>
 
 #include "core/base/error.h"
 #include "core/base/function_ref.h"
 #include "core/base/text.h"
+#include "core/passes/operations.h"
 #include "core/passes/reencoding.h"
+#include "core/passes/surgery.h"
 
 namespace cs {
 namespace {
 
-PassResult editGraph(const Model& model, int32_t graph,
-                     FunctionRef<void(Rewriter&, PassResult&)> edit) {
-  PassResult result{.model = model, .rewrites = 1, .logs = unchangedLogs(model)};
-  Rewriter rewriter(result.model, graph);
-  edit(rewriter, result);
-  rewriter.inferAgain();
-  result.logs[graph] = std::move(rewriter).commit();
-  refreshMetadata(model, result);
-  return result;
+PassResult editGraph(const Model& model, int32_t graph, FunctionRef<void(Surgery&)> edit) {
+  Surgery surgery(model, graph);
+  edit(surgery);
+  return std::move(surgery).finish();
 }
 
 PassResult editTensor(const Model& model, TensorRef ref, FunctionRef<void(Tensor&)> change) {
-  return editGraph(model, ref.graph, [&](Rewriter& rewriter, PassResult&) {
+  return editGraph(model, ref.graph, [&](Surgery& surgery) {
+    Rewriter& rewriter = surgery.rewriter();
     Tensor tensor = rewriter.graph().tensors[ref.tensor];
     change(tensor);
     rewriter.declare(ref.tensor, std::move(tensor));
   });
 }
 
-/// With commas or spaces between them, and in brackets or not.
-template <class T>
-std::vector<T> parseList(std::string_view text) {
-  constexpr std::string_view kSeparators = "[], ";
-  std::vector<T> numbers;
-  for (size_t at = 0; (at = text.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
-    const std::string_view word = text.substr(at, text.find_first_of(kSeparators, at) - at);
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
-    require(error == std::errc() && end == word.end(), "'{}' is not a {}", word,
-            std::is_integral_v<T> ? "whole number" : "number");
-    at += word.size();
+/// A tensor's name, or numbers in brackets for a new constant, or nothing for an absent operand.
+TensorId operandFrom(Surgery& surgery, const std::string& text) {
+  if (text.empty()) return kNoTensor;
+  const Graph& graph = surgery.graph().graph();
+  for (TensorId id = 0; graph.hasTensor(id); ++id) {
+    if (tensorLabel(graph, id) == text) return id;
   }
-  return numbers;
+  const size_t first = text.find_first_not_of("[ ");
+  require(first != std::string::npos && text.find_first_of("+-.0123456789") == first,
+          "no tensor is called '{}'", text);
+  const bool isList = text.starts_with('[');
+  const bool isReal = text.find_first_of(".e") != std::string::npos;
+  const std::vector<float> reals = parseReals(text);
+  const Value list =
+      isReal ? Value::of<float>({std::ssize(reals)}, reals) : int32List(parseIntegers(text));
+  require(isList || list.count() == 1, "several numbers go in brackets, not '{}'", text);
+  return surgery.constant(isList ? list : list.reshaped({}), {});
 }
 
-template <class T>
-T parseOne(std::string_view text) {
-  const std::vector<T> numbers = parseList<T>(text);
-  require(numbers.size() == 1, "it takes one number, not '{}'", text);
-  return numbers[0];
+RewriterNode operatorFrom(Surgery& surgery, const OperatorText& text, std::vector<TensorId> first) {
+  RewriterNode node{operatorNamed(text.opcode)};
+  node.inputs = std::move(first);
+  for (const std::string& operand : text.operands)
+    node.inputs.push_back(operandFrom(surgery, operand));
+  setOptionTexts(node, text.options);
+  return node;
 }
 
-int64_t checked(Storage storage, int64_t number) {
-  const DType dtype = storage == Storage::Int8     ? DType::Int8
-                      : storage == Storage::Int32  ? DType::Int32
-                      : storage == Storage::Uint32 ? DType::Uint32
-                      : storage == Storage::Int64  ? DType::Int64
-                                                   : DType::Uint8;
-  require(number >= rangeOf(dtype).lowest && number <= rangeOf(dtype).highest, "{} does not fit {}",
-          number, nameOf(dtype));
-  return number;
-}
-
-OptionValue parseOption(const OptionField& field, const OptionValue& present,
-                        const std::string& text) {
-  if (field.storage == Storage::Text) return text;
-  require(!std::holds_alternative<std::string>(present), "bytes cannot be typed in");
-  if (field.storage == Storage::Float)
-    return field.isList ? OptionValue(parseList<float>(text)) : parseOne<float>(text);
-  if (field.isList) {
-    Ints numbers = parseList<int64_t>(text);
-    for (const int64_t number : numbers) checked(field.storage, number);
-    return numbers;
+bool dependsOnInputs(const Rewriter& graph, TensorId start) {
+  std::unordered_set<TensorId> seen{start};
+  for (std::vector<TensorId> pending{start}; !pending.empty();) {
+    const TensorId id = pending.back();
+    pending.pop_back();
+    const RewriterNode* source = graph.producer(id);
+    if (!source && !graph.isConstant(id)) return true;
+    for (size_t i = 0; source && i < source->inputs.size(); ++i) {
+      const TensorId input = source->inputs[i];
+      if (input != kNoTensor && seen.insert(input).second) pending.push_back(input);
+    }
   }
-  if (field.storage == Storage::Bool) {
-    require(text == "true" || text == "false", "it is true or false, not '{}'", text);
-    return int64_t{text == "true"};
-  }
-  if (field.enumerators.empty()) return checked(field.storage, parseOne<int64_t>(text));
-  const auto found = std::ranges::find(field.enumerators, text, &Enumerator::name);
-  require(found != field.enumerators.end(), "it has no value '{}'", text);
-  return found->value;
-}
-
-void requireEntryGraph(const Model& model, int32_t graph) {
-  require(graph == 0 || std::ranges::count(model.signatures, graph, &Signature::graph) > 0,
-          "the inputs and outputs of {} must stay as its caller expects them",
-          graphLabel(model, graph));
+  return false;
 }
 
 }  // namespace
@@ -100,62 +80,37 @@ PassResult renameTensor(const Model& model, TensorRef tensor, const std::string&
   return editTensor(model, tensor, [&](Tensor& renamed) { renamed.name = name; });
 }
 
-PassResult setOptions(const Model& model, NodeRef node,
-                      const std::map<std::string, std::string>& texts) {
-  return editGraph(model, node.graph, [&](Rewriter& rewriter, PassResult&) {
-    RewriterNode changed = *rewriter.node(node.node);
-    const std::span<const OptionField> fields = changed.options.fields();
-    for (const auto& entry : texts) {
-      const auto field = std::ranges::find(fields, entry.first, &OptionField::name);
-      require(field != fields.end(), "{} has no option {}", operatorName(changed), entry.first);
-      if (entry.second == changed.options.text(field - fields.begin())) continue;
-      OptionValue& value = changed.options[field - fields.begin()];
-      value = withContext(entry.first, [&] { return parseOption(*field, value, entry.second); });
-    }
-    for (const SubgraphCall& call : subgraphsOf(changed))
-      require(model.hasGraph(call.graph), "there is no subgraph {}", call.graph);
-    rewriter.remove(node.node);
-    rewriter.origins(rewriter.insert(std::move(changed), node.node)) =
-        std::move(rewriter.origins(node.node));
+PassResult setOptions(const Model& model, NodeRef node, const OptionTexts& texts) {
+  return editGraph(model, node.graph, [&](Surgery& surgery) {
+    RewriterNode changed = surgery.node(node.node);
+    setOptionTexts(changed, texts);
+    surgery.replace(node.node, std::move(changed));
   });
 }
 
 PassResult setQuantization(const Model& model, TensorRef tensor, const std::string& scales,
                            const std::string& zeroPoints) {
-  return editGraph(model, tensor.graph, [&](Rewriter& rewriter, PassResult&) {
+  return editGraph(model, tensor.graph, [&](Surgery& surgery) {
+    Rewriter& rewriter = surgery.rewriter();
     const Graph& graph = model.graphs[tensor.graph];
     TensorType type = graph.tensors[tensor.tensor].type;
     require(isInteger(type.dtype), "a {} tensor has no quantization", nameOf(type.dtype));
     Quantization quantization = type.quantization ? *type.quantization : Quantization();
     require(quantization.details.index() == 0, "its quantization is not by scales and zero points");
-    quantization.scales = parseList<float>(scales);
-    quantization.zeroPoints = parseList<int64_t>(zeroPoints);
-    if (quantization.zeroPoints.size() == 1)
-      quantization.zeroPoints.assign(quantization.scales.size(),
-                                     int64_t{quantization.zeroPoints[0]});
-    require(!quantization.scales.empty() &&
-                quantization.scales.size() == quantization.zeroPoints.size(),
-            "there are {} for {}", plural(std::ssize(quantization.zeroPoints), "zero point"),
-            plural(std::ssize(quantization.scales), "scale"));
-    for (const float scale : quantization.scales)
-      require(scale > 0 && std::isfinite(scale), "the scale {} is not a positive number", scale);
-    for (const int64_t zero : quantization.zeroPoints)
-      require(zero >= rangeOf(type.dtype).lowest && zero <= rangeOf(type.dtype).highest,
-              "the zero point {} does not fit {}", zero, nameOf(type.dtype));
-    type.quantization = std::make_shared<Quantization>(std::move(quantization));
+    quantization.scales = parseReals(scales);
+    quantization.zeroPoints = parseIntegers(zeroPoints);
+    type.quantization = checkedQuantization(std::move(quantization), type.dtype);
     requireSaneType(type);
     reencode(rewriter, graph, tensor.tensor, type.quantization);
   });
 }
-
-std::vector<float> parseReals(std::string_view text) { return parseList<float>(text); }
 
 PassResult setInputShape(const Model& model, TensorRef input, const std::string& shape) {
   requireEntryGraph(model, input.graph);
   require(std::ranges::count(model.graphs[input.graph].inputs, input.tensor) > 0,
           "the tensor is not an input");
   return editTensor(model, input, [&](Tensor& edited) {
-    edited.type.shape = parseList<int64_t>(shape);
+    edited.type.shape = parseIntegers(shape);
     edited.signature.clear();
     edited.data = nullptr;
     edited.hasRank = true;
@@ -164,18 +119,19 @@ PassResult setInputShape(const Model& model, TensorRef input, const std::string&
 }
 
 PassResult markAsOutput(const Model& model, TensorRef tensor) {
-  requireEntryGraph(model, tensor.graph);
-  return editGraph(model, tensor.graph, [&](Rewriter& rewriter, PassResult&) {
-    require(!rewriter.isOutput(tensor.tensor), "it is an output already");
-    require(rewriter.producer(tensor.tensor) != nullptr, "no operator computes it");
-    std::vector<TensorId> outputs = rewriter.graph().outputs;
+  return editGraph(model, tensor.graph, [&](Surgery& surgery) {
+    const Rewriter& graph = surgery.graph();
+    require(!graph.isOutput(tensor.tensor), "it is an output already");
+    require(graph.producer(tensor.tensor) != nullptr, "no operator computes it");
+    std::vector<TensorId> outputs = graph.graph().outputs;
     outputs.push_back(tensor.tensor);
-    rewriter.setOutputs(std::move(outputs));
+    surgery.setOutputs(std::move(outputs));
   });
 }
 
 PassResult bypass(const Model& model, NodeRef node) {
-  return editGraph(model, node.graph, [&](Rewriter& rewriter, PassResult& result) {
+  return editGraph(model, node.graph, [&](Surgery& surgery) {
+    Rewriter& rewriter = surgery.rewriter();
     const RewriterNode& skipped = *rewriter.node(node.node);
     const auto operand = std::ranges::find_if(
         skipped.inputs, [&](TensorId id) { return id != kNoTensor && !rewriter.isConstant(id); });
@@ -196,12 +152,69 @@ PassResult bypass(const Model& model, NodeRef node) {
       rewriter.merge(from, to);
     } else {
       if (rewriter.isOutput(to))
-        result.notices.push_back(fmt::format("the output '{}' is now '{}'",
-                                             tensorLabel(rewriter.graph(), to),
-                                             tensorLabel(rewriter.graph(), from)));
+        surgery.note(fmt::format("the output '{}' is now '{}'", tensorLabel(rewriter.graph(), to),
+                                 tensorLabel(rewriter.graph(), from)));
       rewriter.merge(to, from);
     }
     for (const TensorId id : skipped.inputs) rewriter.removeIfUnused(id);
+  });
+}
+
+PassResult insertAfter(const Model& model, TensorRef tensor, const OperatorText& text) {
+  return editGraph(model, tensor.graph, [&](Surgery& surgery) {
+    RewriterNode node = operatorFrom(surgery, text, {tensor.tensor});
+    const Tensor result = usualResult(surgery.graph(), node);
+    surgery.forward(tensor.tensor, surgery.add(std::move(node), {result})[0]);
+  });
+}
+
+PassResult replaceOperator(const Model& model, NodeRef node, const OperatorText& text) {
+  return editGraph(model, node.graph, [&](Surgery& surgery) {
+    const Node& old = surgery.node(node.node);
+    surgery.replace(
+        node.node,
+        operatorFrom(surgery, text, text.operands.empty() ? old.inputs : std::vector<TensorId>()));
+  });
+}
+
+PassResult rewire(const Model& model, NodeRef node, const std::map<size_t, std::string>& operands) {
+  return editGraph(model, node.graph, [&](Surgery& surgery) {
+    RewriterNode changed = surgery.node(node.node);
+    for (const auto& [index, text] : operands)
+      changed = withInput(std::move(changed), index, operandFrom(surgery, text));
+    surgery.replace(node.node, std::move(changed));
+  });
+}
+
+PassResult deleteOperators(const Model& model, int32_t graph, const std::vector<NodeId>& nodes) {
+  return editGraph(model, graph, [&](Surgery& surgery) {
+    const Rewriter& rewriter = surgery.graph();
+    std::vector<bool> isGone(rewriter.nodeCount());
+    for (const NodeId id : nodes) isGone[id] = true;
+    const auto isLost = [&](TensorId id) {
+      return rewriter.producer(id) && isGone[rewriter.producer(id)->id];
+    };
+    std::vector<NodeId> order = rewriter.order();
+    for (const NodeId id : order)
+      isGone[id] = isGone[id] || std::ranges::any_of(rewriter.node(id)->inputs, isLost);
+
+    std::vector<TensorId> outputs = rewriter.graph().outputs;
+    const bool losesOutput = std::erase_if(outputs, isLost) > 0;
+    for (const NodeId id : nodes) {
+      for (const TensorId input : rewriter.node(id)->inputs) {
+        const bool isLooseEnd = rewriter.producer(input) && !isLost(input) &&
+                                dependsOnInputs(rewriter, input) &&
+                                std::ranges::count(outputs, input) == 0;
+        if (losesOutput && isLooseEnd) outputs.push_back(input);
+      }
+    }
+    require(!losesOutput || !outputs.empty(), "no output would be left");
+    if (losesOutput) surgery.setOutputs(std::move(outputs));
+    for (const NodeId id : order | std::views::reverse) {
+      if (isGone[id] && rewriter.node(id)) surgery.remove(id);
+    }
+    if (const int64_t more = std::ranges::count(isGone, true) - std::ssize(nodes); more > 0)
+      surgery.note(fmt::format("{} after it went too", plural(more, "operator")));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/ops/op_view.h"
+#include "core/passes/rule_set.h"
 #include "core/passes/target_guard.h"
 
 namespace cs {
@@ -12,11 +13,12 @@ namespace {
 /// Each graph of each run of the passes needs every pattern.
 const Term& parsedOnce(std::string_view pattern) {
   static std::mutex mutex;
-  static std::map<std::string_view, Term> parsed;
+  static std::map<std::string, std::optional<Term>, std::less<>> parsed;
   const std::scoped_lock lock(mutex);
-  const auto known = parsed.find(pattern);
-  return (known != parsed.end() ? known : parsed.emplace(pattern, parsePattern(pattern)).first)
-      ->second;
+  auto known = parsed.find(pattern);
+  if (known == parsed.end()) known = parsed.emplace(pattern, std::nullopt).first;
+  auto& [text, term] = *known;
+  return term ? *term : term.emplace(parsePattern(text));
 }
 
 Outcome weigh(const Edit::Effect& effect, const PassSettings& settings) {
@@ -71,10 +73,12 @@ bool Rule::attempt(Rewriter& rewriter, const RewriterNode& root, const PassSetti
     if (pass_->isFloatOnlyInPresets && settings.implied.contains(pass_) &&
         !isAllFloat(rewriter, root, bindings))
       return declined("beyond float32 it changes the values, and so must be asked for by name");
-    Match match(rewriter, root, bindings, settings, memory_);
+    Match match(rewriter, root, *pass_, bindings, settings, memory_);
     try {
       if (const Outcome outcome = pass_->rewrite(match); outcome.declined)
         return declined(outcome.declined);
+    } catch (const RuleFailure&) {
+      throw;
     } catch (const Error& error) {
       return declined(error.what());
     } catch (const UnknownUntilRun&) {

@@ -14,9 +14,16 @@ class TargetGuard;
 /// What a rule gets: the tensors that its pattern named, and an edit to draft.
 class Match : public Edit {
  public:
-  Match(Rewriter& rewriter, const RewriterNode& root, const Bindings& bindings,
+  Match(Rewriter& rewriter, const RewriterNode& root, const PassDef& pass, const Bindings& bindings,
         const PassSettings& settings, std::any& memory)
-      : Edit(rewriter, root), bindings_(bindings), settings_(settings), memory_(memory) {}
+      : Edit(rewriter, root),
+        pass_(pass),
+        bindings_(bindings),
+        settings_(settings),
+        memory_(memory) {}
+
+  const PassDef& pass() const { return pass_; }
+  const Bindings& bindings() const { return bindings_; }
 
   /// kNoTensor if the choice that matched has no such name.
   TensorId operator[](std::string_view name) const;
@@ -39,6 +46,7 @@ class Match : public Edit {
   Outcome become(TensorId value);
 
  private:
+  const PassDef& pass_;
   const Bindings& bindings_;
   const PassSettings& settings_;
   std::any& memory_;

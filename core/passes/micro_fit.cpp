@@ -147,16 +147,20 @@ PassResult fitToMicro(const Model& model, PassSettings settings, const std::stop
     }
   }
   if (settings.rewriteLimit <= 0) return result;
-  result.rewrites += takeInAppendedWeights(result.model);
+  const auto count = [&](std::string_view step, int64_t rewrites) {
+    result.rewrites += rewrites;
+    if (rewrites > 0) addFirings(result.fired, step, rewrites);
+  };
+  count("take in appended weights", takeInAppendedWeights(result.model));
   if (hasForeignPlan(result.model)) {
     dropOfflinePlan(result.model);
     result.notices.push_back(
         fmt::format("dropped the metadata {}, which is another model's", kOfflinePlan));
-    ++result.rewrites;
+    count("drop a foreign plan", 1);
   }
   if (std::optional<Model> planned = withOfflinePlan(result.model, stop)) {
     result.model = std::move(*planned);
-    ++result.rewrites;
+    count("plan the arena", 1);
   }
   return result;
 }

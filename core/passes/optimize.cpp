@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/passes/micro_fit.h"
+#include "core/passes/rule_set.h"
 
 namespace cs {
 namespace {
@@ -13,8 +14,9 @@ namespace {
 Passes namedAndImplied(const OptimizeRequest& request) {
   Passes passes = request.passes;
   if (request.isO1) std::ranges::copy(passesIn(kO1), std::back_inserter(passes));
-  if (request.isBare || (passes.empty() && (request.simplifies || request.fitsMicro)))
-    return passes;
+  const bool isOursAlone = std::ranges::all_of(passes, &PassDef::script) &&
+                           (request.simplifies || request.fitsMicro || request.rules);
+  if (request.isBare || isOursAlone) return passes;
   std::ranges::copy_if(passesIn(kAlways), std::back_inserter(passes), [&](const PassDef* pass) {
     return !request.keepsTconvActivations || pass != &findPass("separate_tconv_activation");
   });
@@ -59,14 +61,19 @@ PassResult applyChosen(const Model& model, const OptimizeRequest& request,
 }  // namespace
 
 std::vector<std::string> OptimizeRequest::flags() const {
-  if (settings.only) return {};
+  if (settings.only || (rules && rules->path().empty())) return {};
   std::vector<std::string> words;
+  if (rules) words = {"--rules", rules->path()};
   if (isBare) words.emplace_back("--bare");
   if (keepsTconvActivations) words.emplace_back("--exp_disable_sep_transposeconv_actfunc");
   if (settings.hasFixedShapes) words.emplace_back("--fixed_shapes");
   if (isO1) words.emplace_back("--O1");
   for (const PassDef* pass : passes) {
-    if (!settings.arguments.contains(pass->name)) words.push_back(fmt::format("--{}", pass->name));
+    if (pass->script) {
+      words.insert(words.end(), {"--rule", std::string(pass->name)});
+    } else if (!settings.arguments.contains(pass->name)) {
+      words.push_back(fmt::format("--{}", pass->name));
+    }
   }
   for (const auto& [name, value] : settings.arguments) {
     words.push_back("--" + name);

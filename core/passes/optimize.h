@@ -4,6 +4,8 @@
 
 namespace cs {
 
+class RuleSet;
+
 /// What one `optimize` command asks for.
 struct OptimizeRequest {
   Passes passes{};
@@ -11,15 +13,18 @@ struct OptimizeRequest {
   /// Afterwards, every pass that keeps values and output names, wherever it does not make the model
   /// bigger.
   bool simplifies = false;
-  /// Leaves out all that circle2circle does unasked, as a request for nothing but `simplifies`
-  /// does.
+  /// Leaves out all that circle2circle does unasked, as a request for nothing but `simplifies` or a
+  /// user's rules does.
   bool isBare = false;
   bool keepsTconvActivations = false;
   /// Last of all, what `fitToMicro` does. Asked for alone, it too is bare.
   bool fitsMicro = false;
   PassSettings settings{};
+  /// What those of `passes` that are a user's rules belong to.
+  std::shared_ptr<const RuleSet> rules{};
 
-  /// The options that ask for it. None if it is for chosen operators only.
+  /// The options that ask for it. None if it is for chosen operators only, or for rules that are
+  /// in no file.
   std::vector<std::string> flags() const;
 };
 

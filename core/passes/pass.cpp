@@ -40,6 +40,7 @@ const std::vector<PassDef>& allPasses() {
         {"Fusion into weights", weightFusions()},
         {"Normalization", normalizations()},
         {"Activations", activations()},
+        {"Transformers", transformers()},
         {"Arithmetic", arithmetic()},
         {"Reshapes", reshapes()},
         {"Layout", layouts()},

@@ -12,6 +12,7 @@ namespace cs {
 class Match;
 class Rewriter;
 struct PassDef;
+struct RuleScript;
 
 struct Outcome {
   /// Why the pass left the node alone; null if it drafted a rewrite.
@@ -60,6 +61,7 @@ struct PassSettings {
 
 /// When a pass runs. Those of Early, Main and Late stay on in the later two, until none matches.
 enum class Stage : uint8_t {
+  /// Once, at the start.
   Interface,
   /// Patterns that a smaller rewrite or a change of layout would hide.
   Early,
@@ -68,6 +70,7 @@ enum class Stage : uint8_t {
   Main,
   /// Rewrites into other operators, which would hide what Main looks for.
   Late,
+  /// Once, at the end: how weights are stored, and the inverses of fusions.
   Storage,
 };
 
@@ -106,6 +109,8 @@ struct PassDef {
   /// The passes that run with it: those whose names start with one of these.
   std::span<const std::string_view> brings{};
   std::string_view family{};
+  /// Null for a pass of the table.
+  const RuleScript* script = nullptr;
 
   std::string_view sketchBefore() const { return before.empty() ? pattern : before; }
 };

@@ -17,7 +17,7 @@ constexpr double kNumberTolerance = 2e-5;
 bool isNumber(const Rewriter& graph, TensorId tensor, double number) {
   return graph.isConstant(tensor) && graph.type(tensor).count() == 1 &&
          (isFloat(graph.type(tensor).dtype) || isInteger(graph.type(tensor).dtype)) &&
-         std::abs(realAt(graph.value(tensor), 0) - number) <= kNumberTolerance * number;
+         std::abs(realAt(graph.value(tensor), 0) - number) <= kNumberTolerance * std::abs(number);
 }
 
 bool requantizes(const Rewriter& graph, const Node& node) {

@@ -10,8 +10,8 @@
 //     x        any tensor; where a name is repeated, the same one
 //     #c       a constant; "#..." makes every operand from there on one
 //     0.5      a constant with one element, of that value
-//     A|B(…)   either operator, with at least these operands; ANY is every operator, and a name
-//              that is no opcode is a custom one. The operands of ADD, MUL and the like may swap.
+//     A|B(…)   either operator, with at least these operands; ANY is every operator, and
+//              CUSTOM:Name a custom one. The operands of ADD, MUL and the like may swap.
 //     n=…      names the tensor, and through it the operator
 //     {a; b}   either; the whole pattern needs no braces
 //     $part    what follows "$part:" at the end of the pattern
@@ -40,8 +40,9 @@ struct Term {
   std::vector<Term> parts{};
 };
 
-/// The text must outlive the term. Throws if it is malformed.
-Term parsePattern(std::string_view text);
+/// The text must outlive the term. Throws if it is malformed. Unless it `isStrict`, a name that is
+/// no opcode is taken for a custom one.
+Term parsePattern(std::string_view text, bool isStrict = false);
 
 /// Whether the operator is one that the pattern can end in.
 bool canEndIn(const Term& pattern, Op code, std::string_view customCode);

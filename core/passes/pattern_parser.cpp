@@ -3,14 +3,19 @@
 #include <charconv>
 
 #include "core/base/error.h"
+#include "core/base/scoped_value.h"
+#include "core/passes/operator_text.h"
 #include "core/passes/pattern.h"
 
 namespace cs {
 namespace {
 
+/// With each $part counted wherever it is used. It bounds the depth of the recursion too.
+constexpr int kMostTerms = 3000;
+
 class Parser {
  public:
-  Parser(std::string_view text, size_t at) : text_(text), at_(at) {}
+  Parser(std::string_view text, bool isStrict) : text_(text), isStrict_(isStrict) {}
 
   Term choice() {
     Term all{.kind = Term::Kind::Choice};
@@ -40,25 +45,32 @@ class Parser {
     return text_.substr(start, at_ - start);
   }
 
+  Term part() {
+    const std::string heading = fmt::format("${}:", word());
+    expect(text_.find(heading) != std::string_view::npos);
+    const ScopedValue elsewhere(at_, text_.find(heading) + heading.size());
+    Term definition = choice();
+    expectEnd();
+    return definition;
+  }
+
   Term term() {
+    require(++terms_ <= kMostTerms,
+            "the pattern has more than {} terms, or a $part contains itself", kMostTerms);
     if (skip('{')) {
       Term inner = choice();
       expect(skip('}'));
       return inner;
     }
     if (skip('#')) return {.kind = Term::Kind::Constant, .name = word()};
-    if (skip('$')) {
-      const std::string heading = fmt::format("${}:", word());
-      expect(text_.find(heading) != std::string_view::npos);
-      return Parser(text_, text_.find(heading) + heading.size()).choice();
-    }
+    if (skip('$')) return part();
     const std::string_view first = word();
     if (skip('=')) {
       Term named = term();
       named.name = first;
       return named;
     }
-    if (std::isdigit(first[0])) return number(first);
+    if (std::isdigit(first[0]) || first[0] == '-' || first[0] == '.') return number(first);
     return std::isupper(first[0]) ? call(first) : Term{.name = first};
   }
 
@@ -72,10 +84,9 @@ class Parser {
     Term call{.kind = Term::Kind::Operator, .text = names};
     for (size_t start = 0; start < names.size() && names != "ANY";) {
       const std::string_view name = names.substr(start, names.find('|', start) - start);
-      const auto known = std::ranges::find(opcodeNames(), name, &Enumerator::name);
-      call.operators.push_back(known == opcodeNames().end()
-                                   ? std::pair(Op::Custom, name)
-                                   : std::pair(static_cast<Op>(known->value), std::string_view()));
+      const bool isBare = !isStrict_ && !name.starts_with("CUSTOM:") &&
+                          std::ranges::count(opcodeNames(), name, &Enumerator::name) == 0;
+      call.operators.push_back(isBare ? std::pair(Op::Custom, name) : findOpcode(name));
       start += name.size() + 1;
     }
     call.isUnchecked = skip('*');
@@ -89,13 +100,15 @@ class Parser {
   }
 
   std::string_view text_;
-  size_t at_;
+  bool isStrict_;
+  size_t at_ = 0;
+  int terms_ = 0;
 };
 
 }  // namespace
 
-Term parsePattern(std::string_view text) {
-  Parser parser(text, 0);
+Term parsePattern(std::string_view text, bool isStrict) {
+  Parser parser(text, isStrict);
   Term pattern = parser.choice();
   parser.expectEnd();
   return pattern;

@@ -225,7 +225,8 @@ void Rewriter::declare(TensorId id, Tensor tensor) {
 void Rewriter::declareComputed(TensorId id, TensorType type, Shape signature, bool isFixed) {
   Tensor& tensor = graph_.tensors[id];
   // A float tensor's recorded range is no part of what rules infer.
-  if (type.quantization) tensor.type.quantization = type.quantization;
+  if (type.quantization || tensor.type.dtype != type.dtype)
+    tensor.type.quantization = type.quantization;
   tensor.type.dtype = type.dtype;
   tensor.type.shape = type.shape;
   tensor.signature = std::move(signature);

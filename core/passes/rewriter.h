@@ -77,6 +77,7 @@ class Rewriter {
   /// Takes back the tensors from `first` on, which nothing may refer to.
   void dropTensorsFrom(TensorId first) noexcept;
   void declare(TensorId id, Tensor tensor);
+  void rename(TensorId id, std::string name) { graph_.tensors[id].name = std::move(name); }
   void declareComputed(TensorId id, TensorType type, Shape signature, bool isFixed);
   /// The node comes where `anchor` is, or as soon after as its operands allow.
   NodeId insert(RewriterNode node, NodeId anchor);

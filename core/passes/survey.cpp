@@ -4,6 +4,7 @@
 
 #include "core/base/cancel.h"
 #include "core/passes/match.h"
+#include "core/passes/pattern_writer.h"
 #include "core/passes/target_guard.h"
 
 namespace cs {
@@ -17,11 +18,12 @@ void sweep(Rewriter& rewriter, const std::vector<NodeId>& order, Rule rule,
     throwIfCancelled(stop);
     const RewriterNode& node = *rewriter.node(id);
     if (id != asked && !rule.canEndIn(node)) continue;
-    const auto record = [&](Match&, const Edit::Effect& effect) {
+    const auto record = [&](Match& match, const Edit::Effect& effect) {
       std::vector<NodeId> nodes = effect.removed;
       if (std::ranges::count(nodes, id) == 0) nodes.push_back(id);
       std::ranges::sort(nodes);
       matches.push_back({{rewriter.graphIndex(), id}, std::move(nodes)});
+      if (rule.pass().script) matches.back().sketch = sketchOf(match);
     };
     rule.attempt(rewriter, node, settings, guard, record, id == asked ? reason : nullptr);
   }

@@ -13,6 +13,8 @@ struct MatchSite {
   NodeRef root;
   /// The root, and all that the rewrite would replace or remove. Ascending.
   std::vector<NodeId> nodes;
+  /// Of a user's rule: what it would put there, in the notation of pattern.h.
+  std::string sketch{};
 };
 
 /// For each pass, its matches in the model as it is; not those that its own rewrites would make.

@@ -13,10 +13,11 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
 list(FILTER sources EXCLUDE REGEX "/extension\\.cpp$")
 add_library(cs_python_bindings STATIC ${sources} embedded_files.gen.cpp)
 target_link_libraries(cs_python_bindings PUBLIC cs_workspace PRIVATE pybind11::module)
-target_compile_definitions(cs_python_bindings PRIVATE CIRCLESCOPE_PYTHON="${Python_EXECUTABLE}")
+target_compile_definitions(cs_python_bindings PRIVATE CIRCLESCOPE_PYTHON="${Python_EXECUTABLE}"
+                                                      CIRCLESCOPE_VERSION="${PROJECT_VERSION}")
 
 add_library(cs_python INTERFACE)
-target_link_libraries(cs_python INTERFACE cs_python_bindings $<LINK_ONLY:Python::Python>)
+target_link_libraries(cs_python INTERFACE cs_python_bindings $<LINK_ONLY:$<TARGET_NAME_IF_EXISTS:Python::Python>>)
 
 # `import circlescope` works with build/python on PYTHONPATH.
 set(site ${PROJECT_BINARY_DIR}/python)

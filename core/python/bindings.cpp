@@ -5,6 +5,7 @@
 #include "core/data/npy.h"
 #include "core/ir/convert.h"
 #include "core/ir/tensor_list.h"
+#include "core/python/draft_handle.h"
 #include "core/python/session_handle.h"
 
 namespace cs {
@@ -67,7 +68,9 @@ PyObject* createNativeModule() try {
   bindValues(module);
   bindModels(module);
   bindTargets(module);
+  bindDrafts(module);
   bindSessions(module);
+  module.attr("version") = CIRCLESCOPE_VERSION;
   module.def("write",
              [](const py::str& text, bool isError) { PythonCaller::write(utf8Of(text), isError); });
   return module.ptr();

@@ -12,8 +12,27 @@ namespace cs {
 /// Returns a new reference, or null with a Python error set.
 PyObject* createNativeModule();
 
+/// What Python's operators and tensors are views of.
+class Parts {
+ public:
+  virtual ~Parts() = default;
+
+  /// These two throw if there is none. Only the tensors of the graph may be used.
+  virtual const Graph& graph(int32_t index) const = 0;
+  virtual const Node& node(NodeRef node) const = 0;
+  /// The producer, or kNoNode, and the readers.
+  virtual std::pair<NodeId, std::vector<NodeId>> links(TensorRef tensor) const = 0;
+};
+
 /// One version of a model. Python shares its ownership, so nothing that a script keeps can dangle.
-struct ModelHandle {
+class ModelHandle final : public Parts {
+ public:
+  explicit ModelHandle(ModelPtr version) : model(std::move(version)) {}
+
+  const Graph& graph(int32_t index) const override { return model->graphs.at(index); }
+  const Node& node(NodeRef node) const override { return graph(node.graph).nodes.at(node.node); }
+  std::pair<NodeId, std::vector<NodeId>> links(TensorRef tensor) const override;
+
   ModelPtr model;
 };
 

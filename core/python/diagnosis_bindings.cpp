@@ -6,6 +6,7 @@
 #include "core/diagnose/report/culprit_export.h"
 #include "core/diagnose/report/formats.h"
 #include "core/python/bindings.h"
+#include "core/python/captures.h"
 #include "core/python/session_handle.h"
 #include "core/workspace/session_commands.h"
 
@@ -24,6 +25,21 @@ void setReference(SessionHandle& handle, const std::string& path, const ModelHan
   if (!log.is_none()) source.log = std::make_shared<const std::string>(utf8Of(log));
   const py::gil_scoped_release unlocked;
   session->setReference(std::move(source));
+}
+
+void setCapturedReference(SessionHandle& handle, const py::list& tensors) {
+  const std::string label = "the capture";
+  SessionUse(handle)->setReference(
+      {.path = label,
+       .tensors = std::make_shared<Reference>(referenceOf(label, namedValuesIn(tensors)))});
+}
+
+/// Whoever names a framework's model in a script means it to be loaded.
+void setFileReference(SessionHandle& handle, const std::string& path, const std::string& python,
+                      const std::string& kernels) {
+  const SessionUse session(handle);
+  const py::gil_scoped_release unlocked;
+  session->setReference({.path = path, .capturing = capturingFor(path, {python, kernels})});
 }
 
 void setCorrections(SessionHandle& handle, const py::list& entries) {
@@ -93,11 +109,16 @@ py::tuple verifyVersion(SessionHandle& handle, int64_t version) {
 }  // namespace
 
 void bindDiagnosis(py::module_& module, SessionClass& sessions) {
+  module.def("write_npz", [](const std::string& path, const py::list& tensors) {
+    writeNpz(path, namedValuesIn(tensors));
+  });
   py::class_<ComparisonHandle>(module, "Comparison")
       .def("json", [](const ComparisonHandle& of, bool isByChannel) {
         return comparisonAsJson(*of.comparison, isByChannel ? Detail::ByChannel : Detail::ByTensor);
       });
   sessions.def("set_reference", &setReference)
+      .def("set_file_reference", &setFileReference)
+      .def("set_captured_reference", &setCapturedReference)
       .def("set_corrections", &setCorrections)
       .def("compare", &compareWithReference)
       .def("save_report", &writeReport)

@@ -12,14 +12,6 @@
 namespace cs {
 namespace {
 
-const Graph& graphOf(const ModelHandle& handle, int32_t graph) {
-  return handle.model->graphs.at(graph);
-}
-
-const Node& nodeOf(const ModelHandle& handle, int32_t graph, NodeId node) {
-  return graphOf(handle, graph).nodes.at(node);
-}
-
 /// None where an operand is absent or, in a damaged file, does not exist.
 py::list idsOf(const Graph& graph, const std::vector<TensorId>& ids) {
   py::list list;
@@ -29,35 +21,35 @@ py::list idsOf(const Graph& graph, const std::vector<TensorId>& ids) {
 }
 
 py::tuple describeSubgraph(const ModelHandle& handle, int32_t index) {
-  const Graph& graph = graphOf(handle, index);
+  const Graph& graph = handle.graph(index);
   return py::make_tuple(toPython(graph.name), graph.nodes.size(), graph.tensors.size(),
                         idsOf(graph, graph.inputs), idsOf(graph, graph.outputs));
 }
 
-py::tuple describeOperator(const ModelHandle& handle, int32_t graphIndex, NodeId index) {
-  const Graph& graph = graphOf(handle, graphIndex);
-  const Node& node = graph.nodes.at(index);
+py::tuple describeOperator(const Parts& handle, int32_t graphIndex, NodeId index) {
+  const Graph& graph = handle.graph(graphIndex);
+  const Node& node = handle.node({graphIndex, index});
   return py::make_tuple(toPython(nodeName(graph, node)), toPython(operatorName(node)),
                         idsOf(graph, node.inputs), idsOf(graph, node.outputs));
 }
 
-py::tuple describeTensor(const ModelHandle& handle, int32_t graph, TensorId id) {
-  const Tensor& tensor = graphOf(handle, graph).tensors.at(id);
+py::tuple describeTensor(const Parts& handle, int32_t graph, TensorId id) {
+  const Tensor& tensor = handle.graph(graph).tensors.at(id);
   return py::make_tuple(toPython(tensor.name), nameOf(tensor.type.dtype),
                         py::tuple(listOf(tensor.shapeWithUnknowns())),
                         tensor.data && !tensor.isVariable);
 }
 
-py::object describeQuantization(const ModelHandle& handle, int32_t graph, TensorId id) {
-  const TensorType& type = graphOf(handle, graph).tensors.at(id).type;
+py::object describeQuantization(const Parts& handle, int32_t graph, TensorId id) {
+  const TensorType& type = handle.graph(graph).tensors.at(id).type;
   return type.isQuantized() ? py::object(quantizationOf(type)) : py::none();
 }
 
 /// `data`, with its own shape, in the element type and quantization of `like` or else of the
 /// tensor.
-Value encode(const ModelHandle& handle, int32_t graph, TensorId id, const Value& data,
+Value encode(const Parts& handle, int32_t graph, TensorId id, const Value& data,
              const Value* like) {
-  const TensorType& type = like ? like->type() : graphOf(handle, graph).tensors.at(id).type;
+  const TensorType& type = like ? like->type() : handle.graph(graph).tensors.at(id).type;
   std::vector<std::string> notices;
   return fitInput(data, {.type = type.withShape(data.shape())}, notices);
 }
@@ -69,8 +61,8 @@ py::list opcodes() {
 }
 
 /// Of the inputs, with the optional ones that the node leaves out at the end.
-py::list rolesOf(const ModelHandle& handle, int32_t graph, NodeId index) {
-  const Node& node = nodeOf(handle, graph, index);
+py::list rolesOf(const Parts& handle, int32_t graph, NodeId index) {
+  const Node& node = handle.node({graph, index});
   const OpEntry& entry = operatorOf(node);
   const size_t fixedInputs = std::ranges::count(entry.inputRoles, false, &Role::repeats);
   py::list inputs;
@@ -79,37 +71,71 @@ py::list rolesOf(const ModelHandle& handle, int32_t graph, NodeId index) {
   return inputs;
 }
 
-py::tuple linksOf(const ModelHandle& handle, int32_t graph, TensorId id) {
-  // Scripts walk one model at a time. The GIL guards both.
-  static std::weak_ptr<const Model> indexed;
-  static std::map<int32_t, Topology> topologies;
-  if (std::exchange(indexed, handle.model).lock() != handle.model) topologies.clear();
-  const Topology& topology = topologies.try_emplace(graph, graphOf(handle, graph)).first->second;
-  return py::make_tuple(topology.producer(id), listOf(topology.readers(id)));
+/// The block size, and the stored integers, scales and zero points.
+py::object describeBlocks(const Parts& parts, int32_t index, TensorId id) {
+  const Graph& graph = parts.graph(index);
+  const QuantizationPtr& quantization = graph.tensors.at(id).type.quantization;
+  const auto* blocks =
+      quantization ? std::get_if<BlockQuantization>(&quantization->details) : nullptr;
+  if (!blocks || blocks->isMultiAxis) return py::none();
+  checkConstant(graph, id);
+  Graph bare{.tensors = {graph.tensors[id]}};
+  bare.tensors[0].type.quantization = nullptr;
+  const auto valueOf = [&](TensorId part) {
+    return graph.hasTensor(part) ? py::cast(decodeConstant(graph, part)) : py::none();
+  };
+  return py::make_tuple(blocks->blockSize, decodeConstant(bare, 0), valueOf(blocks->scales),
+                        valueOf(blocks->zeroPoints));
 }
 
 }  // namespace
 
-py::object handleOf(const ModelPtr& model) { return py::cast(ModelHandle{model}); }
+std::pair<NodeId, std::vector<NodeId>> ModelHandle::links(TensorRef tensor) const {
+  // Scripts walk one model at a time. The GIL guards both.
+  static std::weak_ptr<const Model> indexed;
+  static std::map<int32_t, Topology> topologies;
+  if (std::exchange(indexed, model).lock() != model) topologies.clear();
+  const Topology& topology =
+      topologies.try_emplace(tensor.graph, graph(tensor.graph)).first->second;
+  const std::span<const NodeId> readers = topology.readers(tensor.tensor);
+  return {topology.producer(tensor.tensor), {readers.begin(), readers.end()}};
+}
+
+py::object handleOf(const ModelPtr& model) { return py::cast(ModelHandle(model)); }
 
 void bindModels(py::module_& module) {
   module.def("opcodes", &opcodes);
-  py::class_<ModelHandle>(module, "Model")
-      .def("subgraph_count", [](const ModelHandle& handle) { return handle.model->graphs.size(); })
-      .def("subgraph", &describeSubgraph)
+  py::class_<Parts>(module, "Parts")
       .def("operator", &describeOperator)
       .def("tensor", &describeTensor)
-      .def("is_same", [](const ModelHandle& a, const ModelHandle& b) { return a.model == b.model; })
+      .def("is_same",
+           [](const Parts& a, const Parts& b) {
+             const auto* first = dynamic_cast<const ModelHandle*>(&a);
+             const auto* second = dynamic_cast<const ModelHandle*>(&b);
+             return first && second ? first->model == second->model : &a == &b;
+           })
       .def("quantization", &describeQuantization)
+      .def("blocks", &describeBlocks)
       .def("encode", &encode)
       .def("roles", &rolesOf)
-      .def("links", &linksOf)
-      .def("options", [](const ModelHandle& handle, int32_t graph,
-                         NodeId index) { return optionsOf(nodeOf(handle, graph, index)); })
-      .def("constant", [](const ModelHandle& handle, int32_t graph, TensorId id) {
-        require(graphOf(handle, graph).hasTensor(id), "there is no tensor {}", id);
-        return decodeConstant(graphOf(handle, graph), id);
+      .def("links",
+           [](const Parts& parts, int32_t graph, TensorId id) {
+             const auto [producer, readers] = parts.links({graph, id});
+             return py::make_tuple(producer, listOf(readers));
+           })
+      .def("options", [](const Parts& parts, int32_t graph,
+                         NodeId index) { return optionsOf(parts.node({graph, index})); })
+      .def("attributes", [](const Parts& parts, int32_t graph,
+                            NodeId index) { return attributesOf(parts.node({graph, index})); })
+      .def("version", [](const Parts& parts, int32_t graph,
+                         NodeId index) { return parts.node({graph, index}).version; })
+      .def("constant", [](const Parts& parts, int32_t graph, TensorId id) {
+        require(parts.graph(graph).hasTensor(id), "there is no tensor {}", id);
+        return decodeConstant(parts.graph(graph), id);
       });
+  py::class_<ModelHandle, Parts>(module, "Model")
+      .def("subgraph_count", [](const ModelHandle& handle) { return handle.model->graphs.size(); })
+      .def("subgraph", &describeSubgraph);
 }
 
 }  // namespace cs

@@ -82,6 +82,12 @@ std::string utf8Of(const py::handle& text);
 /// Paths and arguments keep their bytes.
 py::str fromSystem(const std::string& text);
 
+inline std::vector<int32_t> indicesIn(const py::handle& list) {
+  std::vector<int32_t> indices;
+  for (const py::handle each : list) indices.push_back(each.cast<int32_t>());
+  return indices;
+}
+
 template <class Range>
 py::list listOf(const Range& items) {
   py::list list;

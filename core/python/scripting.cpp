@@ -2,7 +2,9 @@
 
 #include "core/base/cancel.h"
 #include "core/base/error.h"
+#include "core/python/captures.h"
 #include "core/python/metric.h"
+#include "core/python/rules.h"
 #include "core/python/script_hooks.h"
 #include "core/python/session_handle.h"
 
@@ -33,6 +35,15 @@ class Python : public Scripting {
 
   CustomMetric loadMetric(const std::string& path) override {
     return cs::loadMetric(caller_, path);
+  }
+
+  RulesPtr loadRules(const std::string& path) override {
+    rules_ = {};
+    return (rules_ = cs::loadRules(caller_, path)).rules;
+  }
+
+  Reference capture(const CaptureRequest& request) override {
+    return cs::capture(*caller_, request);
   }
 
   Predicate compileCondition(const std::string& expression) override {
@@ -70,6 +81,7 @@ class Python : public Scripting {
   SessionHandle* handle_ = nullptr;
   SharedObject sharedHandle_;
   SharedObject console_;
+  LoadedRules rules_;
 };
 
 void withConsole(Session& session, FunctionRef<void(const py::object&)> action) {

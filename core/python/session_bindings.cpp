@@ -34,6 +34,20 @@ bool isCurrent(SessionHandle& handle, const ModelHandle& model) {
   return handle.session && SessionUse(handle)->facts().sharedModel() == model.model;
 }
 
+/// Of the inputs and of the outputs: the signature's, or else the tensors' own.
+py::tuple portNamesOf(SessionHandle& handle) {
+  const SessionUse session(handle);
+  const EntryPoint& entry = session->state().entry;
+  const auto namesOf = [&](const std::vector<EntryPoint::Port>& ports) {
+    py::list names;
+    for (const auto& [tensor, alias] : ports)
+      names.append(toPython(alias.empty() ? tensorLabel(session->facts().graph(entry.graph), tensor)
+                                          : alias));
+    return names;
+  };
+  return py::make_tuple(namesOf(entry.inputs), namesOf(entry.outputs));
+}
+
 py::tuple selectionOf(SessionHandle& handle) {
   const Selection& selection = SessionUse(handle)->selection();
   return py::make_tuple(selection.graph, selection.node().node, selection.tensor);
@@ -82,6 +96,7 @@ void bindSessions(py::module_& module) {
            [](Handle handle) { return handleOf(SessionUse(handle)->facts().sharedModel()); })
       .def("is_current", &isCurrent)
       .def("entry", [](Handle handle) { return SessionUse(handle)->state().entry.graph; })
+      .def("port_names", &portNamesOf)
       .def("selection", &selectionOf)
       .def("select", &select)
       .def("pins", &pinsOf)

@@ -44,9 +44,6 @@ void bindTargets(py::module_& module) {
   module.def("quantization_scheme", [](const ModelHandle& handle) {
     return toPython(quantizationScheme(ModelFacts(handle.model)).name);
   });
-  module.def("operator_version", [](const ModelHandle& handle, int32_t graph, NodeId node) {
-    return handle.model->graphs.at(graph).nodes.at(node).version;
-  });
 }
 
 }  // namespace cs

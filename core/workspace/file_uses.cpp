@@ -45,7 +45,7 @@ std::vector<ReadFile> filesRead(const FileUses& uses) {
   add(externalFilesOf(uses.model), "the model's data");
   add(filesOfReference(uses.reference), "the reference");
   add(externalFilesOf(uses.reference), "the reference's data");
-  add({uses.script}, "the script");
+  add({uses.script, uses.rules}, "the script");
   for (const InputSource& source : uses.inputs) {
     if (source.kind == InputSource::Kind::Path) add(filesOfData(source.argument), "an input");
   }

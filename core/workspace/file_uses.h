@@ -23,6 +23,7 @@ struct FileUses {
   std::vector<Output> outputs{};
   /// Whether an output is a new version of the model, and so may take its place.
   bool mayReplaceModel = false;
+  std::string rules{};
 };
 
 /// Throws if an output would replace a file that is read, or another output, or if its extension

@@ -6,6 +6,10 @@
 
 namespace cs {
 
+class RuleSet;
+struct CaptureRequest;
+struct Reference;
+
 /// Python, as a Session needs it. All but `interrupt` belongs to the session's thread, and whatever
 /// a script raises becomes an Error with its traceback.
 class Scripting {
@@ -17,6 +21,9 @@ class Scripting {
   /// A CustomMetric.
   virtual std::function<double(const std::vector<Value>&, const Value&)> loadMetric(
       const std::string& path) = 0;
+  /// They work on this thread only, and until the next call.
+  virtual std::shared_ptr<const RuleSet> loadRules(const std::string& path) = 0;
+  virtual Reference capture(const CaptureRequest& request) = 0;
   virtual Predicate compileCondition(const std::string& expression) = 0;
   /// Makes the Python code that is running now, if any, raise an exception. It does not block.
   virtual void interrupt() = 0;

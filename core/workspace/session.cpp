@@ -49,7 +49,9 @@ void Session::open(ModelPtr model, const std::string& path) {
 }
 
 void Session::startHistory(ModelPtr model) {
-  state_.versions = {{std::make_shared<ModelFacts>(std::move(model), stop_)}};
+  const FactsPtr facts = std::make_shared<ModelFacts>(std::move(model), stop_);
+  stop();
+  state_.versions = {{facts}};
   state_.version = state_.savedVersion = 0;
 }
 
@@ -77,6 +79,8 @@ std::vector<std::string> Session::save(const std::string& path, const SaveOption
   markSaved(state_.facts(), path);
   if (const std::string remark = remarkOnOrigins(plan); !remark.empty())
     plan.notices.push_back(remark + "; origins=False leaves them out");
+  if (const std::string remark = remarkOnReplacedWeights(state()); !remark.empty())
+    plan.notices.push_back(remark + "; keep_replaced() puts them into it");
   return std::move(plan.notices);
 }
 
@@ -92,10 +96,12 @@ Version Session::versionOf(PassResult result, std::string title) const {
   return {.facts =
               std::make_shared<ModelFacts>(std::make_shared<Model>(std::move(result.model)), stop_),
           .title = std::move(title),
-          .logs = std::make_shared<std::vector<EditLog>>(std::move(result.logs))};
+          .logs = std::make_shared<std::vector<EditLog>>(std::move(result.logs)),
+          .fired = std::move(result.fired)};
 }
 
 void Session::addVersions(std::vector<Version> versions) {
+  stop();
   if (state_.savedVersion > state_.version) state_.savedVersion = -1;
   state_.versions.resize(state_.version + 1);
   std::ranges::move(versions, std::back_inserter(state_.versions));
@@ -106,6 +112,7 @@ void Session::goToVersion(int64_t version) {
   requireOutsideHook();
   require(version >= 0, "there is nothing to undo");
   require(version < std::ssize(state_.versions), "there is nothing to redo");
+  stop();
   while (state_.version != version)
     stepToVersion(state_.version + (state_.version < version ? 1 : -1));
   changeModel();

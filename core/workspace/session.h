@@ -95,6 +95,8 @@ class Session {
   /// followed. `value` is fitted like an input. It starts a run if there is none.
   void replaceValue(TensorRef tensor, const Value& value);
   void undoReplacement();
+  /// Makes the replaced weights the model's own, as a new version. Returns the notices.
+  std::vector<std::string> keepReplacedWeights();
   void setPinned(std::vector<TensorRef> tensors) { state_.pinned = std::move(tensors); }
 
   // Scripts. Attaching one leaves the run where it is.
@@ -104,6 +106,8 @@ class Session {
   /// These stay for every run, and their owner ends their analysis.
   void setHooks(std::shared_ptr<Hooks> hooks);
   void publish(const Published& published);
+  /// An empty path unloads. If it throws, the file is remembered, with the reason and no rules.
+  void loadRules(const std::string& path);
 
   // Diagnosis, on the inputs, options and hooks that a run gets. The answers are kept in the state.
 
@@ -188,6 +192,9 @@ class Session {
   void forgetRunAnswers(bool comparesAgain);
   void askForVerdict();
   void prepareComparison();
+  ReferencePtr readReference(const ReferenceSource& source);
+  bool needsReading() const;
+  void dropRun();
   void useReference(ReferencePtr reference);
   void useComparison(ComparisonPtr comparison);
   void tryWithHooks(TrialSetup setup, const std::function<void(const TrialSetup&)>& trial);
@@ -216,6 +223,8 @@ class Session {
     int64_t record = 0;
     std::unique_ptr<Interpreter> state;
   } waypoint_;
+  /// The inputs on which the reference was captured, if it was.
+  std::vector<Value> capturedInputs_;
   int64_t shownRunRevision_ = 0;
   /// What `takeInquiries` has yet to hand out.
   struct Asked {

@@ -19,6 +19,9 @@ std::vector<Value> currentValues(Session& session, const std::vector<TensorRef>&
   if (std::ranges::all_of(values, [](const Value& value) { return bool(value); })) return values;
   TrialSetup setup = session.trialSetup();
   setup.record = session.state().inputs.record;
+  if (const std::string key = signatureOfGraph(session.facts().model(), tensors[0].graph);
+      !key.empty() && tensors[0].graph != session.state().entry.graph)
+    setup = {.signature = key, .options = setup.options, .stop = setup.stop};
   return runUntilKnown(session.facts().sharedModel(), tensors, setup).values;
 }
 
@@ -36,13 +39,13 @@ void runToFirstNan(Session& session) {
 void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths) {
   const std::string reference = state.referenceSource.isFile() ? state.referenceSource.path : "";
   FileUses uses{state.path, reference, state.inputs.request.files(), state.hooksPath};
+  uses.rules = state.rulesPath;
   for (const std::string& path : paths) uses.outputs.push_back({path});
   requireSafeOutputs(uses);
 }
 
-std::string saveCut(Session& session, const Selection& selection, const std::string& path) {
+std::string saveCut(Session& session, const Cut& cut, const std::string& path) {
   requireNotOpen(session.state(), cutFiles(path));
-  const Cut cut = cutOut(session.facts(), selection.graph, selection.nodes);
   const SavePlan plan = planSave(cut.model, path);
   carryOut(plan);
   std::string remark = "Saved " + fileNameOf(path);

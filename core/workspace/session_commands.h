@@ -6,12 +6,13 @@
 
 namespace cs {
 
+struct Cut;
+
 /// Adds a breakpoint on NaN, and runs from the start.
 void runToFirstNan(Session& session);
 
-/// Writes the selected operators as a model, with their input values beside it. Returns what to
-/// tell the user.
-std::string saveCut(Session& session, const Selection& selection, const std::string& path);
+/// Writes a part of the model, with its input values beside it. Returns what to tell the user.
+std::string saveCut(Session& session, const Cut& cut, const std::string& path);
 
 /// Throws if writing one of `paths` would replace the open model, its inputs, its hooks or the
 /// reference.

@@ -140,11 +140,28 @@ void Session::forgetRunAnswers(bool comparesAgain) {
 
 void Session::setReference(ReferenceSource source) {
   requireOutsideHook();
-  ReferencePtr reference = source.isEmpty() ? nullptr : source.read(state_.signature);
+  ReferencePtr reference = source.isEmpty() ? nullptr : readReference(source);
   forgetMatches();
   state_.referenceSource = std::move(source);
   state_.reference = std::move(reference);
   ++state_.revisions.reference;
+}
+
+ReferencePtr Session::readReference(const ReferenceSource& source) {
+  if (!source.capturing) return source.read(state_.signature);
+  require(scripting_ != nullptr, "Python is not available");
+  require(state_.inputs.problem.empty(), "{}", state_.inputs.problem);
+  const CaptureRequest request = captureRequestFor(source.path, *source.capturing, facts().model(),
+                                                   state_.signature, state_.inputs.values);
+  const auto reference = std::make_shared<Reference>(scripting_->capture(request));
+  capturedInputs_ = state_.inputs.values;
+  return reference;
+}
+
+bool Session::needsReading() const {
+  return !state_.reference ||
+         (state_.referenceSource.capturing &&
+          !std::ranges::equal(capturedInputs_, state_.inputs.values, identical));
 }
 
 void Session::useReference(ReferencePtr reference) {
@@ -197,7 +214,7 @@ void Session::prepareComparison() {
 ComparisonPtr Session::compare() {
   prepareComparison();
   state_.comparesOneRecord = false;
-  if (!state_.reference) useReference(state_.referenceSource.read(state_.signature));
+  if (needsReading()) useReference(readReference(state_.referenceSource));
   ComparisonPtr comparison;
   tryWithHooks(trialSetup(),
                [&](const TrialSetup& setup) { comparison = comparisonOf(state_, setup); });
@@ -237,15 +254,17 @@ Inquiry Session::comparisonInquiry(bool rereads) {
                       state_.comparison.failure = message.value_or("the comparison was cancelled.");
                     }};
   const ProgressPtr progress = state_.comparison.progress;
-  if (rereads || !state_.reference) {
-    return makeInquiry("Reading the reference", false, box,
-                       [this, source = state_.referenceSource, signature = state_.signature] {
-                         return [this, reference = source.read(signature)] {
-                           useReference(reference);
-                           renew(state_.comparison.progress);
-                           asked_.comparison = true;
-                         };
-                       });
+  if (rereads || needsReading()) {
+    const bool runsPython = state_.referenceSource.capturing.has_value();
+    return makeInquiry(
+        runsPython ? "Running the reference" : "Reading the reference", runsPython, box,
+        [this, runsPython, source = state_.referenceSource, signature = state_.signature] {
+          return [this, reference = runsPython ? readReference(source) : source.read(signature)] {
+            useReference(reference);
+            renew(state_.comparison.progress);
+            asked_.comparison = true;
+          };
+        });
   }
   const bool isHooked = hooks_ != nullptr;
   return makeInquiry("Comparing", isHooked, box, [this, isHooked, progress, state = state_] {

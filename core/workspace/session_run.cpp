@@ -1,6 +1,10 @@
 // The parts of a Session that are about its run and scripts.
 
+#include <algorithm>
+
+#include "core/base/text.h"
 #include "core/inputs/inputs.h"
+#include "core/passes/surgery.h"
 #include "core/run/debugger.h"
 #include "core/run/runner.h"
 #include "core/workspace/session.h"
@@ -71,6 +75,7 @@ void Session::restart(bool keepsState, const std::function<void()>& setNext) {
   }
   require(state_.inputs.problem.empty(), "{}", state_.inputs.problem);
   renewHooks();
+  dropRun();
   debugger_ = std::make_unique<Debugger>(program(), std::move(interpreter), state_.entry.graph,
                                          state_.inputs.values, state_.historyBudget);
   debugger_->replay().setObserver(hooks_.get());
@@ -112,6 +117,12 @@ void Session::pause() {
 
 void Session::stop() {
   requireOutsideHook();
+  dropRun();
+}
+
+void Session::dropRun() {
+  if (const std::string remark = debugger_ ? remarkOnReplacedWeights(state()) : ""; !remark.empty())
+    listener_.printed(fmt::format("note: {}, and have ended with it\n", printable(remark)), false);
   debugger_.reset();
   ++state_.revisions.run;
 }
@@ -186,6 +197,42 @@ void Session::undoReplacement() {
   if (hooksUse_ == HooksUse::Ended) renewHooks();
   debugger_->undoReplacement();
   ++state_.revisions.run;
+}
+
+std::vector<std::string> Session::keepReplacedWeights() {
+  requireOutsideHook();
+  const std::vector<TensorRef> weights = replacedWeights(state());
+  require(!weights.empty(), "no weights have been edited in this run");
+  PassResult result{.model = facts().model(), .logs = unchangedLogs(facts().model())};
+  for (int32_t graph = 0; result.model.hasGraph(graph); ++graph) {
+    if (std::ranges::count(weights, graph, &TensorRef::graph) == 0) continue;
+    Surgery surgery(result.model, graph);
+    for (const TensorRef each : weights) {
+      if (each.graph == graph) surgery.setWeights(each.tensor, value(each));
+    }
+    result = chained(result, std::move(surgery).finish());
+  }
+  std::vector<std::string> notices = result.notices;
+  const std::string name = tensorLabel(facts().graph(weights[0].graph), weights[0].tensor);
+  Version next =
+      versionOf(std::move(result), weights.size() == 1 ? "Weights of " + name : "Edited weights");
+  debugger_.reset();
+  addVersions({std::move(next)});
+  return notices;
+}
+
+void Session::loadRules(const std::string& path) {
+  requireOutsideHook();
+  require(path.empty() || scripting_, "Python is not available");
+  state_.rulesPath = path;
+  state_.rules = nullptr;
+  state_.rulesProblem.clear();
+  try {
+    if (!path.empty()) state_.rules = scripting_->loadRules(path);
+  } catch (const Error& error) {
+    state_.rulesProblem = error.what();
+    throw;
+  }
 }
 
 void Session::attachHooks(const std::string& path) {

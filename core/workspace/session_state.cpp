@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/file_names.h"
+#include "core/base/sort_unique.h"
+#include "core/base/text.h"
 #include "core/diagnose/match/reference.h"
 #include "core/run/trial_setup.h"
 
@@ -12,7 +14,27 @@ namespace cs {
 ReferencePtr ReferenceSource::read(const std::string& signature) const {
   if (model) return std::make_shared<Reference>(referenceTo(model, path, signature));
   if (log) return std::make_shared<Reference>(referenceInLog(*log, path));
+  if (tensors) return tensors;
+  require(!capturing && !isFrameworkModel(path),
+          "{}: loading it can run code, so it is read only when you choose it to compare with",
+          path);
   return std::make_shared<Reference>(openReference(path, signature));
+}
+
+std::vector<TensorRef> replacedWeights(const SessionState& state) {
+  std::vector<TensorRef> weights = state.run.edited;
+  std::erase_if(weights, [&](TensorRef tensor) { return !state.facts()->isConstant(tensor); });
+  sortUnique(weights);
+  return weights;
+}
+
+std::string remarkOnReplacedWeights(const SessionState& state) {
+  std::vector<std::string> names;
+  for (const auto [graph, tensor] : replacedWeights(state))
+    names.push_back('\'' + tensorLabel(state.facts()->graph(graph), tensor) + '\'');
+  if (names.empty()) return {};
+  return fmt::format("the values that were edited in {} are the run's only, and not the model's",
+                     join(names));
 }
 
 TrialSetup trialSetupOf(const SessionState& state) {

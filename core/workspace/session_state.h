@@ -8,12 +8,14 @@
 #include "core/run/breakpoint.h"
 #include "core/run/run_status.h"
 #include "core/targets/target.h"
+#include "core/workspace/capturing.h"
 #include "core/workspace/inquiry.h"
 #include "core/workspace/selection.h"
 
 namespace cs {
 
 class FileStamp;
+class RuleSet;
 struct CheckResult;
 struct Comparison;
 struct Evaluation;
@@ -58,17 +60,24 @@ struct Version {
   std::string score{};
   /// Each operator's share of the rounding noise, if the quantizer has measured it.
   std::shared_ptr<const Metric> sensitivity{};
+  Firings fired{};
 };
 
-/// Where a reference is read from: a model in memory, else a pasted log, else a file or folder.
+/// Where a reference is read from: a model or tensors in memory, else a pasted log, else a file or
+/// folder.
 struct ReferenceSource {
-  /// For the first two, only what to call it.
+  /// For the first three, only what to call it.
   std::string path{};
   ModelPtr model{};
   std::shared_ptr<const std::string> log{};
+  ReferencePtr tensors{};
+  /// The file is run by its own framework. Whoever sets this has the user's consent.
+  std::optional<Capturing> capturing{};
 
-  bool isEmpty() const { return path.empty() && !model && !log; }
-  bool isFile() const { return !path.empty() && !model && !log; }
+  bool isInMemory() const { return model || log || tensors; }
+  bool isEmpty() const { return path.empty() && !isInMemory(); }
+  bool isFile() const { return !path.empty() && !isInMemory(); }
+  /// Throws if it needs `capturing`.
   ReferencePtr read(const std::string& signature) const;
   bool operator==(const ReferenceSource&) const = default;
 };
@@ -151,6 +160,10 @@ struct SessionState : Attachments {
   ProgressPtr verification;
 
   std::string hooksPath;
+  /// The user's own passes. They are null, with the reason, if their file does not load.
+  std::string rulesPath;
+  std::shared_ptr<const RuleSet> rules;
+  std::string rulesProblem;
   /// What scripts have published, by name.
   std::map<std::string, std::shared_ptr<const Metric>> metrics;
   Revisions revisions;
@@ -162,6 +175,11 @@ struct SessionState : Attachments {
   /// Does nothing if `saved` is no longer in the history.
   void markSaved(const FactsPtr& saved, const std::string& file);
 };
+
+/// The constants whose values have been replaced in the run, each once.
+std::vector<TensorRef> replacedWeights(const SessionState& state);
+/// That these are not in the model; empty if there are none.
+std::string remarkOnReplacedWeights(const SessionState& state);
 
 /// For every record, without hooks. Throws if the inputs do not fit.
 TrialSetup trialSetupOf(const SessionState& state);

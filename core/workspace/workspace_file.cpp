@@ -94,6 +94,8 @@ Json comparisonToJson(const SessionState& state, const std::string& path) {
   const Model& model = state.facts()->model();
   Json json = {{"reference", path}, {"corrections", Json::array()}};
   if (state.referenceSource.log) json["log"] = *state.referenceSource.log;
+  if (const std::optional<Capturing>& how = state.referenceSource.capturing)
+    json["capture"] = {{"python", how->python}, {"kernels", how->kernels}};
   for (const auto [tensor, index] : state.corrections) {
     Json entry = {{"tensor", toJson(model, TensorRef{state.entry.graph, tensor})}};
     if (index != Correction::kUnmatched) {
@@ -158,6 +160,7 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   for (const Json& each : json.value("pinned", Json::array()))
     file.pinned.push_back(placeFromJson(each));
   file.hooks = absolute(json.value("hooks", ""));
+  file.rules = absolute(json.value("rules", ""));
   file.target = json.value("target", "");
   file.kernels = json.value("kernels", "reference");
   if (json.contains("arena")) file.budget = json.at("arena").get<int64_t>();
@@ -168,6 +171,10 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
     file.reference.log = std::make_shared<std::string>(comparison.at("log").get<std::string>());
   } else {
     file.reference.path = absolute(file.reference.path);
+  }
+  if (comparison.contains("capture")) {
+    const Json& how = comparison.at("capture");
+    file.reference.capturing = {how.value("python", ""), how.value("kernels", "")};
   }
   for (const Json& each : comparison.value("corrections", Json::array()))
     file.corrections.push_back({placeFromJson(each.at("tensor")), placeAt(each, "reference")});
@@ -247,6 +254,7 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
   addIfSet(inputs, "classes", relative(pathOf(request.classes)));
   addIfSet(json, "form", state.resultForm ? nameOf(*state.resultForm) : "");
   addIfSet(json, "metric", relative(state.metricPath));
+  addIfSet(json, "rules", relative(state.rulesPath));
   for (const Breakpoint& each : state.breakpoints)
     json["breakpoints"].push_back(toJson(each, model));
   for (const TensorRef tensor : state.pinned) json["pinned"].push_back(toJson(model, tensor));

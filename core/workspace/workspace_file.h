@@ -34,6 +34,7 @@ struct WorkspaceFile {
   std::vector<Place> pinned;
   std::string hooks;
   std::string metric;
+  std::string rules;
   /// As `--form` has it; may be empty.
   std::string resultForm;
   ReferenceSource reference;

@@ -59,6 +59,9 @@ std::vector<std::string> WorkspaceFile::python() const {
   std::vector<std::string> code;
   if (!hooks.empty()) code.push_back(hooks);
   if (!metric.empty()) code.push_back(metric);
+  if (!rules.empty()) code.push_back(rules);
+  if (const std::optional<Capturing>& how = reference.capturing)
+    code.push_back(reference.path + (how->python.empty() ? "" : ", loaded by " + how->python));
   for (const auto& [breakpoint, node] : breakpoints) {
     if (breakpoint.isEnabled && breakpoint.condition == Breakpoint::Condition::Python)
       code.push_back(breakpoint.expression);
@@ -108,6 +111,7 @@ std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& fi
   restore("the device", [&] { session.setDevice({findMicroKernels(file.kernels), file.budget}); });
   restore("the tolerance", [&] { session.setTolerance(file.toleranceDb); });
   restore("the reference", [&] {
+    require(runsPython || !file.reference.capturing, "it needs Python to be run");
     session.setReference(file.reference);
     if (file.reference.isEmpty()) return;
     std::vector<Correction> corrections;
@@ -121,6 +125,7 @@ std::vector<std::string> openWorkspace(Session& session, const WorkspaceFile& fi
           [&] { session.setResultForm(findResultForm(file.resultForm)); });
   if (runsPython && !file.metric.empty())
     restore("the metric", [&] { session.setMetric(file.metric); });
+  restore("the rules", [&] { session.loadRules(runsPython ? file.rules : ""); });
   if (runsPython && !file.hooks.empty())
     restore("the hook script", [&] { session.attachHooks(file.hooks); });
   return failures;

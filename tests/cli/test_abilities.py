@@ -64,6 +64,6 @@ def test_python_has_what_the_table_names(entry):
 
 
 def test_the_table_names_what_python_has():
-    functions = {name for name in cs.__all__ if not inspect.isclass(getattr(cs, name))}
+    functions = {name for name in cs.__all__ if inspect.isfunction(getattr(cs, name))}
     members = {f"Model.{name}" for name in dir(cs.Model) if not name.startswith("_")}
     assert (functions | members) - {entry.partition("(")[0] for entry in listed("python")} == set()

@@ -5,7 +5,7 @@ from examples import ROOT
 
 SUBCOMMANDS = [
     *["info", "run", "analyze", "optimize", "convert"],
-    *["extract", "compare", "check", "evaluate", "quantize", "export", "profile", "render"],
+    *["extract", "diff", "compare", "check", "evaluate", "quantize", "export", "profile", "render"],
 ]
 
 
@@ -23,7 +23,7 @@ def test_help_fits_a_terminal_and_has_an_example(cli, command):
 
 
 def test_the_usage_line_has_what_is_required(cli):
-    usage = "circlescope extract MODEL --from OPERATOR --to OPERATOR -o OUT [OPTIONS]\n"
+    usage = "circlescope extract MODEL -o OUT [OPTIONS]\n"
     assert usage in cli("extract", "-h").stdout
 
 

@@ -1,4 +1,4 @@
-"""Runs every example of docs/python.md, in a folder that has the bundled models."""
+"""Runs every example of docs/python.md and docs/rules.md, in a folder that has the bundled models."""
 
 import doctest
 import re
@@ -11,7 +11,7 @@ import pytest
 from examples import EXAMPLES, F32, ROOT
 from python_module import cs
 
-PAGE = (ROOT / "docs/python.md").read_text()
+PAGE = (ROOT / "docs/python.md").read_text() + (ROOT / "docs/rules.md").read_text()
 BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
 # A block that starts with a file's name is that file, and a command runs it.
 FILES = {match[1]: text for _, text in BLOCKS if (match := re.match(r"# (\w+\.py)\n", text))}
@@ -51,6 +51,6 @@ def test_every_file_is_run_by_a_command():
 
 
 def test_every_public_name_is_on_the_page():
-    classes = [cs.Model, cs.Operator, cs.RunningOperator, cs.Subgraph, cs.Tensor]
+    classes = [cs.Model, cs.Operator, cs.RunningOperator, cs.Subgraph, cs.Tensor, cs.Match, cs.Edit]
     for name in [name for owner in classes for name in [*dir(owner), *owner.__annotations__]]:
         assert name.startswith("_") or re.search(rf"[`.]{name}[`(]", PAGE), name

@@ -227,5 +227,41 @@ def test_the_stub_lists_what_the_native_module_has():
     source = (Path(SITE) / "_circlescope.pyi").read_text()
     exec("from __future__ import annotations\n" + source, stub)
     assert public(native) == {name for name in stub if name[0] != "_"} - {"Any", "annotations"}
-    for name in ["Comparison", "Model", "Session", "Value"]:
+    for name in ["Comparison", "Draft", "Model", "Parts", "Session", "Value"]:
         assert public(getattr(native, name)) == public(stub[name])
+
+
+def test_the_version_is_the_programs(cli):
+    assert cli("--version").stdout == f"circlescope {cs.__version__}\n"
+
+
+def test_a_model_is_loaded_from_its_bytes():
+    for form in (bytes, bytearray, memoryview):
+        assert cs.load(form(F32.read_bytes())).diff(F32).identical
+    assert cs.load(bytes(F32)).path == str(F32)
+    with pytest.raises(cs.Error, match="not a Circle or TFLite model"):
+        cs.load(bytes(100))
+
+
+def test_inputs_by_name_must_all_be_there():
+    model = cs.load(F32)
+    assert list(model.run({"image": np.load(SAMPLES[3])})) == ["probabilities"]
+    with pytest.raises(cs.Error, match="the inputs are image, not picture"):
+        model.run({"picture": np.load(SAMPLES[3])})
+
+
+def test_a_notebook_gets_tables_in_which_names_stay_text():
+    model = cs.load(INT8)
+    model.rename(model.outputs[0], "<script>")
+    assert "no value" in model.outputs[0]._repr_html_()
+    comparison = model.compare(F32, SAMPLES[3])
+    model.run()
+    for shown, words in [
+        (model, "6 CONV_2D"),
+        (model.outputs[0], "<svg"),
+        (comparison, "rounding"),
+    ]:
+        html = shown._repr_html_()
+        assert words in html
+        assert "<script>" not in html
+    assert "&lt;script&gt;" in comparison._repr_html_()

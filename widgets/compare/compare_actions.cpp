@@ -6,11 +6,12 @@
 #include <QInputDialog>
 #include <QMenu>
 
-#include "core/diagnose/compare/model_difference.h"
 #include "core/diagnose/report/culprit_export.h"
 #include "core/diagnose/report/formats.h"
+#include "core/format/model_file.h"
 #include "core/quantize/repair.h"
 #include "core/workspace/session_commands.h"
+#include "widgets/compare/capture_dialog.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
 #include "widgets/parts.h"
@@ -21,7 +22,8 @@ namespace cs {
 namespace {
 
 constexpr auto kReferenceFiles =
-    "Models, tensors and logs (*.circle *.tflite *.npz *.npy *.log *.txt *.csv)";
+    "Models, tensors and logs (*.circle *.tflite *.keras *.h5 *.onnx *.pt2 *.npz *.npy *.log *.txt "
+    "*.csv)";
 
 QLabel* makeHeading(const std::string& text) {
   QLabel* label = plainLabel("");
@@ -37,8 +39,10 @@ ReferenceSource logOnClipboard() {
 }  // namespace
 
 CompareActions::CompareActions(Document& document, QWidget& panel)
-    : chooseFile(makeAction(this, "&Compare with…", "Another model, an .npz or a serial log",
-                            [this] { askForReference(); })),
+    : chooseFile(
+          makeAction(this, "&Compare with…",
+                     "Another model, also of Keras, ONNX or PyTorch, an .npz or a serial log",
+                     [this] { askForReference(); })),
       chooseFolder(makeAction(
           this, "Use a &Folder of Tensors…", ".npy, raw or text files, one a layer",
           [this] {
@@ -47,6 +51,9 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
           })),
       pasteLog(makeAction(this, "&Paste a Serial Log", "Compare with the numbers on the clipboard",
                           [this] { compareWith(logOnClipboard()); })),
+      runInTflite(makeAction(this, "Compare with Real TF&Lite…",
+                             "Run the model's file in TFLite itself, with kernels of your choice",
+                             [this] { askToCapture(document_.state().path); })),
       repeat(makeAction(this, "Compare &Again",
                         "Read the reference anew, and use the current inputs",
                         [this] { compareWith(document_.state().referenceSource); })),
@@ -69,8 +76,9 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
       resetMatches(makeAction(this, "&Reset Matches",
                               "Drop the matches that you have set or removed",
                               [this] { correct(std::nullopt); })),
-      sideBySide(makeAction(this, "Side &by Side", "Show how the two models differ in structure",
-                            [this] { showSideBySide(); })),
+      sideBySide(makeAction(this, "Side &by Side",
+                            "List and show how another model differs from this one",
+                            [this] { askForSideBySide(); })),
       exportReport(makeAction(this, "&Export Report…", "As a web page, CSV or JSON",
                               [this] { askWhereToExport(); })),
       exportCulprit(makeAction(this, "Export C&ulprit…", "As a small model, with its inputs",
@@ -82,15 +90,17 @@ CompareActions::CompareActions(Document& document, QWidget& panel)
   chooseFile->setShortcut(Qt::CTRL | Qt::Key_K);
   pasteLog->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_K);
   connect(&document, &Document::comparisonChanged, this, &CompareActions::update);
+  connect(&document, &Document::historyChanged, this, &CompareActions::update);
   connect(&document, &Document::selectionChanged, this, &CompareActions::update);
   update();
 }
 
 void CompareActions::addTo(QMenu& menu) const {
-  for (const QList<QAction*>& group : {QList{chooseFile, chooseFolder, pasteLog, repeat},
-                                       {tolerance, whatIf, sideBySide, repair},
-                                       {setMatch, removeMatch, resetMatches},
-                                       {exportReport, exportCulprit}}) {
+  for (const QList<QAction*>& group :
+       {QList{chooseFile, chooseFolder, pasteLog, runInTflite, repeat},
+        {tolerance, whatIf, sideBySide, repair},
+        {setMatch, removeMatch, resetMatches},
+        {exportReport, exportCulprit}}) {
     menu.addActions(group);
     menu.addSeparator();
   }
@@ -144,8 +154,16 @@ void CompareActions::askForTolerance() {
 void CompareActions::askForReference() {
   if (!document_.state().reference)
     startDialogsBeside(QString::fromStdString(document_.state().path));
-  askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles,
-                [this](const QString& path) { compareWith({path.toStdString()}); });
+  askWhatToOpen(*panel_.window(), "Reference", kReferenceFiles, [this](const QString& chosen) {
+    const std::string path = chosen.toStdString();
+    isFrameworkModel(path) ? askToCapture(path) : compareWith({path});
+  });
+}
+
+void CompareActions::askToCapture(const std::string& path) {
+  askHowToCapture(*panel_.window(), path, [this, path](const Capturing& how) {
+    compareWith({.path = path, .capturing = how});
+  });
 }
 
 TensorId CompareActions::selectedResult() const {
@@ -178,7 +196,8 @@ void CompareActions::update() {
   setMatch->setEnabled(state.reference && hasResult);
   removeMatch->setEnabled(row.has_value());
   resetMatches->setEnabled(!state.corrections.empty());
-  sideBySide->setEnabled(comparison && state.reference && state.reference->model);
+  sideBySide->setEnabled(hasModel);
+  runInTflite->setEnabled(hasModel && !state.path.empty());
   exportReport->setEnabled(comparison != nullptr);
   exportCulprit->setEnabled(comparison && comparison->culprit);
 }
@@ -224,23 +243,27 @@ void CompareActions::askForMatch() {
   dialog->open();
 }
 
-void CompareActions::showSideBySide() {
-  const ComparisonPtr comparison = document_.state().comparison.result;
+void CompareActions::askForSideBySide() {
+  const ReferencePtr reference = document_.state().reference;
+  if (reference && reference->model) return showSideBySide(reference->label, reference->model);
+  startDialogsBeside(QString::fromStdString(document_.state().path));
+  askWhatToOpen(*panel_.window(), "Side by Side with", "Models (*.circle *.tflite)",
+                [this](const QString& path) { showSideBySide(path.toStdString(), nullptr); });
+}
+
+void CompareActions::showSideBySide(const std::string& path, const ModelPtr& loaded) {
   job_.start(
-      [comparison, facts = document_.facts(),
-       reference = document_.state().reference](const std::stop_token& stop) {
-        const auto theirs = std::make_shared<const ModelFacts>(reference->model, stop);
-        const Comparison& shown = comparison->innermost();
-        auto [difference, nodeMap] = differenceFromReference(*theirs, *facts, shown);
-        return SideBySide::Content{{theirs, facts},
-                                   {shown.referenceGraph, shown.graph},
-                                   std::move(difference),
-                                   std::move(nodeMap)};
+      [path, loaded, ours = document_.facts(),
+       graph = document_.selection().graph](const std::stop_token& stop) {
+        const auto theirs = std::make_shared<const ModelFacts>(
+            loaded ? loaded : std::make_shared<Model>(loadModel(path, stop)), stop);
+        return SideBySide::Content{
+            {theirs, ours}, std::make_shared<ModelDiff>(diffModels(*theirs, *ours, stop)), graph};
       },
-      [this, comparison](SideBySide::Content content) {
+      [this, path, own = document_.state().path](SideBySide::Content content) {
         delete sideBySide_;
-        auto* view = new SideBySide(&panel_, {"Reference", makeHeading(comparison->referenceLabel)},
-                                    {"Model", makeHeading(comparison->label)});
+        auto* view = new SideBySide(&panel_, {"Reference", makeHeading(fileNameOf(path))},
+                                    {"Model", makeHeading(fileNameOf(own))});
         sideBySide_ = view;
         view->setAttribute(Qt::WA_DeleteOnClose);
         view->setWindowTitle("Reference and Model");

@@ -22,6 +22,7 @@ class CompareActions : public QObject {
   QAction* const chooseFile;
   QAction* const chooseFolder;
   QAction* const pasteLog;
+  QAction* const runInTflite;
   QAction* const repeat;
   QAction* const tolerance;
   QAction* const whatIf;
@@ -45,7 +46,10 @@ class CompareActions : public QObject {
   void askForTolerance();
   void askForReference();
   void askForMatch();
-  void showSideBySide();
+  void askToCapture(const std::string& path);
+  void askForSideBySide();
+  /// The file is read if `loaded` is null.
+  void showSideBySide(const std::string& path, const ModelPtr& loaded);
   void askWhereToExport();
   void askWhereToSaveCulprit();
   /// On the session's thread. `write` returns what it has written, for the status bar.

@@ -146,7 +146,7 @@ QWidget* ComparePanel::makeBar() {
   row->addWidget(makeRoundingBox(document_));
   row->addWidget(reference_ = menuButton(
                      "Reference", {actions_.chooseFile, actions_.chooseFolder, actions_.pasteLog,
-                                   actions_.repeat, actions_.tolerance}));
+                                   actions_.runInTflite, actions_.repeat, actions_.tolerance}));
   row->addWidget(menuButton("Export", {actions_.exportReport, actions_.exportCulprit}));
   return bar;
 }

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QLineEdit>
+#include <QPointer>
 #include <QSplitter>
 #include <QToolButton>
 
@@ -10,8 +11,9 @@
 #include "widgets/paragraph.h"
 #include "widgets/parts.h"
 #include "widgets/passes/pass_details.h"
-#include "widgets/passes/pass_list.h"
 #include "widgets/passes/post_edit.h"
+#include "widgets/passes/rule_survey.h"
+#include "widgets/python/traceback_label.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -25,6 +27,8 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* res
       list_(new PassList),
       details_(new PassDetails),
       reason_(new Paragraph("reason")),
+      failure_(new TracebackLabel("ruleFailure")),
+      rules_(new RuleSurvey(document, this)),
       position_(new QLabel) {
   search_->setObjectName("search");
   search_->setPlaceholderText("Search passes");
@@ -58,6 +62,7 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* res
   column->addLayout(second);
   column->addWidget(splitter, 1);
   column->addWidget(reason_);
+  column->addWidget(failure_);
   column->addLayout(makeButtons());
 
   connect(search_, &QLineEdit::textChanged, list_, &PassList::filter);
@@ -68,6 +73,8 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* res
   connect(list_, &QTreeWidget::currentItemChanged, this, &CataloguePage::choosePass);
   connect(list_, &QTreeWidget::itemClicked, this, &CataloguePage::lightMatches);
   connect(details_, &PassDetails::settingsChanged, this, &CataloguePage::count);
+  connect(failure_, &TracebackLabel::sourceRequested, this, &CataloguePage::sourceRequested);
+  connect(rules_, &RuleSurvey::finished, this, [this] { showCounts(false); });
   updateButtons();
 }
 
@@ -122,7 +129,9 @@ PassSettings CataloguePage::settings() const {
 
 void CataloguePage::refresh() {
   resizable_->setVisible(document_.facts()->model().format == Format::Tflite);
-  if (asked_ != document_.facts()) count();
+  const bool hasOtherRules = list_->rules() != document_.state().rules;
+  if (hasOtherRules) list_->setRules(document_.state().rules);
+  if (hasOtherRules || asked_ != document_.facts()) count();
   followSelection();
 }
 
@@ -134,33 +143,42 @@ void CataloguePage::choose(const PassDef& pass) {
 void CataloguePage::count() {
   const FactsPtr facts = asked_ = document_.facts();
   if (!facts) return;
-  const auto show = [this, facts](std::vector<std::vector<MatchSite>> found,
-                                  const QString& problem) {
+  refusal_.clear();
+  rules_->start(list_->rules(), settings());
+  const auto show = [this, facts](MatchesByPass found, const QString& problem) {
     if (facts != document_.facts()) return;
     const int64_t file = document_.state().revisions.file;
     counted_ = facts;
     matches_ = std::move(found);
     problem_ = problem;
-    list_->setMatches(matches_, std::exchange(countedFile_, file) != file);
-    lightMatches();
-    followSelection();
+    showCounts(std::exchange(countedFile_, file) != file);
   };
   countJob_.start(
       [facts, settings = settings()](const std::stop_token& stop) {
         Passes passes;
         for (const PassDef& pass : allPasses()) passes.push_back(&pass);
-        return findMatches(facts->model(), passes, settings, stop);
+        MatchesByPass found;
+        for (size_t i = 0; auto& matches : findMatches(facts->model(), passes, settings, stop))
+          found[passes[i++]] = std::move(matches);
+        return found;
       },
-      [show](std::vector<std::vector<MatchSite>> found) { show(std::move(found), {}); },
-      [show](const QString& problem) {
-        show(std::vector<std::vector<MatchSite>>(allPasses().size()), problem);
-      });
+      [show](MatchesByPass found) { show(std::move(found), {}); },
+      [show](const QString& problem) { show({}, problem); });
+}
+
+void CataloguePage::showCounts(bool opensFamilies) {
+  MatchesByPass all = matches_;
+  all.insert(rules_->matches().begin(), rules_->matches().end());
+  list_->setMatches(all, opensFamilies);
+  lightMatches();
+  followSelection();
 }
 
 std::span<const MatchSite> CataloguePage::matches() const {
   const PassDef* pass = list_->currentPass();
   if (!pass || !counted_ || counted_ != document_.facts()) return {};
-  return matches_[pass - allPasses().data()];
+  const MatchesByPass& found = pass->script ? rules_->matches() : matches_;
+  return found.contains(pass) ? std::span(found.at(pass)) : std::span<const MatchSite>();
 }
 
 void CataloguePage::choosePass() {
@@ -168,6 +186,7 @@ void CataloguePage::choosePass() {
   details_->setPass(list_->currentPass());
 
   current_ = 0;
+  refusal_.clear();
   if (hadArguments || !details_->settings().arguments.empty()) count();
   if (!list_->currentPass()) document_.setHighlight({});
   lightMatches();
@@ -211,17 +230,27 @@ void CataloguePage::followSelection() {
   reasonJob_.cancel();
   reason_->say(problem_, Theme::of(palette()).error);
   const PassDef* pass = list_->currentPass();
-  if (!pass || !pass->rewrite || node.node == kNoNode || holder != all.end() ||
-      counted_ != document_.facts() || !problem_.isEmpty())
-    return;
+  details_->showDraft(all.empty() ? "" : all[current_].sketch);
+  const QString failure = rules_->failureOf(pass);
+  failure_->say(failure.isEmpty() ? refusal_ : failure);
+  if (pass && pass->rewrite && node.node != kNoNode && holder == all.end() &&
+      counted_ == document_.facts() && problem_.isEmpty() && failure.isEmpty())
+    explain(*pass, node);
+}
+
+void CataloguePage::explain(const PassDef& pass, NodeRef node) {
+  const auto say = [this, node, chosen = &pass](const std::string& why) {
+    if (why.empty() || chosen != list_->currentPass() || node != document_.selection().node())
+      return;
+    reason_->say(QString("Leaves operator %1 alone: %2.")
+                     .arg(QString::number(node.node), toQt(printable(why))));
+  };
+  if (pass.script) return rules_->explain(pass, node, say);
   reasonJob_.start(
-      [facts = counted_, pass, node, settings = settings()](const std::stop_token& stop) {
-        return whyDeclined(facts->model(), *pass, node, settings, stop);
+      [facts = counted_, &pass, node, settings = settings()](const std::stop_token& stop) {
+        return whyDeclined(facts->model(), pass, node, settings, stop);
       },
-      [this, node](const std::string& why) {
-        reason_->say(QString("Leaves operator %1 alone: %2.")
-                         .arg(QString::number(node.node), toQt(printable(why))));
-      });
+      say);
 }
 
 void CataloguePage::updateButtons() {
@@ -230,9 +259,10 @@ void CataloguePage::updateButtons() {
   for (QToolButton* button : {previous_, next_, applyOne_}) button->setEnabled(total > 0);
   applySelected_->setEnabled(!selectedMatches().empty());
   applyAll_->setEnabled(total > 0 || (pass && pass->rewriteGraph));
-  position_->setText(!pass                           ? "Choose a pass"
-                     : !pass->rewrite                ? "For the whole model"
-                     : counted_ != document_.facts() ? "Looking for matches…"
+  position_->setText(!pass            ? "Choose a pass"
+                     : !pass->rewrite ? "For the whole model"
+                     : counted_ != document_.facts() || (pass->script && rules_->isAtWork())
+                         ? "Looking for matches…"
                      : total == 0 ? "No match in this model"
                                   : QString("Match %1 of %2").arg(current_ + 1).arg(total));
 }
@@ -257,7 +287,13 @@ void CataloguePage::apply(std::optional<std::set<NodeRef>> roots) {
         roots->size() == 1 ? " on 1 match" : " on " + std::to_string(roots->size()) + " matches";
   OptimizeRequest request{.passes = {pass}, .isBare = true, .settings = settings()};
   request.settings.only = std::move(roots);
-  postPasses(document_, title, request);
+  if (!pass->script) return postPasses(document_, title, request);
+  request.rules = list_->rules();
+  postPasses(document_, title, request, [page = QPointer(this)](const QString& problem) {
+    if (!page) return;
+    page->refusal_ = problem;
+    page->followSelection();
+  });
 }
 
 }  // namespace cs

@@ -3,8 +3,8 @@
 #include <QWidget>
 
 #include "core/analysis/model_facts.h"
-#include "core/passes/survey.h"
 #include "widgets/latest_job.h"
+#include "widgets/passes/pass_list.h"
 
 class QCheckBox;
 class QLabel;
@@ -16,7 +16,8 @@ namespace cs {
 class Document;
 class Paragraph;
 class PassDetails;
-class PassList;
+class RuleSurvey;
+class TracebackLabel;
 
 /// The passes, the matches of the chosen one, and the buttons that apply it.
 class CataloguePage : public QWidget {
@@ -31,10 +32,15 @@ class CataloguePage : public QWidget {
   void refresh();
   void choose(const PassDef& pass);
 
+ Q_SIGNALS:
+  void sourceRequested(const QString& path, int line);
+
  private:
   QLayout* makeButtons();
   PassSettings settings() const;
   void count();
+  void showCounts(bool opensFamilies);
+  void explain(const PassDef& pass, NodeRef node);
   void choosePass();
   void lightMatches();
   void followSelection();
@@ -51,6 +57,8 @@ class CataloguePage : public QWidget {
   PassList* list_;
   PassDetails* details_;
   Paragraph* reason_;
+  TracebackLabel* failure_;
+  RuleSurvey* rules_;
   QLabel* position_;
   QToolButton* previous_ = nullptr;
   QToolButton* next_ = nullptr;
@@ -62,9 +70,11 @@ class CataloguePage : public QWidget {
   FactsPtr asked_;
   FactsPtr counted_;
   int64_t countedFile_ = -1;
-  std::vector<std::vector<MatchSite>> matches_;
+  MatchesByPass matches_;
   /// Why they cannot be counted.
   QString problem_;
+  /// Why the chosen rule could not be applied.
+  QString refusal_;
   int64_t current_ = 0;
   LatestJob countJob_;
   LatestJob reasonJob_;

@@ -33,9 +33,6 @@ ComparisonWindow::ComparisonWindow(Document& document, QWidget* parent, QComboBo
   current_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   connect(baseline_, &QComboBox::activated, this, &ComparisonWindow::compare);
   connect(&document, &Document::modelChanged, this, &ComparisonWindow::listVersions);
-  connect(&document, &Document::selectionChanged, this, [this] {
-    if (document_.selection().graph != content().graphs[0]) compare();
-  });
 }
 
 void ComparisonWindow::showEvent(QShowEvent*) { listVersions(); }
@@ -56,13 +53,14 @@ void ComparisonWindow::compare() {
   const std::vector<Version> steps(state.versions.begin() + baseline_->currentIndex(),
                                    state.versions.begin() + state.version + 1);
   job_.start(
-      [steps, graph = document_.selection().graph](const std::stop_token&) {
+      [steps, graph = document_.selection().graph](const std::stop_token& stop) {
         std::vector<EditLog> logs = unchangedLogs(steps[0].facts->model());
         for (const Version& step : std::span(steps).subspan(1)) logs = chained(logs, *step.logs);
-        return Content{{steps.front().facts, steps.back().facts},
-                       {graph, graph},
-                       differenceBetween(*steps.front().facts, *steps.back().facts, logs),
-                       logs[graph].nodeMap};
+        const std::array facts{steps.front().facts, steps.back().facts};
+        return Content{facts,
+                       std::make_shared<ModelDiff>(
+                           diffModels(*facts[0], *facts[1], counterpartsIn(logs), stop)),
+                       graph};
       },
       [this](Content content) { display(std::move(content)); });
 }

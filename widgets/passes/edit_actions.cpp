@@ -5,6 +5,8 @@
 #include <QFileInfo>
 
 #include "core/base/error.h"
+#include "core/ops/registry.h"
+#include "core/passes/extraction.h"
 #include "core/passes/hand_edits.h"
 #include "core/quantize/range_edit.h"
 #include "core/workspace/session_commands.h"
@@ -17,6 +19,33 @@ namespace cs {
 namespace {
 
 using Texts = EditDialog::Texts;
+
+void addOperatorFields(EditDialog& dialog, const QString& operandsHint) {
+  QStringList opcodes;
+  for (const Enumerator& each : opcodeNames()) opcodes << toQt(each.name);
+  dialog.addField("Operator", "");
+  dialog.assist("RELU, or CUSTOM:Name", opcodes);
+  dialog.addField("Operands", "");
+  dialog.assist(operandsHint);
+  dialog.addField("Options", "");
+  dialog.assist("axis = 1; keep_dims = true");
+}
+
+OperatorText operatorTextOf(const Texts& texts) {
+  const auto entriesOf = [&](const char* field) {
+    const QString text = toQt(texts.at(field)).trimmed();
+    return text.isEmpty() ? QStringList() : text.split(';');
+  };
+  OperatorText text{toQt(texts.at("Operator")).trimmed().toStdString()};
+  for (const QString& operand : entriesOf("Operands"))
+    text.operands.push_back(operand.trimmed().toStdString());
+  for (const QString& option : entriesOf("Options")) {
+    require(option.contains('='), "an option is written as name = value");
+    text.options[option.section('=', 0, 0).trimmed().toStdString()] =
+        option.section('=', 1).trimmed().toStdString();
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -37,8 +66,17 @@ EditActions::EditActions(Document& document, QWidget* window)
       [=] { return topology().producer(id()) != kNoNode && !topology().isOutput(id()); });
   add("bypass", "&Bypass Operator", &EditActions::bypassOperator,
       [this] { return node() && node()->outputs.size() == 1; });
-  add("cut", "Cu&t Out Selection…", &EditActions::askWhereToCut,
-      [this] { return !document_.selection().nodes.empty(); });
+  const auto hasOperators = [this] { return !document_.selection().nodes.empty(); };
+  add("insert", "&Insert Operator…", &EditActions::insertOperator,
+      [this] { return tensor() != nullptr; });
+  add("replace", "Re&place Operator…", &EditActions::swapOperator,
+      [this] { return node() != nullptr; });
+  add("rewire", "Re&wire Operands…", &EditActions::rewireOperands,
+      [this] { return node() && !node()->inputs.empty(); });
+  add("delete", "&Delete Operators", &EditActions::deleteSelection, hasOperators);
+  add("cut", "Cu&t Out Selection…", &EditActions::cutOutSelection, hasOperators);
+  add("cutSubgraph", "Cut Out Sub&graph…", &EditActions::cutOutShownSubgraph,
+      [this] { return document_.facts()->model().graphs.size() > 1; });
 
   connect(&document, &Document::selectionChanged, this, &EditActions::update);
   update();
@@ -147,19 +185,85 @@ void EditActions::bypassOperator() {
            [ref](const Model& model, const std::stop_token&) { return bypass(model, ref); });
 }
 
-void EditActions::askWhereToCut() {
+void EditActions::insertOperator() {
+  const TensorRef ref = document_.selectedTensor();
+  auto* dialog = new EditDialog(document_, window_, "Insert after " + tensorName(),
+                                [ref](const Model& model, const Texts& texts) {
+                                  return insertAfter(model, ref, operatorTextOf(texts));
+                                });
+  addOperatorFields(*dialog, "After the first: a name; 0.5; [1, 2]");
+  dialog->open();
+}
+
+void EditActions::swapOperator() {
+  const NodeRef ref = document_.selection().node();
+  auto* dialog =
+      new EditDialog(document_, window_, "Replace " + nodeLabel(document_.facts()->model(), ref),
+                     [ref](const Model& model, const Texts& texts) {
+                       return replaceOperator(model, ref, operatorTextOf(texts));
+                     });
+  addOperatorFields(*dialog, "Those that it has, or: a name; 0.5; [1, 2]");
+  dialog->open();
+}
+
+void EditActions::rewireOperands() {
+  const NodeRef ref = document_.selection().node();
+  const Graph& graph = document_.facts()->graph(ref.graph);
+  std::vector<std::string> roles;
+  for (size_t i = 0; i < node()->inputs.size(); ++i)
+    roles.push_back(operatorOf(*node()).inputRole(i));
+  auto* dialog = new EditDialog(document_, window_,
+                                "Operands of " + nodeLabel(document_.facts()->model(), ref),
+                                [ref, roles](const Model& model, const Texts& texts) {
+                                  std::map<size_t, std::string> operands;
+                                  for (const auto& [role, text] : texts)
+                                    operands[std::ranges::find(roles, role) - roles.begin()] = text;
+                                  return rewire(model, ref, operands);
+                                });
+  dialog->passOnlyChanges();
+  QStringList names;
+  for (TensorId id = 0; graph.hasTensor(id); ++id) names << toQt(tensorLabel(graph, id));
+  for (size_t i = 0; const TensorId id : node()->inputs) {
+    dialog->addField(roles[i++], graph.hasTensor(id) ? tensorLabel(graph, id) : "");
+    dialog->assist("None", names);
+  }
+  dialog->open();
+}
+
+void EditActions::deleteSelection() {
+  const Selection& selection = document_.selection();
+  postEdit(document_,
+           "Delete " + (node() ? nodeLabel(document_.facts()->model(), selection.node())
+                               : plural(std::ssize(selection.nodes), "operator")),
+           [selection](const Model& model, const std::stop_token&) {
+             return deleteOperators(model, selection.graph, selection.nodes);
+           });
+}
+
+void EditActions::cutOutSelection() {
+  askWhereToCut("Cut Out Selection", [selection = document_.selection()](const ModelFacts& facts) {
+    return cutOut(facts, selection.graph, selection.nodes);
+  });
+}
+
+void EditActions::cutOutShownSubgraph() {
+  askWhereToCut("Cut Out Subgraph", [graph = document_.selection().graph](const ModelFacts& facts) {
+    return cutOutSubgraph(facts, graph);
+  });
+}
+
+void EditActions::askWhereToCut(const QString& title, std::function<Cut(const ModelFacts&)> make) {
   const QFileInfo opened(toQt(document_.state().path));
   const Format format = document_.facts()->model().format;
-  const auto cut = [this, selection = document_.selection()](const QString& path) {
+  const auto cut = [this, make = std::move(make)](const QString& path) {
     document_.query(this, [=, &document = document_](Session& session) {
-      return [&document, remark = saveCut(session, selection, path.toStdString())] {
+      return [&document, remark = saveCut(session, make(session.facts()), path.toStdString())] {
         Q_EMIT document.remarked(toQt(remark));
       };
     });
   };
-  const QDialog* dialog =
-      askWhereToSaveModel(*window_, "Cut Out Selection",
-                          opened.completeBaseName() + "_cut." + toQt(nameOf(format)), format, cut);
+  const QDialog* dialog = askWhereToSaveModel(
+      *window_, title, opened.completeBaseName() + "_cut." + toQt(nameOf(format)), format, cut);
   connect(&document_, &Document::modelChanged, dialog, &QDialog::reject);
 }
 

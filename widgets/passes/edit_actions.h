@@ -8,6 +8,8 @@
 namespace cs {
 
 class Document;
+class ModelFacts;
+struct Cut;
 
 /// The edits by hand, and cutting the selection out. Each is enabled while it fits the selection.
 class EditActions : public QObject {
@@ -34,7 +36,13 @@ class EditActions : public QObject {
   void fixInputShape();
   void markOutput();
   void bypassOperator();
-  void askWhereToCut();
+  void insertOperator();
+  void swapOperator();
+  void rewireOperands();
+  void deleteSelection();
+  void cutOutSelection();
+  void cutOutShownSubgraph();
+  void askWhereToCut(const QString& title, std::function<Cut(const ModelFacts&)> cut);
 
   Document& document_;
   QWidget* window_;

@@ -1,6 +1,7 @@
 #include "widgets/passes/edit_dialog.h"
 
 #include <QComboBox>
+#include <QCompleter>
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLineEdit>
@@ -58,9 +59,21 @@ void EditDialog::addField(const std::string& name, const std::string& text,
   form_->addRow(toQt(name), field);
 }
 
-void EditDialog::addSuggestion(const QString& text, std::function<std::string(Session&)> suggest) {
-  auto* field = qobject_cast<QLineEdit*>(
+QLineEdit* EditDialog::lastField() const {
+  return qobject_cast<QLineEdit*>(
       form_->itemAt(form_->rowCount() - 1, QFormLayout::FieldRole)->widget());
+}
+
+void EditDialog::assist(const QString& hint, const QStringList& words) {
+  lastField()->setPlaceholderText(hint);
+  auto* completer = new QCompleter(words, this);
+  completer->setCaseSensitivity(Qt::CaseInsensitive);
+  completer->setFilterMode(Qt::MatchContains);
+  lastField()->setCompleter(completer);
+}
+
+void EditDialog::addSuggestion(const QString& text, std::function<std::string(Session&)> suggest) {
+  QLineEdit* field = lastField();
   auto* button = new QPushButton(text);
   button->setObjectName("suggest");
   button->setAutoDefault(false);

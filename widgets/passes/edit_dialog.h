@@ -5,6 +5,7 @@
 #include "widgets/passes/post_edit.h"
 
 class QFormLayout;
+class QLineEdit;
 
 namespace cs {
 
@@ -23,6 +24,8 @@ class EditDialog : public QDialog {
 
   /// With choices, it is a list of them.
   void addField(const std::string& name, const std::string& text, const QStringList& choices = {});
+  /// Gives the last field a hint while it is empty, and words to complete what is typed.
+  void assist(const QString& hint, const QStringList& words = {});
   /// A button after the last field, which sets it to what `suggest` gives on the session's thread.
   void addSuggestion(const QString& text, std::function<std::string(Session&)> suggest);
   /// The edit gets only the fields that the user has changed.
@@ -31,6 +34,8 @@ class EditDialog : public QDialog {
   void accept() override;
 
  private:
+  QLineEdit* lastField() const;
+
   Document& document_;
   std::string title_;
   Make make_;

@@ -20,7 +20,12 @@ std::string detailsOf(const Version& version, bool isSaved) {
                                                                : "values kept");
   }
   if (isSaved) parts.emplace_back("on disk");
-  return join(parts, " · ");
+  std::string text = join(parts, " · ");
+  for (const auto& firing : version.fired) {
+    if (version.fired.size() > 1 || firing.first != version.title || firing.second > 1)
+      text += "\n    " + formatFirings({firing});
+  }
+  return text;
 }
 
 }  // namespace

@@ -41,12 +41,12 @@ void PassDetails::setPass(const PassDef* pass) {
   summary_->say(toQt(pass->summary) + '.');
   values_->say(pass->changesValues ? "Changes values on purpose." : QString(), theme.warning);
   QStringList limits;
-  if (!pass->changesValues) limits << "Keeps values.";
+  if (!pass->changesValues) limits << (pass->script ? "Meant to keep values." : "Keeps values.");
   if (pass->isFloatOnly) limits << "Float32 only.";
   if (!pass->circleOnly.empty())
     limits << QString("Only Circle files can hold %1.").arg(toQt(pass->circleOnly));
   limits_->say(limits.join(' '), theme.faintText);
-  sketch_->setPass(*pass);
+  sketch_->setSketches(pass->sketchBefore(), pass->after);
 
   fields_ = new QWidget;
   auto* column = new QVBoxLayout(fields_);
@@ -55,6 +55,10 @@ void PassDetails::setPass(const PassDef* pass) {
   for (const PassParameter& parameter : pass->parameters) addField(parameter, *column);
   column_->insertWidget(column_->indexOf(sketch_), fields_);
   fields_->setVisible(!pass->parameters.empty());
+}
+
+void PassDetails::showDraft(std::string_view sketch) {
+  if (pass_ && pass_->script) sketch_->setSketches(pass_->pattern, sketch);
 }
 
 void PassDetails::addField(const PassParameter& parameter, QVBoxLayout& column) {

@@ -20,6 +20,8 @@ class PassDetails : public QScrollArea {
 
   /// Null for none.
   void setPass(const PassDef* pass);
+  /// What a rule would make of the current match; empty if there is none.
+  void showDraft(std::string_view sketch);
   /// What has been entered for that pass.
   PassSettings settings() const;
 

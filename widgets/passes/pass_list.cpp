@@ -44,32 +44,65 @@ PassList::PassList() {
   setExpandsOnDoubleClick(false);
   connect(this, &QTreeWidget::itemClicked, this,
           [](QTreeWidgetItem* item) { item->setExpanded(!item->isExpanded()); });
+  for (const PassDef& pass : allPasses()) passes_.push_back(&pass);
+  addItems(0, passes_.size(), 0);
+}
+
+void PassList::addItems(size_t first, size_t end, int row) {
+  items_.insert(items_.begin() + static_cast<ptrdiff_t>(first), end - first, nullptr);
   QTreeWidgetItem* family = nullptr;
-  for (const PassDef& pass : allPasses()) {
+  for (size_t i = first; i < end; ++i) {
+    const PassDef& pass = *passes_[i];
     if (!family || family->text(0) != toQt(pass.family)) {
-      family = new QTreeWidgetItem(this, {toQt(pass.family)});
+      family = new QTreeWidgetItem({toQt(pass.family)});
+      insertTopLevelItem(row++, family);
       QFont bold;
       bold.setBold(true);
       family->setFont(0, bold);
     }
-    items_.push_back(new QTreeWidgetItem(family, {toQt(pass.name)}));
-    items_.back()->setToolTip(
-        0, QString("<b>%1</b><br>%2").arg(toHtml(pass.name), toHtml(pass.summary)));
+    items_[i] = new QTreeWidgetItem(family, {toQt(pass.name)});
+    items_[i]->setToolTip(0,
+                          QString("<b>%1</b><br>%2").arg(toHtml(pass.name), toHtml(pass.summary)));
   }
+}
+
+void PassList::setRules(RulesPtr rules) {
+  const RulesPtr earlier = std::exchange(rules_, std::move(rules));
+  if (currentPass()) chosenName_ = currentPass()->name;
+  if (earlier) {
+    if (currentPass() && currentPass()->script) setCurrentItem(nullptr);
+    const auto count = std::ssize(earlier->passes());
+    passes_.erase(passes_.begin(), passes_.begin() + count);
+    items_.erase(items_.begin(), items_.begin() + count);
+    delete takeTopLevelItem(0);
+  }
+  if (!rules_) return;
+  const Passes added = rules_->passes();
+  passes_.insert(passes_.begin(), added.begin(), added.end());
+  addItems(0, added.size(), 0);
+  topLevelItem(0)->setExpanded(true);
+  std::set<std::string> names;
+  for (const PassDef* pass : added) {
+    const std::string& name = *names.emplace(pass->name).first;
+    if (!ruleNames_.contains(name)) chosenName_ = name;
+  }
+  ruleNames_ = std::move(names);
+  const auto chosen = std::ranges::find(passes_, chosenName_, &PassDef::name);
+  if (chosen != passes_.end()) setCurrentItem(items_[chosen - passes_.begin()]);
 }
 
 const PassDef* PassList::currentPass() const {
   const auto found = std::ranges::find(items_, currentItem());
-  return found == items_.end() ? nullptr : &allPasses()[found - items_.begin()];
+  return found == items_.end() ? nullptr : passes_[found - items_.begin()];
 }
 
 void PassList::filter(const QString& words) {
   const QStringList wanted = words.split(' ', Qt::SkipEmptyParts);
   isFiltered_ = !wanted.isEmpty();
   for (QTreeWidgetItem* item : items_) item->parent()->setHidden(true);
-  for (size_t i = 0; const PassDef& pass : allPasses()) {
+  for (size_t i = 0; const PassDef* pass : passes_) {
     const QString text =
-        QStringList{toQt(pass.name), toQt(pass.summary), toQt(pass.family), toQt(pass.pattern)}
+        QStringList{toQt(pass->name), toQt(pass->summary), toQt(pass->family), toQt(pass->pattern)}
             .join(' ');
     const bool isShown = std::ranges::all_of(
         wanted, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
@@ -81,10 +114,11 @@ void PassList::filter(const QString& words) {
   openFamilies();
 }
 
-void PassList::setMatches(const std::vector<std::vector<MatchSite>>& matches, bool opensFamilies) {
+void PassList::setMatches(const MatchesByPass& matches, bool opensFamilies) {
   for (size_t i = 0; i < items_.size(); ++i) {
-    setCount(items_[i], matches[i].size());
-    const bool isIdle = matches[i].empty() && allPasses()[i].rewrite;
+    const size_t count = matches.contains(passes_[i]) ? matches.at(passes_[i]).size() : 0;
+    setCount(items_[i], count);
+    const bool isIdle = count == 0 && passes_[i]->rewrite && !passes_[i]->script;
     items_[i]->setData(0, Qt::ForegroundRole, isIdle ? Theme::of(palette()).faintText : QVariant());
   }
   countFamilies(items_);
@@ -99,7 +133,7 @@ void PassList::resizeEvent(QResizeEvent* event) {
 void PassList::openFamilies() {
   for (int i = 0; i < topLevelItemCount(); ++i) {
     QTreeWidgetItem* family = topLevelItem(i);
-    family->setExpanded(isFiltered_ || hasMatches(family) ||
+    family->setExpanded(isFiltered_ || hasMatches(family) || (rules_ && i == 0) ||
                         (currentItem() && currentItem()->parent() == family));
   }
 }

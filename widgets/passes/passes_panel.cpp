@@ -9,6 +9,7 @@
 #include <QToolButton>
 
 #include "core/diagnose/compare/verification.h"
+#include "core/passes/diff/size_change.h"
 #include "core/passes/micro_fit.h"
 #include "core/workspace/history_script.h"
 #include "widgets/document.h"
@@ -19,6 +20,8 @@
 #include "widgets/passes/comparison_window.h"
 #include "widgets/passes/history_list.h"
 #include "widgets/passes/post_edit.h"
+#include "widgets/passes/rule_actions.h"
+#include "widgets/rich_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -33,6 +36,15 @@ QToolButton* wideButtonFor(QAction* action, const char* name) {
 
 bool fitsMicro(const std::vector<std::string>& flags) {
   return !std::ranges::search(flags, OptimizeRequest{.fitsMicro = true}.flags()).empty();
+}
+
+std::string brieflyFired(Firings fired) {
+  constexpr size_t kShown = 3;
+  if (fired.size() == 1) return plural(fired[0].second, "rewrite");
+  if (fired.size() <= kShown) return formatFirings(fired);
+  std::ranges::stable_sort(fired, std::greater(), &Firings::value_type::second);
+  return fmt::format("{} and {} more, in History",
+                     formatFirings({fired.begin(), fired.begin() + kShown}), fired.size() - kShown);
 }
 
 QAction* makeResizableAction(QObject* owner) {
@@ -51,8 +63,7 @@ struct Account {
 };
 
 Account accountOf(const ModelFacts& before, const Version& version, const std::stop_token& stop) {
-  if (!fitsMicro(version.flags))
-    return {differenceBetween(before, *version.facts, *version.logs).text()};
+  if (!fitsMicro(version.flags)) return {describeSizeChange(before, *version.facts)};
   const FitReport report = reportOnFit(before.model(), version.facts->model(), stop);
   const std::string figures = join(report.figures, "\n");
   if (report.unmended.empty()) return {figures + '\n' + report.verdict};
@@ -86,11 +97,13 @@ PassesPanel::PassesPanel(Document& document)
             QGuiApplication::clipboard()->setText(toQt(commandsFor(document_.state())));
             Q_EMIT document_.remarked("Copied the commands");
           })),
+      rules_(new RuleActions(document, *this)),
       tabs_(new QTabWidget),
       catalogue_(new CataloguePage(document, simplify_, resizable_, fit_)),
       history_(new HistoryList(document)),
       title_(new Paragraph("title", true)),
       difference_(new Paragraph("difference")),
+      fired_(new Paragraph("fired")),
       unmended_(new Paragraph("unmended")),
       verdict_(new Paragraph("verdict")),
       progress_(new InquiryBar("verifyProgress")) {
@@ -105,13 +118,21 @@ PassesPanel::PassesPanel(Document& document)
   setContent(content);
 
   refreshOn(&document, &Document::historyChanged, &Document::selectionChanged,
-            &Document::verdictsChanged);
+            &Document::verdictsChanged, &Document::rulesChanged);
+  connect(catalogue_, &CataloguePage::sourceRequested, this, &PassesPanel::sourceRequested);
+  connect(rules_, &RuleActions::sourceRequested, this, &PassesPanel::sourceRequested);
+  connect(rules_, &RuleActions::otherFileLoaded, this, [this] {
+    reveal();
+    tabs_->setCurrentWidget(catalogue_);
+  });
   connect(&document, &Document::historyChanged, this, &PassesPanel::updateActions);
   updateActions();
 }
 
 void PassesPanel::addTo(QMenu& menu) {
   menu.addActions({simplify_, levelO1_, fit_, resizable_, compare_, copy_});
+  menu.addSeparator();
+  menu.addActions({rules_->load, rules_->write, rules_->open, rules_->unload});
   menu.addSeparator();
   QMenu* family = nullptr;
   for (const PassDef& pass : allPasses()) {
@@ -136,6 +157,8 @@ void PassesPanel::addTo(QMenu& menu) {
   }
 }
 
+QAction* PassesPanel::writeRuleAction() const { return rules_->write; }
+
 QWidget* PassesPanel::makeHistoryPage() {
   auto* page = new QWidget;
   auto* column = new QVBoxLayout(page);
@@ -153,8 +176,8 @@ QWidget* PassesPanel::makeReport() {
   column->setContentsMargins(6, 0, 6, 6);
   column->setSpacing(3);
   for (QWidget* part :
-       std::initializer_list<QWidget*>{rule, title_, difference_, unmended_, verdict_, progress_,
-                                       wideButtonFor(compare_, "compare")})
+       std::initializer_list<QWidget*>{rule, title_, fired_, difference_, unmended_, verdict_,
+                                       progress_, wideButtonFor(compare_, "compare")})
     column->addWidget(part);
   return report_;
 }
@@ -189,6 +212,8 @@ void PassesPanel::refreshReport() {
   const Version& version = state.versions[state.version];
   const Theme& theme = Theme::of(palette());
   title_->say(toQt(printable(version.title)));
+  fired_->say(toQt(brieflyFired(version.fired)), theme.faintText);
+  fired_->setToolTip(toToolTip(toQt(formatFirings(version.fired)).replace(", ", "\n")));
   if (const Verdict* verdict = version.verdict.get()) {
     const QColor colour = verdict->isFault()                     ? theme.error
                           : verdict->kind == Verdict::Kind::Kept ? theme.success

@@ -16,6 +16,7 @@ class Document;
 class HistoryList;
 class InquiryBar;
 class Paragraph;
+class RuleActions;
 
 /// The catalogue of passes, the history, and what the last edit did.
 class PassesPanel : public Panel {
@@ -26,6 +27,11 @@ class PassesPanel : public Panel {
 
   /// Its actions, and an entry for each pass.
   void addTo(QMenu& menu);
+  /// It is enabled while operators are selected.
+  QAction* writeRuleAction() const;
+
+ Q_SIGNALS:
+  void sourceRequested(const QString& path, int line);
 
  private:
   QWidget* makeHistoryPage();
@@ -43,12 +49,14 @@ class PassesPanel : public Panel {
   QAction* resizable_;
   QAction* compare_;
   QAction* copy_;
+  RuleActions* rules_;
   QTabWidget* tabs_;
   CataloguePage* catalogue_;
   HistoryList* history_;
   QWidget* report_ = nullptr;
   Paragraph* title_;
   Paragraph* difference_;
+  Paragraph* fired_;
   Paragraph* unmended_;
   Paragraph* verdict_;
   InquiryBar* progress_;

@@ -39,7 +39,8 @@ void postEdit(Document& document, const std::string& title, MakeEdit make,
   });
 }
 
-void postPasses(Document& document, const std::string& title, const OptimizeRequest& request) {
+void postPasses(Document& document, const std::string& title, const OptimizeRequest& request,
+                EditDone done) {
   const auto make = [request](const Model& model, const std::stop_token& stop) {
     PassResult result = optimize(model, request, stop);
     // Without a new version, the Passes panel has no report that would say so.
@@ -48,7 +49,7 @@ void postPasses(Document& document, const std::string& title, const OptimizeRequ
                         std::back_inserter(result.notices));
     return result;
   };
-  postEdit(document, title, make, request.flags());
+  postEdit(document, title, make, request.flags(), std::move(done));
 }
 
 }  // namespace cs

@@ -17,6 +17,7 @@ using EditDone = std::function<void(const QString& problem)>;
 /// Without `done`, a failure is the document's to show.
 void postEdit(Document& document, const std::string& title, MakeEdit make,
               std::vector<std::string> flags = {}, EditDone done = {});
-void postPasses(Document& document, const std::string& title, const OptimizeRequest& request);
+void postPasses(Document& document, const std::string& title, const OptimizeRequest& request,
+                EditDone done = {});
 
 }  // namespace cs

@@ -5,9 +5,12 @@
 #include <QPushButton>
 #include <QScreen>
 #include <QShortcut>
+#include <QSplitter>
 
 #include "core/base/scoped_value.h"
+#include "core/passes/diff/size_change.h"
 #include "widgets/graph/graph_view.h"
+#include "widgets/passes/change_list.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -37,14 +40,26 @@ Point shiftAt(double y, const std::vector<Anchor>& anchors) {
           std::lerp(above->shift.y, below->shift.y, share)};
 }
 
+NodeRef placeOf(const Change& change, size_t side) {
+  return (side == kBefore ? change.before : change.after).value_or(NodeRef());
+}
+
+void centreOn(GraphView& view, NodeId node) {
+  const Point centre = view.source().diagram()->itemOf(node).rect.centre();
+  // A change near the start is not worth half a view of nothing.
+  const double topmost = view.source().diagram()->bounds.y + 0.45 * view.camera().region().height;
+  view.moveCamera({centre.x, std::max(centre.y, topmost)}, view.camera().zoom);
+}
+
 }  // namespace
 
 SideBySide::SideBySide(QWidget* parent, const Heading& before, const Heading& after)
     : QWidget(parent, Qt::Window),
       legend_(new QLabel),
       summary_(new QLabel),
-      views_{new GraphView, new GraphView} {
-  resize(QSize(1100, 700).boundedTo(screen()->availableSize() * 0.9));
+      views_{new GraphView, new GraphView},
+      list_(new ChangeList) {
+  resize(QSize(1240, 700).boundedTo(screen()->availableSize() * 0.9));
   legend_->setObjectName("legend");
   summary_->setObjectName("summary");
   summary_->setTextFormat(Qt::PlainText);
@@ -52,7 +67,9 @@ SideBySide::SideBySide(QWidget* parent, const Heading& before, const Heading& af
   auto* next = new QPushButton("&Next change");
   next->setObjectName("nextChange");
 
-  auto* grid = new QGridLayout(this);
+  auto* graphs = new QWidget;
+  auto* grid = new QGridLayout(graphs);
+  grid->setContentsMargins({});
   for (const size_t side : {kBefore, kAfter}) {
     auto* heading = new QHBoxLayout;
     const auto& [title, detail] = side == kBefore ? before : after;
@@ -70,64 +87,105 @@ SideBySide::SideBySide(QWidget* parent, const Heading& before, const Heading& af
   foot->addWidget(legend_);
   foot->addWidget(summary_, 1);
   foot->addWidget(next);
-  grid->addLayout(foot, 2, 0, 1, 2);
+  auto* splitter = new QSplitter;
+  splitter->addWidget(list_);
+  splitter->addWidget(graphs);
+  splitter->setStretchFactor(1, 1);
+  splitter->setSizes({380, 860});
+  auto* column = new QVBoxLayout(this);
+  column->addWidget(splitter, 1);
+  column->addLayout(foot);
 
-  connect(next, &QPushButton::clicked, this, &SideBySide::goToNextChange);
+  connect(next, &QPushButton::clicked, list_, &ChangeList::chooseNext);
+  connect(list_, &ChangeList::chosen, this, &SideBySide::goTo);
   connect(new QShortcut(Qt::Key_Escape, this), &QShortcut::activated, this, &QWidget::close);
 }
 
 void SideBySide::display(Content content) {
   shown_ = std::move(content);
-  visited_ = -1;
+  awaited_ = nullptr;
   const Theme& theme = Theme::of(palette());
-  const auto entry = [](const QColor& colour, size_t count, const QString& what) {
-    return QString("<span style='color:%1'>●</span> %2 %3")
-        .arg(colour.name(), QString::number(count), what);
-  };
-  const Difference& difference = shown_.difference;
-  legend_->setText(QStringList{entry(theme.error, difference.removed.size(), "removed"),
-                               entry(theme.success, difference.added.size(), "added"),
-                               entry(theme.warning, difference.changed.size(), "changed")}
-                       .join(" &nbsp; "));
-  summary_->setText(toSentence(difference.text()));
+  QStringList entries;
+  for (const Change::Kind kind :
+       {Change::Kind::Removed, Change::Kind::Added, Change::Kind::Changed}) {
+    entries << QString("<span style='color:%1'>●</span> %2 %3")
+                   .arg(colourOf(kind, theme).name(),
+                        QString::number(shown_.diff->operatorsThatAre(kind)), toQt(nameOf(kind)));
+  }
+  legend_->setText(entries.join(" &nbsp; "));
+  summary_->setText(
+      toSentence(shown_.diff->changes.empty()
+                     ? shown_.diff->summary()
+                     : describeSizeChange(*shown_.facts[kBefore], *shown_.facts[kAfter])));
+  showGraphs(-1, shown_.graph);
+  list_->setDiff(shown_.diff);
+  list_->chooseFirstIn(graphs_[kBefore], graphs_[kAfter]);
+}
+
+/// Either may be -1 for the other's counterpart.
+void SideBySide::showGraphs(int32_t before, int32_t after) {
+  for (const GraphCounterparts& pair : shown_.diff->counterparts) {
+    if (pair.before == before || pair.after == after)
+      std::tie(before, after) = std::pair(pair.before, pair.after);
+  }
+  graphs_ = {std::max(before, 0), std::max(after, 0)};
   for (const size_t side : {kBefore, kAfter})
-    views_[side]->source().show(shown_.facts[side], shown_.graphs[side]);
+    views_[side]->source().show(shown_.facts[side], graphs_[side]);
   mark();
+}
+
+void SideBySide::goTo(const Change& change) {
+  if (!change.before && !change.after) return;
+  awaited_ = &change;
+  showGraphs(change.before ? change.before->graph : -1, change.after ? change.after->graph : -1);
 }
 
 bool SideBySide::isLaidOut() const {
   return shown_.facts[kBefore] &&
-         views_[kBefore]->source().shows(shown_.facts[kBefore], shown_.graphs[kBefore]) &&
-         views_[kAfter]->source().shows(shown_.facts[kAfter], shown_.graphs[kAfter]);
+         views_[kBefore]->source().shows(shown_.facts[kBefore], graphs_[kBefore]) &&
+         views_[kAfter]->source().shows(shown_.facts[kAfter], graphs_[kAfter]);
 }
 
 void SideBySide::mark() {
   if (!isLaidOut()) return;
   const Theme& theme = Theme::of(palette());
-  std::array<Marks, 2> marks;
-  const auto ring = [&](size_t side, NodeRef node, const QColor& colour) {
-    if (node.graph == shown_.graphs[side]) marks[side].rings[node.node] = colour;
-  };
-  for (const NodeRef node : shown_.difference.removed) ring(kBefore, node, theme.error);
-  for (const NodeRef node : shown_.difference.added) ring(kAfter, node, theme.success);
-  for (const auto& [was, is] : shown_.difference.changed) {
-    ring(kBefore, was, theme.warning);
-    ring(kAfter, is, theme.warning);
+  for (const size_t side : {kBefore, kAfter}) {
+    Marks marks;
+    for (const Change& change : shown_.diff->changes) {
+      const NodeRef node = placeOf(change, side);
+      if (node.node != kNoNode && node.graph == graphs_[side])
+        marks.rings[node.node] = colourOf(change.kind, theme);
+    }
+    views_[side]->setMarks(std::move(marks));
   }
-  for (const size_t side : {kBefore, kAfter}) views_[side]->setMarks(std::move(marks[side]));
-  if (visited_ < 0) goToNextChange();
-  follow(kBefore);
+  if (!awaited_) return follow(kBefore);
+  // Unfolding lays the graph out again, which leads back here.
+  bool isFolded = false;
+  for (const size_t side : {kBefore, kAfter}) {
+    const NodeId node = placeOf(*awaited_, side).node;
+    DiagramSource& source = views_[side]->source();
+    if (node != kNoNode) source.uncover(source.diagram()->outline->cardOf(node));
+    isFolded |= source.isPending();
+  }
+  if (isFolded) return;
+  const size_t leader = awaited_->before ? kBefore : kAfter;
+  const NodeId node = placeOf(*std::exchange(awaited_, nullptr), leader).node;
+  if (node != kNoNode) centreOn(*views_[leader], node);
+  follow(leader);
 }
 
 void SideBySide::follow(size_t leader) {
   if (isFollowing_ || !isLaidOut()) return;
   const ScopedValue following(isFollowing_, true);
   std::vector<Anchor> anchors;
-  for (NodeId was = 0; was < std::ssize(shown_.nodeMap); ++was) {
-    if (shown_.nodeMap[was] == kNoNode) continue;
+  const auto& pairs = shown_.diff->counterparts;
+  const auto pair = std::ranges::find(pairs, graphs_[kAfter], &GraphCounterparts::after);
+  if (pair == pairs.end() || pair->before != graphs_[kBefore]) return;
+  for (NodeId was = 0; was < std::ssize(pair->nodes); ++was) {
+    if (pair->nodes[was] == kNoNode) continue;
     const std::array places{
         views_[kBefore]->source().diagram()->itemOf(was).rect.centre(),
-        views_[kAfter]->source().diagram()->itemOf(shown_.nodeMap[was]).rect.centre()};
+        views_[kAfter]->source().diagram()->itemOf(pair->nodes[was]).rect.centre()};
     anchors.push_back(
         {places[leader],
          {places[1 - leader].x - places[leader].x, places[1 - leader].y - places[leader].y}});
@@ -136,27 +194,6 @@ void SideBySide::follow(size_t leader) {
   const Point shift = shiftAt(camera.centre.y, anchors);
   views_[1 - leader]->moveCamera({camera.centre.x + shift.x, camera.centre.y + shift.y},
                                  camera.zoom);
-}
-
-void SideBySide::goToNextChange() {
-  if (!isLaidOut()) return;
-  const size_t side = views_[kBefore]->marks().rings.empty() ? kAfter : kBefore;
-  std::map<double, Point> changes;
-  for (const auto& [node, colour] : views_[side]->marks().rings) {
-    const Point centre = views_[side]->source().diagram()->itemOf(node).rect.centre();
-    changes[centre.y] = centre;
-  }
-  if (changes.empty()) return;
-  // Changes in the middle of the view have been seen already.
-  const double seen =
-      visited_ < 0 ? -INFINITY : visited_ + views_[side]->camera().region().height / 3;
-  const auto next =
-      changes.upper_bound(seen) == changes.end() ? changes.begin() : changes.upper_bound(seen);
-  visited_ = std::max(next->first, 0.0);
-  // A change near the start is not worth half a view of nothing.
-  const Camera camera = views_[side]->camera();
-  const double topmost = views_[side]->source().diagram()->bounds.y + 0.45 * camera.region().height;
-  views_[side]->moveCamera({next->second.x, std::max(next->second.y, topmost)}, camera.zoom);
 }
 
 }  // namespace cs

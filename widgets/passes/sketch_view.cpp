@@ -157,9 +157,10 @@ SketchView::SketchView() {
 
 SketchView::~SketchView() = default;
 
-void SketchView::setPass(const PassDef& pass) {
-  sketches_ = {{pass.sketchBefore(), sketchFont(font())}, {pass.after, sketchFont(font())}};
-  setAccessibleName(QString("%1 becomes %2").arg(toQt(pass.sketchBefore()), toQt(pass.after)));
+void SketchView::setSketches(std::string_view before, std::string_view after) {
+  if (after.empty()) after = "?";
+  sketches_ = {{before, sketchFont(font())}, {after, sketchFont(font())}};
+  setAccessibleName(QString("%1 becomes %2").arg(toQt(before), toQt(after)));
   updateGeometry();
   update();
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <QWidget>
-
-#include "core/passes/pass.h"
+#include <string_view>
+#include <vector>
 
 namespace cs {
 
@@ -12,7 +12,8 @@ class SketchView : public QWidget {
   SketchView();
   ~SketchView() override;
 
-  void setPass(const PassDef& pass);
+  /// In the notation of patterns. `after` is empty while it is not known.
+  void setSketches(std::string_view before, std::string_view after);
   int heightForWidth(int width) const override;
 
  protected:

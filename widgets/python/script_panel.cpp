@@ -70,6 +70,7 @@ ScriptPanel::ScriptPanel(Document& document)
   connect(&edited_, &ScriptFile::changed, this, &ScriptPanel::followDisk);
   connect(&attached_, &ScriptFile::changed, this, [this] { attach(attached_.path()); });
   connect(&document, &Document::hooksChanged, this, &ScriptPanel::followHooks);
+  connect(&document, &Document::rulesChanged, this, &ScriptPanel::refresh);
   connect(&document, &Document::runChanged, this, &ScriptPanel::followRun);
   followHooks();
 }
@@ -263,6 +264,7 @@ void ScriptPanel::refresh() {
       hasFile ? QString() : "Start a hook script from a template with New, or open one.");
   save_->setEnabled(isModified);
   revert_->setEnabled(isModified);
+  const bool holdsRules = hasFile && edited_.path() == toQt(document_.state().rulesPath);
   attach_->setEnabled(hasFile);
   attach_->setText(isAttached() ? "Detach" : "Attach");
 
@@ -270,6 +272,8 @@ void ScriptPanel::refresh() {
   if (hasFile) parts << QFileInfo(edited_.path()).fileName() + (isModified ? "*" : "");
   if (isAttached()) {
     parts << "attached: its hooks fire in each run (F5)";
+  } else if (holdsRules) {
+    parts << "its rules are in the Passes panel, and follow each save";
   } else if (!attached_.path().isEmpty()) {
     parts << QString("%1 is attached").arg(QFileInfo(attached_.path()).fileName());
   } else if (hasFile) {

@@ -31,6 +31,7 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
       fill(new QAction("F&ill…", this)),
       load(new QAction("&Load from File…", this)),
       undo(new QAction("&Undo Edit", this)),
+      keep(new QAction("&Keep in Model", this)),
       findNan(new QAction("Find First &NaN", this)),
       shown_(shown),
       document_(document),
@@ -42,6 +43,8 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
   };
   menu->setObjectName("tensorMenu");
   undo->setObjectName("undoEdit");
+  keep->setObjectName("keepEdit");
+  keep->setToolTip("Make the edited weights the model's own, so that they are saved with it");
   findNan->setObjectName("findNan");
   stored_ = addToggle("Show &Stored Integers", &ShownTensor::setShowsStored);
   addToggle("Mark &Clipped Values", &ShownTensor::setMarksClipped);
@@ -50,7 +53,7 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
   menu->addActions({fit, findNan});
   menu->addSeparator();
   element_ = menu->addAction("&Edit Element\tF2", this, [this] { askForElement({}); });
-  menu->addActions({fill, load, undo});
+  menu->addActions({fill, load, undo, keep});
   menu->addSeparator();
   export_ = menu->addAction("E&xport…", this, &TensorActions::askForExport);
 
@@ -65,6 +68,12 @@ TensorActions::TensorActions(ShownTensor& shown, Document& document, QWidget* ow
   connect(load, &QAction::triggered, this, &TensorActions::askForFile);
   connect(undo, &QAction::triggered, this,
           [this] { document_.postForModel(&Session::undoReplacement, "Undoing the edit"); });
+  connect(keep, &QAction::triggered, this, [this] {
+    document_.postForModel([](Session& session) {
+      for (const std::string& notice : session.keepReplacedWeights())
+        session.listener().printed("note: " + printable(notice) + '\n', false);
+    });
+  });
   connect(findNan, &QAction::triggered, this,
           [this] { document_.postForModel(runToFirstNan, "Running"); });
   connect(&shown, &ShownTensor::statisticsChanged, this, &TensorActions::refresh);
@@ -106,6 +115,7 @@ void TensorActions::refresh() {
                       !document_.facts()->isConstant(subject.tensor) &&
                       run.stop.reason != Stop::Reason::Breakpoint);
   undo->setEnabled(!edited.empty());
+  keep->setEnabled(!replacedWeights(document_.state()).empty());
   if (edited.empty()) return;
   const std::string name =
       tensorLabel(document_.facts()->graph(edited.back().graph), edited.back().tensor);

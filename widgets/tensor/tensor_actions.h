@@ -33,6 +33,7 @@ class TensorActions : public QObject {
   QAction* const fill;
   QAction* const load;
   QAction* const undo;
+  QAction* const keep;
   QAction* const findNan;
 
  private:

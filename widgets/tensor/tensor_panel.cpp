@@ -46,7 +46,7 @@ TensorPanel::TensorPanel(Document& document)
            picture, grid, statistics, new TopPage(shown_), explain_, makeMessagePage()})
     pages_->addWidget(page);
   pages_->setContextMenuPolicy(Qt::CustomContextMenu);
-  auto* bar = new ElementBar(shown_, {actions_->undo, actions_->findNan});
+  auto* bar = new ElementBar(shown_, {actions_->undo, actions_->keep, actions_->findNan});
   actions_->setElementBar(bar);
 
   auto* content = new QWidget;

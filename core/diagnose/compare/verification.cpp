@@ -360,8 +360,11 @@ std::vector<Verdict> requireValuesKept(const ModelPtr& model, const OptimizeRequ
     pass = partial.lastPass;
     place = partial.lastOperator;
   }
+  const auto named = std::ranges::find(request.passes, pass, &PassDef::name);
   fail("{} changes the values{}{}: {}", pass,
-       findPass(pass).changesValues ? ", as it is meant to," : "",
+       (named == request.passes.end() ? findPass(pass) : **named).changesValues
+           ? ", as it is meant to,"
+           : "",
        place.empty() ? "" : fmt::format(" at '{}'", place), fault->text());
 }
 

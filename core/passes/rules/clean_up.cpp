@@ -67,14 +67,22 @@ Outcome mergeWithTwin(Match& m) {
   return decline("no earlier operator computes the same");
 }
 
-Outcome skipAddOfZeros(Match& m) {
-  const Value zeros = m.value("zeros");
-  if (zeros.type().isQuantized() || zeros.dtype() == DType::Complex64)
+/// For an operator that leaves x as it is where its constant is `neutral`.
+Outcome skipIfAll(Match& m, const char* name, double neutral) {
+  const Value constant = m.value(name);
+  if (constant.type().isQuantized() || constant.dtype() == DType::Complex64)
     return decline("it is quantized or complex");
-  for (int64_t i = 0; i < zeros.count(); ++i) {
-    if (numberAt(zeros, i) != 0) return decline("the constant is not all zeros");
-  }
-  if (!broadcastsInto(zeros.shape(), m.shape("x"))) return decline("the zeros widen the result");
+  for (int64_t i = 0; i < constant.count(); ++i)
+    require(numberAt(constant, i) == neutral, "the constant is not all {}", name);
+  require(broadcastsInto(constant.shape(), m.shape("x")), "the {} widen the result", name);
+  return m.become(m["x"]);
+}
+
+Outcome skipAddOfZeros(Match& m) { return skipIfAll(m, "zeros", 0); }
+Outcome skipFactorOfOnes(Match& m) { return skipIfAll(m, "ones", 1); }
+
+Outcome skipCastToSameType(Match& m) {
+  if (m.type(m["x"]).dtype != m.type(m.result()).dtype) return decline("it changes the type");
   return m.become(m["x"]);
 }
 
@@ -127,6 +135,24 @@ constexpr PassDef kPasses[] = {
      .pattern = "ADD(x, #zeros)",
      .after = "x",
      .rewrite = skipAddOfZeros,
+     .presets = kO1 | kSimplify},
+    {.name = "remove_unnecessary_mul",
+     .summary = "Drop a MUL by ones",
+     .pattern = "MUL(x, #ones)",
+     .after = "x",
+     .rewrite = skipFactorOfOnes,
+     .presets = kSimplify},
+    {.name = "remove_unnecessary_div",
+     .summary = "Drop a DIV by ones",
+     .pattern = "DIV(x, #ones)",
+     .after = "x",
+     .rewrite = skipFactorOfOnes,
+     .presets = kSimplify},
+    {.name = "remove_unnecessary_cast",
+     .summary = "Drop a CAST to the type that its operand has",
+     .pattern = "CAST(x)",
+     .after = "x",
+     .rewrite = skipCastToSameType,
      .presets = kO1 | kSimplify},
     {.name = "remove_unnecessary_slice",
      .summary = "Drop a SLICE of everything",

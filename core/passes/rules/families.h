@@ -19,6 +19,7 @@ Family normalizations();
 Family quantization();
 Family reshapes();
 Family storage();
+Family transformers();
 Family weightFusions();
 
 }  // namespace cs::passes

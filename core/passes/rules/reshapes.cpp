@@ -198,7 +198,7 @@ constexpr PassDef kPasses[] = {
      .after = "RESHAPE(x)",
      .rewrite = becomeReshape,
      .stage = Stage::Late,
-     .presets = kSimplify},
+     .presets = kO1 | kSimplify},
     {.name = "forward_reshape_to_unaryop",
      .summary = "Move a RESHAPE behind the simple operator that reads it",
      .pattern = "ABS|NEG|LOGISTIC($in); MUL|DIV+($in, #c); MEAN($in, #axis) $in: moved=RESHAPE(x)",

@@ -7,8 +7,10 @@ The same API serves hook scripts and the window's console.
 """
 
 from _circlescope import Error
+from _circlescope import version as __version__
 
 from ._analysis import Arena, ArithmeticStep, MemoryBlock, MemoryPlan, MemoryStep
+from ._capture import Capture, capture
 from ._comparison import (
     ComparedTensor,
     Comparison,
@@ -23,6 +25,8 @@ from ._comparison import (
 )
 from ._device import DeviceProfile, OperatorTime
 from ._diagnosis import Check, Finding, SerialLog, Verdict, Verification
+from ._diff import Change, ChangeDetail, Diff
+from ._drafts import Edit
 from ._editing import passes
 from ._evaluation import (
     Box,
@@ -35,29 +39,37 @@ from ._evaluation import (
     PreprocessingTry,
     Result,
 )
-from ._graph import Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
+from ._graph import Blocks, Obstacle, Operator, Quantization, Signature, Subgraph, Tensor
 from ._hooks import Hook, after, before, kernel, on_run_end, on_run_start
-from ._model import Model, load, open_workspace
+from ._model import Model, load, new, open_workspace
 from ._quantizing import Quantized, QuantizeStep
+from ._rules import Match, Rule, rule
 from ._running import RunningOperator
 from ._setup import RunOptions
 
 __all__ = [
     "Arena",
     "ArithmeticStep",
+    "Blocks",
     "Box",
+    "Capture",
+    "Change",
+    "ChangeDetail",
     "Check",
     "ClassResult",
     "ClassScore",
     "ComparedTensor",
     "Comparison",
     "DeviceProfile",
+    "Diff",
+    "Edit",
     "EncodingLoss",
     "Error",
     "Evaluation",
     "Finding",
     "Hook",
     "Keypoint",
+    "Match",
     "Measures",
     "MemoryBlock",
     "MemoryPlan",
@@ -76,6 +88,7 @@ __all__ = [
     "QuantizeStep",
     "Quantized",
     "Result",
+    "Rule",
     "RunOptions",
     "RunningOperator",
     "SerialLog",
@@ -87,12 +100,16 @@ __all__ = [
     "Verification",
     "WhatIf",
     "WhatIfOutput",
+    "__version__",
     "after",
     "before",
+    "capture",
     "kernel",
     "load",
+    "new",
     "on_run_end",
     "on_run_start",
     "open_workspace",
     "passes",
+    "rule",
 ]

@@ -31,3 +31,8 @@ def value_of(data: object) -> _circlescope.Value:
 def text_of(numbers: Numbers) -> str:
     """As a user types them in the window or on the command line: "1,224,224,3"."""
     return ",".join(map(str, np.ravel(numbers).tolist()))
+
+
+def option_text(value: str | Numbers) -> str:
+    """As the schema spells it, which has true where Python has True."""
+    return value if isinstance(value, str) else text_of(value).lower()

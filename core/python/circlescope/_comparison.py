@@ -160,6 +160,11 @@ class Comparison:
     _native: _circlescope.Comparison = field(repr=False, compare=False)
     _session: _circlescope.Session = field(repr=False, compare=False)
 
+    def _repr_html_(self) -> str:
+        from ._display import comparison_html
+
+        return comparison_html(self)
+
     def save_report(self, path: Path) -> None:
         """Writes .html, .csv or .json. The model must still be open."""
         self._session.save_report(self._native, os.fsencode(path))

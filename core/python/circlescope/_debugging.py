@@ -2,7 +2,8 @@
 
 import os
 import sys
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, overload
 
 from ._arrays import Array
 from ._graph import Operator, Tensor
@@ -14,10 +15,17 @@ from ._setup import Setup
 
 
 class Debugging(Setup):
-    def run(self, *inputs: object, keep_state: bool = False) -> list[Array]:
+    @overload
+    def run(  # type: ignore[overload-overlap]
+        self, inputs: Mapping[str, object], /, *, keep_state: bool = False
+    ) -> dict[str, Array]: ...
+    @overload
+    def run(self, *inputs: object, keep_state: bool = False) -> list[Array]: ...
+    def run(self, *inputs: object, keep_state: bool = False) -> list[Array] | dict[str, Array]:
         """Runs from start to end, past breakpoints and pauses, and returns the raw outputs.
 
-        It takes the same arguments as `start`.
+        It takes the same arguments as `start`. For a dict of inputs it returns a dict, by the names
+        of the signature or else of the tensors.
         """
         self.start(*inputs, keep_state=keep_state)
         while True:
@@ -26,7 +34,11 @@ class Debugging(Setup):
             if is_from_hook and message:
                 print(f"note: {message}", file=sys.stderr)
             if current is None:
-                return [output.raw for output in self.outputs]
+                break
+        outputs = [output.raw for output in self.outputs]
+        if len(inputs) == 1 and isinstance(inputs[0], Mapping):
+            return dict(zip(self._session.port_names()[1], outputs, strict=True))
+        return outputs
 
     def start(self, *inputs: object, keep_state: bool = False) -> Operator | None:
         """Begins a new run, paused before its first operator, which it returns.
@@ -89,7 +101,7 @@ class Debugging(Setup):
         """Gives a tensor another value in this run, and recomputes what followed from it.
 
         `data` is broadcast to its shape. For a quantized tensor, floats are real numbers and
-        integers are raw.
+        integers are raw. Weights become the model's only with `keep_replaced`.
         """
         place = self._place(tensor, Tensor)
         self._session.replace(*place, encode(tensor, data, like=self._session.value(*place)))

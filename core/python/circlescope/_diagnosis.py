@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from _circlescope import Error
 
+from ._arrays import Array
+from ._capture import Capture, Kernels
 from ._comparison import Comparison
 from ._graph import Operator, Part, Tensor
 from ._opened import Opened, Path
@@ -91,23 +93,28 @@ class Verification:
 class Diagnosis(Setup):
     def compare(
         self,
-        reference: Path | Opened | SerialLog | None = None,
+        reference: Path | Opened | SerialLog | Mapping[str, Array] | None = None,
         *inputs: object,
         matches: Mapping[Operator, str | None] | Mapping[Tensor, str | None] | None = None,
         what_if: Operator | None = None,
         per_channel: bool = False,
         tolerance: float | None = None,
+        python: Path = "",
+        tflite_kernels: Kernels | Literal[""] = "",
     ) -> Comparison:
         """Finds the first operator that departs from a reference.
 
-        The reference is a `Model` as it is now, a `SerialLog`, or a path as for `circlescope
-        compare`; without one, the last is used again, with its matches. `inputs` are as for
+        The reference is a `Model` as it is now, a `SerialLog`, tensors by name as `capture` gives
+        them, or a path as for `circlescope compare`; without one, the last is used again, with its matches. `inputs` are as for
         `start`. `matches` holds results against the reference's tensors of those names, or with
         None leaves them unmatched. `what_if` puts the reference's result in place of an operator's.
-        `tolerance` is the SQNR in dB that the outputs must reach.
+        `tolerance` is the SQNR in dB that the outputs must reach. `python` and `tflite_kernels`
+        are the command line's, for a path.
         """
         corrections = [self._correction(part, name) for part, name in (matches or {}).items()]
         asked = -1 if what_if is None else self._index_in_main(what_if, Operator)
+        if (python or tflite_kernels) and not isinstance(reference, str | os.PathLike):
+            raise TypeError("python and tflite_kernels are for a reference that is a path")
         if inputs:
             self.set_inputs(*inputs)
         if isinstance(reference, Opened):
@@ -115,8 +122,12 @@ class Diagnosis(Setup):
             self._session.set_reference(os.fsencode(label), model, None)
         elif isinstance(reference, SerialLog):
             self._session.set_reference(b"the log", None, reference.text)
+        elif isinstance(reference, Mapping):
+            captured = reference if isinstance(reference, Capture) else Capture(reference)
+            self._session.set_captured_reference(captured._values())
         elif reference is not None:
-            self._session.set_reference(os.fsencode(reference), None, None)
+            paths = os.fsencode(reference), os.fsencode(python)
+            self._session.set_file_reference(*paths, tflite_kernels)
         if matches is not None:
             self._session.set_corrections(corrections)
         native = self._session.compare(asked, tolerance)

@@ -10,12 +10,13 @@ import _circlescope
 from _circlescope import Error, Value
 
 from ._arrays import Array, array_of
+from ._read_only import ReadOnlyDict, ReadOnlyList, refuse
 
 
 class View(NamedTuple):
     """A model, and where its tensors' values come from."""
 
-    model: _circlescope.Model
+    model: _circlescope.Parts
     value: Callable[[int, int], Value | None]
 
 
@@ -27,6 +28,16 @@ class Quantization(NamedTuple):
     axis: int
 
 
+class Blocks(NamedTuple):
+    """real = (raw - zero_point) * scale, with a pair for each `size` elements of the last axis."""
+
+    size: int
+    raw: Array
+    scales: Array
+    """In the shape of `raw`, with the last axis divided by `size`."""
+    zero_points: Array | None
+
+
 class Part:
     """Two objects for the same part of the same model are equal."""
 
@@ -36,9 +47,13 @@ class Part:
     """Its index in that subgraph, as in the file."""
 
     def __init__(self, view: View, subgraph: int, index: int) -> None:
-        self._view = view
-        self.subgraph = subgraph
-        self.index = index
+        self._view: View
+        vars(self).update(_view=view, subgraph=subgraph, index=index)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _DESCRIPTIONS:
+            refuse()
+        object.__setattr__(self, name, value)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -66,14 +81,28 @@ class Tensor(Part):
 
     def __init__(self, view: View, subgraph: int, index: int) -> None:
         super().__init__(view, subgraph, index)
-        description = view.model.tensor(subgraph, index)
-        self.name, self.dtype, self.shape, self.is_constant = description
+        name, dtype, shape, is_constant = view.model.tensor(subgraph, index)
+        vars(self).update(name=name, dtype=dtype, shape=shape, is_constant=is_constant)
 
     @cached_property
     def quantization(self) -> Quantization | None:
-        """None unless it is quantized."""
+        """None unless it is quantized as a whole or by channel."""
         stored = self._view.model.quantization(self.subgraph, self.index)
-        return None if stored is None else Quantization(*stored)
+        if stored is None:
+            return None
+        scales, zero_points, axis = stored
+        return Quantization(ReadOnlyList(scales), ReadOnlyList(zero_points), axis)
+
+    @property
+    def blocks(self) -> Blocks | None:
+        """None unless it is quantized in blocks. Its own `raw` is then the real numbers."""
+        stored = self._view.model.blocks(self.subgraph, self.index)
+        if stored is None:
+            return None
+        size, raw, scales, zero_points = stored
+        shape = (*self.shape[:-1], -1)
+        zeros = None if zero_points is None else array_of(zero_points).reshape(shape)
+        return Blocks(size, array_of(raw), array_of(scales).reshape(shape), zeros)
 
     @property
     def raw(self) -> Array:
@@ -108,9 +137,14 @@ class Tensor(Part):
     def __repr__(self) -> str:
         return f"<Tensor {self.index} {self.name!r} {self.dtype}{list(self.shape)}>"
 
+    def _repr_html_(self) -> str:
+        from ._display import tensor_html
+
+        return tensor_html(self)
+
 
 def tensors_at(view: View, subgraph: int, indices: list[int | None]) -> list[Tensor]:
-    return [Tensor(view, subgraph, index) for index in indices if index is not None]
+    return ReadOnlyList([Tensor(view, subgraph, index) for index in indices if index is not None])
 
 
 class Operator(Part):
@@ -123,12 +157,15 @@ class Operator(Part):
 
     def __init__(self, view: View, subgraph: int, index: int) -> None:
         super().__init__(view, subgraph, index)
-        self.name, self.opcode, self._inputs, self._outputs = view.model.operator(subgraph, index)
+        self._inputs: list[int | None]
+        self._outputs: list[int | None]
+        name, opcode, inputs, outputs = view.model.operator(subgraph, index)
+        vars(self).update(name=name, opcode=opcode, _inputs=inputs, _outputs=outputs)
 
     @property
     def version(self) -> int:
         """As the file has it. A runtime refuses a version that is newer than its kernel."""
-        return _circlescope.operator_version(self._view.model, self.subgraph, self.index)
+        return self._view.model.version(self.subgraph, self.index)
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -136,7 +173,16 @@ class Operator(Part):
 
         A custom operator has those of its FlexBuffer map, or else its bytes as "custom_options".
         """
-        return self._view.model.options(self.subgraph, self.index)
+        options = self._view.model.options(self.subgraph, self.index)
+        return ReadOnlyDict(
+            (name, ReadOnlyList(value) if isinstance(value, list) else value)
+            for name, value in options.items()
+        )
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Of a composite or a custom operator, decoded: {"epsilon": 1e-6}. Else empty."""
+        return ReadOnlyDict(self._view.model.attributes(self.subgraph, self.index))
 
     @cached_property
     def inputs(self) -> list[Tensor]:
@@ -158,14 +204,22 @@ class Operator(Part):
         """The inputs by role, such as "input", "filter" and "bias"; None for an absent one."""
         roles = self._view.model.roles(self.subgraph, self.index)
         indices = self._inputs + [None] * (len(roles) - len(self._inputs))
-        return {
-            role: None if index is None else Tensor(self._view, self.subgraph, index)
+        return ReadOnlyDict(
+            (role, None if index is None else Tensor(self._view, self.subgraph, index))
             for role, index in zip(roles, indices, strict=True)
-        }
+        )
 
     def __repr__(self) -> str:
         place = f" of subgraph {self.subgraph}" if self.subgraph else ""
         return f"<Operator {self.index}{place} {self.opcode} {self.name!r}>"
+
+
+_DESCRIPTIONS = frozenset(
+    name
+    for kind in (Part, Tensor, Operator)
+    for name in [*vars(kind), *kind.__annotations__]
+    if not name.startswith("_")
+)
 
 
 class Signature(NamedTuple):
@@ -198,6 +252,7 @@ class Subgraph:
     """In the file's order."""
 
     def __init__(self, view: View, index: int) -> None:
+        assert isinstance(view.model, _circlescope.Model)
         self._view = view
         self.index = index
         description = view.model.subgraph(index)
@@ -208,12 +263,14 @@ class Subgraph:
     @cached_property
     def operators(self) -> list[Operator]:
         """In the file's order."""
-        return [Operator(self._view, self.index, i) for i in range(self._operator_count)]
+        return ReadOnlyList(
+            Operator(self._view, self.index, i) for i in range(self._operator_count)
+        )
 
     @cached_property
     def tensors(self) -> list[Tensor]:
         """In the file's order."""
-        return [Tensor(self._view, self.index, i) for i in range(self._tensor_count)]
+        return ReadOnlyList(Tensor(self._view, self.index, i) for i in range(self._tensor_count))
 
     @cached_property
     def _tensors_by_name(self) -> dict[str, Tensor]:

@@ -26,6 +26,9 @@ class EmbeddedPackage:
             return None
         return ModuleSpec(name, self, is_package="." not in name)  # type: ignore[arg-type]
 
+    def get_source(self, name: str) -> str:
+        return self._sources[name]
+
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 

@@ -1,6 +1,7 @@
 """An open model: its files and its part in the window, on top of all the rest."""
 
 import os
+from collections.abc import Iterable
 from typing import Literal
 
 import _circlescope
@@ -10,8 +11,10 @@ from ._analysis import Analysis
 from ._arrays import value_of
 from ._device import Device
 from ._diagnosis import Diagnosis
+from ._diff import Diff, parse_diff
+from ._display import model_html
 from ._editing import Editing
-from ._graph import Operator, Part, Tensor
+from ._graph import Operator, Part, Subgraph, Tensor
 from ._opened import Path
 from ._quantizing import Quantizing
 from ._rendering import render_with_program
@@ -29,6 +32,15 @@ class Model(Quantizing, Editing, Analysis, Diagnosis, Device):
             return f"<Model {self.path!r} with {len(self.operators)} operators>"
         except Error as error:
             return f"<Model: {error}>"
+
+    def _repr_html_(self) -> str:
+        return model_html(self, self.path)
+
+    def diff(self, other: "Model | Path") -> Diff:
+        """What another model has otherwise than this one. Neither is run."""
+        after = other if isinstance(other, Model) else load(other)
+        text = _circlescope.diff(self._session.model(), after._session.model())
+        return parse_diff(text, self.subgraphs, after.subgraphs)
 
     # Files
 
@@ -60,6 +72,19 @@ class Model(Quantizing, Editing, Analysis, Diagnosis, Device):
         """
         places = *self._place(first, Operator), *self._place(last, Operator)
         self._session.extract(*places, os.fsencode(path))
+
+    def cut_out(self, part: Iterable[Operator] | Subgraph | str, path: Path) -> None:
+        """Like `extract`, for a list of operators, a whole subgraph or the key of a signature."""
+        if isinstance(part, str):
+            if part not in self.signatures:
+                raise Error(f"there is no signature {part!r}, but {', '.join(self.signatures)}")
+            part = self.subgraphs[self.signatures[part].subgraph]
+        if not isinstance(part, Subgraph):
+            self._session.cut_out(*self._places(part), os.fsencode(path))
+        elif part in self.subgraphs:
+            self._session.cut_out(part.index, None, os.fsencode(path))
+        else:
+            raise Error(f"{part!r} belongs to another model, or to another version of this one")
 
     def render(
         self,
@@ -115,10 +140,24 @@ class Model(Quantizing, Editing, Analysis, Diagnosis, Device):
             self._session.show(name or "array", value_of(data))
 
 
-def load(path: Path, *, signature: str = "") -> Model:
-    """Opens a .circle or .tflite file. Runs start in subgraph 0, or in that of `signature`."""
+def new(format: Literal["tflite", "circle"] = "tflite") -> Model:
+    """A model with nothing in it, for `Model.edit` to fill."""
     session = _circlescope.Session()
-    session.open(os.fsencode(path))
+    session.open_empty(format)
+    return Model(session)
+
+
+def load(path: Path | bytes | bytearray | memoryview, *, signature: str = "") -> Model:
+    """Opens a .circle or .tflite file, or its bytes.
+
+    Runs start in subgraph 0, or in that of `signature`.
+    """
+    session = _circlescope.Session()
+    # A path may be given as bytes too. It has no NUL, and every model has.
+    if isinstance(path, bytearray | memoryview) or (isinstance(path, bytes) and b"\0" in path):
+        session.open_bytes(bytes(path))
+    else:
+        session.open(os.fsencode(path))
     if signature:
         session.set_signature(signature)
     return Model(session)

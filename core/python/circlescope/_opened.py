@@ -1,6 +1,7 @@
 """The graph of an open model. The other parts of `Model` are built on it."""
 
 import os
+from collections.abc import Iterable
 
 import _circlescope
 from _circlescope import Error, Value
@@ -105,3 +106,9 @@ class Opened:
         if not part._view.model.is_same(self._session.model()):
             raise Error(f"{part!r} belongs to another model, or to another version of this one")
         return part.subgraph, part.index
+
+    def _places(self, operators: Iterable[Operator]) -> tuple[int, list[int]]:
+        places = [self._place(operator, Operator) for operator in operators]
+        if len({subgraph for subgraph, _ in places}) != 1:
+            raise Error("it takes at least one operator, and all of one subgraph")
+        return places[0][0], list(dict.fromkeys(index for _, index in places))

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import linecache
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -12,6 +13,7 @@ from _circlescope import Value
 
 from ._arrays import Array, array_of
 from ._hooks import Hook, Moment
+from ._rules import Rule
 from ._running import Event, Requests, RunningOperator
 
 
@@ -80,6 +82,7 @@ def _run_module(path: str, source: bytes) -> ModuleType:
     if folder not in sys.path:
         sys.path.append(folder)
     importlib.invalidate_caches()
+    linecache.checkcache(path)
     # Dataclasses and pickle look a class's module up by name. A real module, which has a spec
     # once imported, keeps its place; an earlier script does not.
     is_imported = getattr(sys.modules.get(module.__name__), "__spec__", None) is not None
@@ -100,6 +103,12 @@ def load(path: str, source: bytes, arguments: str) -> Script | None:
     if hasattr(analysis, "StartAnalysis"):
         analysis.StartAnalysis(arguments)
     return Script(hooks, analysis, module)
+
+
+def load_rules(path: str, source: bytes) -> list[Rule]:
+    """In the order of the file."""
+    module = _run_module(os.path.abspath(path), source)
+    return list(dict.fromkeys(item for item in vars(module).values() if isinstance(item, Rule)))
 
 
 def on_arrays(

@@ -1,10 +1,10 @@
 """What a model's runs are given: a signature, inputs and options."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from _circlescope import Value
+from _circlescope import Error, Value
 
 from ._arrays import Array, Numbers, text_of, value_of
 from ._opened import Opened, Path
@@ -59,11 +59,14 @@ class Setup(Opened):
     ) -> None:
         """Chooses what runs are given from now on. Without any, seeded random values.
 
-        `inputs` are arrays in the order of `self.inputs`, or else files as for `--input`. Floats
+        `inputs` are arrays in the order of `self.inputs`, one dict of them by the names of the
+        signature or of the tensors, or else files as for `--input`. Floats
         are quantized for a quantized input, and a missing batch axis is added. The options are
         the command line's. With `split` or `sequence`, arrays hold a record in each entry.
         `labels` and `classes` are files, arrays or lists.
         """
+        if len(inputs) == 1 and isinstance(inputs[0], Mapping):
+            inputs = self._in_order(inputs[0])
         files = [os.fsencode(item) for item in inputs if isinstance(item, str | os.PathLike)]
         if files and len(files) < len(inputs):
             raise TypeError("the inputs must be all arrays or all files")
@@ -91,6 +94,16 @@ class Setup(Opened):
             self._session.set_data([value_of(data) for data in inputs], options)
         else:
             self._session.set_arrays([value_of(data) for data in inputs])
+
+    def _in_order(self, named: Mapping[str, object]) -> tuple[object, ...]:
+        aliases, _ = self._session.port_names()
+        keys = [
+            alias if alias in named else tensor.name
+            for alias, tensor in zip(aliases, self.inputs, strict=True)
+        ]
+        if set(keys) != set(named):
+            raise Error(f"the inputs are {', '.join(aliases)}, not {', '.join(named)}")
+        return tuple(named[key] for key in keys)
 
     @property
     def input_notices(self) -> list[str]:

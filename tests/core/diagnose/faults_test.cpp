@@ -7,7 +7,6 @@
 #include "core/data/npy.h"
 #include "core/diagnose/check/model_check.h"
 #include "core/diagnose/compare/comparison.h"
-#include "core/diagnose/compare/model_difference.h"
 #include "core/diagnose/report/formats.h"
 #include "core/inputs/input_words.h"
 #include "core/ir/convert.h"
@@ -131,14 +130,6 @@ TEST(Compare, SaysWhatIsDifferentAboutTheCulprit) {
               HasSubstr("the values of its filter are not"));
   EXPECT_THAT(against(chain(false, "b", Plant::Activation, 2), sound).verdict(),
               HasSubstr("is NONE, and the reference's RELU"));
-
-  const ModelPtr model = chain(true, "b", Plant::Activation, 2);
-  const Difference difference =
-      differenceFromReference(ModelFacts(sound), ModelFacts(model), against(model, sound))
-          .difference;
-  EXPECT_THAT(difference.removed, ElementsAre());
-  EXPECT_THAT(difference.added, ElementsAre(NodeRef{0, 0}));
-  EXPECT_THAT(difference.changed, ElementsAre(std::pair(NodeRef{0, 2}, NodeRef{0, 3})));
 }
 
 TEST(Compare, NamesACustomOptionThatDiffers) {

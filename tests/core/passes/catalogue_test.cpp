@@ -100,6 +100,48 @@ T normalized(Net& n, T x, const Ints& axes) {
                       n.op(Op::Sqrt, {n.plus(variance, n.number(1e-3F))}));
 }
 
+T overRootOf(Net& n, T x, T meanSquare) {
+  return n.times(x, n.op(Op::Rsqrt, {n.plus(meanSquare, n.number(1e-3F))}));
+}
+
+/// As litert-torch has a mean.
+T sumTimes(Net& n, T x, float share) {
+  const T sum = n.op(Op::Sum, {x, n.integers({3})}, Options::of(ReducerOptions{false}));
+  return n.reshape(n.times(sum, n.number(share)), {1, 4, 5, 1});
+}
+
+T rmsNorm(Net& n, T x) {
+  return n.op(Op::RmsNorm, {x, n.weights({3})}, Options::of(RmsNormOptions{1e-3F}));
+}
+
+T rowsOfSix(Net& n, T x) { return n.reshape(x, {1, 2, 5, 6}); }
+T halfOf(Net& n, T rows, int64_t start) { return n.slice(rows, {0, 0, 0, start}, {1, 2, 5, 3}); }
+T joined(Net& n, T a, T b) {
+  return n.op(Op::Concatenation, {a, b}, Options::of(ConcatenationOptions{-1}));
+}
+
+T rotated(Net& n, T x, int64_t negatedFrom) {
+  const T rows = rowsOfSix(n, x);
+  const T turned =
+      joined(n, n.op(Op::Neg, {halfOf(n, rows, negatedFrom)}), halfOf(n, rows, 3 - negatedFrom));
+  return n.plus(n.times(rows, n.weights({5, 6})), n.times(turned, n.weights({5, 6})));
+}
+
+T rotatedByHalves(Net& n, T x) {
+  const T rows = rowsOfSix(n, x);
+  const T low = halfOf(n, rows, 0);
+  const T high = halfOf(n, rows, 3);
+  const T cos = n.weights({5, 3});
+  const T sin = n.op(Op::Sin, {n.weights({5, 3})});
+  return joined(n, n.arithmetic(Op::Sub, n.times(low, cos), n.times(high, sin)),
+                n.plus(n.times(high, cos), n.times(low, sin)));
+}
+
+T geluByTanh(Net& n, T x, T cube, float factor = 0.044715F) {
+  const T inner = n.times(n.plus(x, n.times(cube, n.number(factor))), n.number(0.79788456F));
+  return n.times(n.times(x, n.number(0.5F)), n.plus(n.op(Op::Tanh, {inner}), n.number(1)));
+}
+
 T channelOf(Net& n, T x) {
   return n.op(Op::ArgMax, {x, n.integers({3})}, Options::of(ArgMaxOptions{DType::Int32}),
               {DType::Int32, {1, 4, 5}});
@@ -134,6 +176,12 @@ const std::vector<Row>& rows() {
   {"common_subexpression_elimination", nullptr, NET(n.plus(n.dequantize(n.quantize(x, 0.1F)), n.dequantize(n.quantize(x, 0.2F))))},
   {"remove_unnecessary_add", "EXP", NET(n.plus(n.op(Op::Exp, {x}), n.constant(Value::zeros(f32({5, 1})))))},
   {"remove_unnecessary_add", nullptr, NET(n.plus(x, n.constant(Value::zeros(f32({2, 1, 1, 1})))))},
+  {"remove_unnecessary_mul", "EXP", NET(n.times(n.constant(floats({3}, {1, 1, 1})), n.op(Op::Exp, {x})))},
+  {"remove_unnecessary_mul", nullptr, NET(n.times(x, n.constant(floats({3}, {1, 2, 1}))))},
+  {"remove_unnecessary_div", "EXP", NET(n.arithmetic(Op::Div, n.op(Op::Exp, {x}), n.number(1)))},
+  {"remove_unnecessary_div", nullptr, NET(n.arithmetic(Op::Div, n.number(1), n.positive(x)))},
+  {"remove_unnecessary_cast", "EXP", NET(n.op(Op::Cast, {n.op(Op::Exp, {x})}, {}, f32({1, 4, 5, 3})))},
+  {"remove_unnecessary_cast", nullptr, NET(n.op(Op::Cast, {channelOf(n, x)}, {}, f32({1, 4, 5})))},
   {"remove_unnecessary_slice", "EXP", NET(n.op(Op::Exp, {n.slice(x, {0, 0, 0, 0}, {1, -1, 5, 3})}))},
   {"remove_unnecessary_strided_slice", "EXP", NET(n.op(Op::Exp, {stridedSlice(n, x, {1, 4, 5, 99})}))},
   {"remove_unnecessary_strided_slice", nullptr, NET(stridedSlice(n, x, {1, 4, 5, -1}))},
@@ -186,6 +234,22 @@ const std::vector<Row>& rows() {
   {"fuse_prelu", "PRELU", NET(n.plus(n.op(Op::Relu, {x}), n.times(n.times(n.arithmetic(Op::Sub, x, n.op(Op::Abs, {x})), n.weights({3})), n.number(0.5F))))},
   {"fuse_gelu", "GELU", NET(n.times(n.times(x, n.number(0.5F)), gate(n, n.times(x, n.number(0.70710678F)))))},
   {"replace_with_fc_gelu_fc", "FULLY_CONNECTED GELU FULLY_CONNECTED", NET(n.dense(n.times(n.denseBy(x, n.constant(floats({1, 3}, {1, 2, -1}))), gate(n, n.denseBy(x, n.constant(floats({1, 3}, {0.7071068F, 1.4142136F, -0.7071068F}))))), 2))},
+
+  {"fuse_rmsnorm", "RMS_NORM", NET(overRootOf(n, x, n.mean(n.times(x, x), {-1}, true)))},
+  {"fuse_rmsnorm", "RMS_NORM", NET(overRootOf(n, x, sumTimes(n, n.op(Op::Square, {x}), 1 / 3.0F)))},
+  {"fuse_rmsnorm", nullptr, NET(overRootOf(n, x, sumTimes(n, n.op(Op::Square, {x}), 0.5F)))},
+  {"fuse_rmsnorm", nullptr, NET(overRootOf(n, x, n.mean(n.times(x, x), {2}, true)))},
+  {"fuse_mul_with_rmsnorm", "RMS_NORM", NET(n.times(n.weights({3}), rmsNorm(n, x)))},
+  {"fuse_mul_with_rmsnorm", nullptr, NET(n.times(n.weights({5, 1}), rmsNorm(n, x)))},
+  {"fuse_rope", "RESHAPE ROPE", NET(rotated(n, x, 3))},
+  {"fuse_rope", nullptr, NET(rotated(n, x, 0))},
+  {"fuse_rope", "RESHAPE SIN CONCATENATION ROPE", NET(rotatedByHalves(n, x))},
+  {"fuse_gelu_tanh", "GELU", NET(geluByTanh(n, x, n.op(Op::Pow, {x, n.number(3)})))},
+  {"fuse_gelu_tanh", "GELU", NET(geluByTanh(n, x, n.times(x, n.times(x, x))))},
+  {"fuse_gelu_tanh", nullptr, NET(geluByTanh(n, x, n.times(x, n.times(x, x)), 0.05F))},
+  {"decompose_rmsnorm", "MUL MEAN ADD RSQRT MUL MUL", NET(rmsNorm(n, x))},
+  {"decompose_rope", "RESHAPE SLICE NEG SLICE CONCATENATION MUL MUL ADD", NET(n.op(Op::Rope, {rowsOfSix(n, x), n.weights({5, 6}), n.weights({6})}, Options::of(RoPEOptions())))},
+  {"decompose_gelu_erf", "MUL CUSTOM:Erf ADD MUL MUL", NET(n.op(Op::Gelu, {x}, Options::of(GeluOptions())))},
 
   {"fuse_mul_with_div", "MUL", NET(n.arithmetic(Op::Div, n.times(x, n.number(3)), n.number(2), Relu))},
   {"fuse_mul_with_div", "LOGISTIC ADD DIV", NET(n.arithmetic(Op::Div, n.number(3), n.times(n.positive(x), n.number(2))))},
@@ -312,7 +376,7 @@ TEST(Catalogue, EveryPassIsTriedAndHasSketchesThatParse) {
     EXPECT_NO_THROW(parsePattern(pass.after));
     EXPECT_FALSE(pass.changesValues && pass.presets != 0);
   }
-  EXPECT_EQ(passesIn(kO1).size(), 59);
+  EXPECT_EQ(passesIn(kO1).size(), 61);
 }
 
 TEST(Catalogue, SparsifyStoresOnlyTheBlocksThatHoldSomething) {

@@ -1,7 +1,8 @@
 // Matches, reasons, differences, verification, edits by hand and cuts.
 
 #include "core/diagnose/compare/verification.h"
-#include "core/passes/difference.h"
+#include "core/passes/diff/model_diff.h"
+#include "core/passes/diff/size_change.h"
 #include "core/passes/extraction.h"
 #include "core/passes/hand_edits.h"
 #include "core/passes/survey.h"
@@ -41,12 +42,15 @@ TEST_F(Workbench, FindsMatchesAndAppliesToTheChosenOne) {
   const PassResult result = applyPasses(*model, Passes{&fuse}, {}, {.only = {{matches[1].root}}});
   EXPECT_EQ(operatorsOf(result.model), "CONV_2D RELU CONV_2D CONV_2D RELU");
 
-  const Difference difference =
-      differenceBetween(ModelFacts(model), ModelFacts(shared(result)), result.logs);
-  EXPECT_THAT(difference.removed, ElementsAre(NodeRef{0, 3}));
-  EXPECT_THAT(difference.changed, ElementsAre(std::pair(NodeRef{0, 2}, NodeRef{0, 2})));
-  EXPECT_EQ(difference.before.bytes - difference.after.bytes, 4 * 4 * 2 * 4);
-  EXPECT_THAT(difference.text(), HasSubstr("6 → 5 operators"));
+  const ModelFacts before(model);
+  const ModelFacts after(shared(result));
+  const ModelDiff diff = diffModels(before, after, counterpartsIn(result.logs));
+  ASSERT_EQ(diff.summary(), "1 operator removed, 0 added, 1 changed");
+  EXPECT_EQ(diff.changes[0].after, (NodeRef{0, 2}));
+  EXPECT_EQ(diff.changes[0].details[0].text(), "fused_activation_function: NONE → RELU");
+  EXPECT_EQ(diff.changes[1].before, (NodeRef{0, 3}));
+  EXPECT_THAT(describeSizeChange(before, after), HasSubstr("6 → 5 operators"));
+  EXPECT_THAT(result.fired, ElementsAre(std::pair("fuse_activation_function", 1)));
 }
 
 TEST_F(Workbench, SaysWhyAPassDeclines) {
