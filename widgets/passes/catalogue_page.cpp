@@ -46,7 +46,7 @@ CataloguePage::CataloguePage(Document& document, QAction* simplify, QAction* res
 
   auto* second = new QHBoxLayout;
   second->addWidget(resizable_, 1);
-  second->addWidget(buttonFor(fit, "fit"));
+  second->addWidget(buttonFor(fit, "fit"), 0, Qt::AlignRight);
 
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->addWidget(list_);
@@ -263,6 +263,8 @@ void CataloguePage::updateButtons() {
                      : !pass->rewrite ? "For the whole model"
                      : counted_ != document_.facts() || (pass->script && rules_->isAtWork())
                          ? "Looking for matches…"
+                     : total == 0 && !rules_->failureOf(pass).isEmpty() && pass->script
+                         ? "The rule has failed"
                      : total == 0 ? "No match in this model"
                                   : QString("Match %1 of %2").arg(current_ + 1).arg(total));
 }

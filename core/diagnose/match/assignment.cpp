@@ -49,9 +49,7 @@ Assignment::Assignment(const PairingRequest& request, const StructureHints* stru
   indexBySize();
   takeMutualBest();
   learnLayouts();
-  for (const TensorId id : flow_.computed()) {
-    if (isOpen(id)) takeHinted(id);
-  }
+  takeAllHinted();
   structure ? followReaders() : takeInOrder();
   std::erase_if(copies_, [&](const TensorPair& copy) { return !isFree(copy.reference); });
 }
@@ -220,8 +218,25 @@ Choice Assignment::bestAcrossFusion(Choice choice) {
   return choice;
 }
 
-void Assignment::takeHinted(TensorId tensor) {
+/// A block of layers repeats the result of its last one, and has a name that all inside it bear.
+void Assignment::takeAllHinted() {
+  std::multimap<TensorId, int32_t> copiesOf;
+  std::vector<bool> copiesLater(tensors_.size());
+  for (const TensorPair& copy : copies_) {
+    copiesOf.emplace(copy.tensor, copy.reference);
+    copiesLater[copy.reference] = true;
+  }
+  for (const TensorId id : flow_.computed()) {
+    for (auto [copy, end] = copiesOf.equal_range(id); copy != end; ++copy)
+      copiesLater[copy->second] = false;
+    if (isOpen(id)) takeHinted(id, copiesLater);
+  }
+}
+
+void Assignment::takeHinted(TensorId tensor, const std::vector<bool>& copiesLater) {
   std::vector<Hint> hints = hintsFor(tensor, counterparts_);
+  std::erase_if(hints,
+                [&](const Hint& hint) { return copiesLater[hint.reference] && !hint.vouches(); });
   const auto isOnOffer = [&](const Hint& hint) { return isFree(hint.reference) && hint.vouches(); };
   if (structure_ && std::ranges::count_if(hints, isOnOffer) != 1)
     std::ranges::copy(structure_->byWeights(tensor), back_inserter(hints));

@@ -44,7 +44,9 @@ class Assignment {
 
   void takeMutualBest();
   void learnLayouts();
-  void takeHinted(TensorId tensor);
+  void takeAllHinted();
+  /// `copiesLater` tells the reference's tensors that equal a later one of the model.
+  void takeHinted(TensorId tensor, const std::vector<bool>& copiesLater);
   Choice bestAcrossFusion(Choice choice);
   void takeInOrder();
   void takeInGap(std::span<const int32_t> leftOver, std::span<const TensorId> open);
