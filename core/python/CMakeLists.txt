@@ -23,7 +23,7 @@ target_link_libraries(cs_python INTERFACE cs_python_bindings $<LINK_ONLY:$<TARGE
 set(site ${PROJECT_BINARY_DIR}/python)
 Python_add_library(python_module MODULE WITH_SOABI extension.cpp)
 # The static FlatBuffers library is not position-independent, so the shared one comes first.
-target_link_libraries(python_module PRIVATE flatbuffers::flatbuffers_shared cs_python_bindings)
+target_link_libraries(python_module PRIVATE flatbuffers::flatbuffers_shared cs_python_bindings pybind11::module)
 set_target_properties(python_module PROPERTIES OUTPUT_NAME _circlescope LIBRARY_OUTPUT_DIRECTORY ${site})
 file(MAKE_DIRECTORY ${site})
 foreach(name circlescope _circlescope.pyi)
