@@ -1,4 +1,4 @@
-"""Runs every example of docs/python.md and docs/rules.md, in a folder that has the bundled models."""
+"""Runs every example of docs/python.md and docs/rules.md, in a folder with the bundled models."""
 
 import doctest
 import re

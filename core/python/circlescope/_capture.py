@@ -64,9 +64,9 @@ def capture(
     if packages & {"keras", "tf_keras"}:
         return Capture(_frameworks.record_keras(model, inputs))
     if "torch" in packages:
-        is_program = hasattr(model, "graph_signature")
-        record = _frameworks.record_exported if is_program else _frameworks.record_torch
-        return Capture(record(model, inputs))
+        if hasattr(model, "graph_signature"):
+            return Capture(_frameworks.record_exported(model, inputs))
+        return Capture(_frameworks.record_torch(model, inputs))
     if type(model).__name__ == "ModelProto":
         return Capture(_frameworks.record_onnx(model, inputs))
     raise TypeError(f"expected a Keras, PyTorch, ONNX or TFLite model, not {type(model).__name__}")
@@ -88,7 +88,7 @@ def capture_for_comparison(
 
 
 def _layers_of(subgraph: Subgraph) -> list[Tensor]:
-    """The numbers that follow from the inputs or from a state. A delegate needs the rest constant."""
+    """The numbers that follow from the inputs or a state. A delegate needs the rest constant."""
     constants = {tensor for tensor in subgraph.tensors if tensor.is_constant}
     layers = []
     for operator in subgraph.operators:

@@ -16,7 +16,7 @@ from ._setup import Setup
 
 class Debugging(Setup):
     @overload
-    def run(  # type: ignore[overload-overlap]
+    def run(  # type: ignore[misc]
         self, inputs: Mapping[str, object], /, *, keep_state: bool = False
     ) -> dict[str, Array]: ...
     @overload

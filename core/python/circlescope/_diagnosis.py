@@ -105,11 +105,11 @@ class Diagnosis(Setup):
         """Finds the first operator that departs from a reference.
 
         The reference is a `Model` as it is now, a `SerialLog`, tensors by name as `capture` gives
-        them, or a path as for `circlescope compare`; without one, the last is used again, with its matches. `inputs` are as for
-        `start`. `matches` holds results against the reference's tensors of those names, or with
-        None leaves them unmatched. `what_if` puts the reference's result in place of an operator's.
-        `tolerance` is the SQNR in dB that the outputs must reach. `python` and `tflite_kernels`
-        are the command line's, for a path.
+        them, or a path as for `circlescope compare`; without one, the last is used again, with its
+        matches. `inputs` are as for `start`. `matches` holds results against the reference's
+        tensors of those names, or with None leaves them unmatched. `what_if` puts the reference's
+        result in place of an operator's. `tolerance` is the SQNR in dB that the outputs must reach.
+        `python` and `tflite_kernels` are the command line's, for a path.
         """
         corrections = [self._correction(part, name) for part, name in (matches or {}).items()]
         asked = -1 if what_if is None else self._index_in_main(what_if, Operator)

@@ -50,7 +50,7 @@ def parse_diff(text: str, before: list[Subgraph], after: list[Subgraph]) -> Diff
     def operator_at(place: Any, subgraphs: list[Subgraph]) -> Operator | None:
         if place is None or place["operator"] is None:
             return None
-        return subgraphs[place["subgraph"]].operators[int(place["operator"])]
+        return subgraphs[int(place["subgraph"])].operators[int(place["operator"])]
 
     def change_of(data: dict[str, Any]) -> Change:
         data["before"] = operator_at(data["before"], before)

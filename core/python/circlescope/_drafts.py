@@ -66,9 +66,9 @@ class Draft:
         return self._tensor(self._native.add_constant(_constant_of(data), declared))
 
     @overload
-    def add(
+    def add(  # type: ignore[misc]
         self, what: str | Operator, /, *inputs: Operand, outputs: int, **more: Any
-    ) -> list[Tensor]: ...  # type: ignore[overload-overlap]
+    ) -> list[Tensor]: ...
     @overload
     def add(self, what: str | Operator, /, *inputs: Operand, **more: Any) -> Tensor: ...
     def add(

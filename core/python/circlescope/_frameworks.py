@@ -272,7 +272,7 @@ def record_file(path: str, inputs: Sequence[Any], names: Sequence[str], kernels:
 
 
 def main(folder: str) -> None:
-    """Reads the request that is in the folder, and leaves there the tensors or why there are none."""
+    """Reads the request in the folder, and leaves there the tensors or why there are none."""
     with open(os.path.join(folder, "request.json"), encoding="utf-8") as file:
         request = json.load(file)
     answer: dict[str, object]
