@@ -31,7 +31,8 @@ if(CIRCLESCOPE_SANITIZE)
 endif()
 
 add_folder_library(cs_format format cs_ir flatbuffers::flatbuffers)
-add_folder_library(cs_data data cs_compute cs_format PkgConfig::hdf5 PkgConfig::sound)
+add_folder_library(cs_data data cs_compute cs_format PkgConfig::hdf5 PkgConfig::sound
+                   PkgConfig::sentencepiece)
 add_folder_library(cs_ops ops cs_compute cs_format ${FARMHASH})
 add_folder_library(cs_targets targets cs_ops)
 add_folder_library(cs_inputs inputs cs_data)

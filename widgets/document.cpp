@@ -215,6 +215,14 @@ void Document::noteCommand(const QString& title) {
   });
 }
 
+void Document::goToToken(int64_t position) {
+  postForModel(
+      [position](Session& session) {
+        session.resume({.kind = Goal::Kind::Token, .position = position});
+      },
+      "Running");
+}
+
 void Document::followRun() {
   if (const std::optional<Selection> selection = selectionAtStop(*state_)) reveal(*selection);
 }

@@ -43,6 +43,8 @@ class Document : public QObject {
   /// Interrupts a script that keeps the run from pausing.
   void pause();
   void stop();
+  /// Of a generation: on or back to before the turn that takes the token at that position.
+  void goToToken(int64_t position);
   /// Cancels the command in progress, and interrupts Python.
   void interrupt();
   /// Whether all that was posted has been done and signalled, and no run is running.

@@ -7,7 +7,9 @@
 #include <QToolTip>
 #include <cmath>
 
+#include "core/run/generation/generation.h"
 #include "widgets/document.h"
+#include "widgets/generate/token_strip.h"
 #include "widgets/rich_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -18,8 +20,8 @@ namespace {
 using Phase = RunStatus::Phase;
 
 QString nodeLink(const ModelFacts& facts, NodeRef node) {
-  return linkTo(
-      node, toHtml(fmt::format("{} #{}", printable(operatorName(facts.node(node))), node.node)));
+  return linkTo(node,
+                toHtml(fmt::format("{} #{}", printable(shownName(facts.node(node))), node.node)));
 }
 
 /// "main: WHILE #4 › body, iteration 2: ADD #0", with each operator a link.
@@ -44,6 +46,10 @@ QString describeRun(const SessionState& state) {
                  : run.stack.size() > 1                   ? "Paused in "
                                                           : "Paused before ";
   text += describeStack(*state.facts(), run.stack);
+  if (run.generation && run.phase != Phase::Finished) {
+    const Turn& turn = run.generation->turn();
+    text += toHtml(fmt::format(" · {} {}", printable(turn.stage->signature), turn.describe()));
+  }
   const bool isBreakpoint = run.stop.reason == Stop::Reason::Breakpoint;
   if (!isBreakpoint && run.stop.reason != Stop::Reason::Hook) return text;
   text += isBreakpoint ? " · Breakpoint" : " · Hook";
@@ -63,7 +69,7 @@ TimelineTrack::TimelineTrack(Document& document) : document_(document) {
 int64_t TimelineTrack::length() const {
   const SessionState& state = document_.state();
   if (state.run.phase != Phase::Idle)
-    return std::max<int64_t>(state.run.timeline.size() + state.run.stepsAhead, 1);
+    return std::max<int64_t>(state.run.endStep - state.run.firstStep + state.run.stepsAhead, 1);
   return state.facts()
              ? std::max<int64_t>(std::ssize(state.facts()->graph(state.entry.graph).nodes), 1)
              : 1;
@@ -73,8 +79,10 @@ QRectF TimelineTrack::track() const { return QRectF(rect()).adjusted(2, 4, -2, -
 
 int64_t TimelineTrack::stepAt(double x) const {
   const double share = std::clamp((x - track().x()) / track().width(), -1.0, 1.0);
-  return std::clamp<int64_t>(
-      static_cast<int64_t>(std::floor(share * static_cast<double>(length()))), -1, length() - 1);
+  return document_.state().run.firstStep +
+         std::clamp<int64_t>(
+             static_cast<int64_t>(std::floor(share * static_cast<double>(length()))), -1,
+             length() - 1);
 }
 
 void TimelineTrack::paintEvent(QPaintEvent*) {
@@ -86,7 +94,7 @@ void TimelineTrack::paintEvent(QPaintEvent*) {
   const int64_t cells = std::min<int64_t>(length(), qRound(area.width()));
   QPainter painter(this);
   for (int64_t cell = 0; cell < cells; ++cell) {
-    const int64_t step = cell * length() / cells;
+    const int64_t step = run.firstStep + cell * length() / cells;
     const auto edge = [&](int64_t at) {
       return std::round(area.x() +
                         area.width() * static_cast<double>(at) / static_cast<double>(cells));
@@ -103,7 +111,7 @@ void TimelineTrack::paintEvent(QPaintEvent*) {
     painter.fillRect(box, step < run.position ? colour : blend(empty, colour, 0.35));
   }
   if (run.phase == Phase::Idle) return;
-  const double x = std::round(area.x() + pitch * static_cast<double>(run.position));
+  const double x = std::round(area.x() + pitch * static_cast<double>(run.position - run.firstStep));
   painter.fillRect(QRectF(x - 2, 0, 3, height()),
                    run.stop.reason == Stop::Reason::Error ? theme.error : theme.current);
 }
@@ -112,7 +120,10 @@ void TimelineTrack::mousePressEvent(QMouseEvent* event) { mouseMoveEvent(event);
 
 void TimelineTrack::mouseMoveEvent(QMouseEvent* event) {
   if (!(event->buttons() & Qt::LeftButton) || !document_.facts()) return;
-  const int64_t position = stepAt(event->position().x()) + 1;
+  const RunStatus& run = document_.state().run;
+  int64_t position = stepAt(event->position().x()) + 1;
+  // A drag must not slip into the next turn, and from there into the one after.
+  if (run.generation) position = std::min(position, run.firstStep + length() - 1);
   document_.query(
       this,
       [position](Session& session) {
@@ -130,7 +141,8 @@ bool TimelineTrack::event(QEvent* event) {
   std::string tip = "Click to run to here";
   if (index >= 0 && index < timeline.size() && timeline[index].node.node != kNoNode) {
     const Step& step = timeline[index];
-    tip = fmt::format("Step {}: {}{}", index + 1, nodeLabel(document_.facts()->model(), step.node),
+    tip = fmt::format("Step {}: {}{}", index + 1 - document_.state().run.firstStep,
+                      nodeLabel(document_.facts()->model(), step.node),
                       step.depth > 0 ? fmt::format(", iteration {}", step.iteration) : "");
   }
   QToolTip::showText(help->globalPos(), toToolTip(toQt(tip)), this);
@@ -152,7 +164,8 @@ TimelineBar::TimelineBar(Document& document)
   layout->setVerticalSpacing(0);
   layout->addWidget(stack_, 0, 0);
   layout->addWidget(progress_, 0, 1, Qt::AlignTop);
-  layout->addWidget(new TimelineTrack(document), 1, 0, 1, 2);
+  layout->addWidget(new TokenStrip(document), 1, 0, 1, 2);
+  layout->addWidget(new TimelineTrack(document), 2, 0, 1, 2);
   layout->setColumnStretch(0, 1);
   connect(&document, &Document::runChanged, this, &TimelineBar::refresh);
   connect(stack_, &QLabel::linkActivated, this,
@@ -164,11 +177,12 @@ void TimelineBar::refresh() {
   stack_->setText(describeRun(document_.state()));
   stack_->setToolTip("<p>" + stack_->text() + "</p>");
   const bool isOpenEnded = run.stack.size() > 1 && run.position == run.timeline.size();
-  progress_->setText(run.phase == Phase::Idle ? ""
-                                              : QString("Step %L1 of %L2%3")
-                                                    .arg(run.position)
-                                                    .arg(run.timeline.size() + run.stepsAhead)
-                                                    .arg(isOpenEnded ? "+" : ""));
+  progress_->setText(run.phase == Phase::Idle
+                         ? ""
+                         : QString("Step %L1 of %L2%3")
+                               .arg(run.position - run.firstStep)
+                               .arg(run.endStep - run.firstStep + run.stepsAhead)
+                               .arg(isOpenEnded ? "+" : ""));
 }
 
 }  // namespace cs

@@ -8,7 +8,8 @@ namespace cs {
 
 class Document;
 
-/// The steps of the run side by side, in their categories' colours. Dragging goes to any of them.
+/// The steps of the run, or of a generation's turn, side by side, in their categories' colours.
+/// Dragging goes to any of them.
 class TimelineTrack : public QWidget {
   Q_OBJECT
 

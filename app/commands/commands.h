@@ -20,6 +20,7 @@ Subcommand diffCommand();
 Subcommand evaluateCommand();
 Subcommand exportCommand();
 Subcommand extractCommand();
+Subcommand generateCommand();
 Subcommand infoCommand();
 Subcommand optimizeCommand();
 Subcommand profileCommand();

@@ -10,6 +10,7 @@
 #include "core/diagnose/report/culprit_export.h"
 #include "core/diagnose/report/formats.h"
 #include "core/diagnose/report/tables.h"
+#include "core/diagnose/report/token_report.h"
 #include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "core/inputs/entry_point.h"
@@ -58,6 +59,10 @@ void print(const Comparison& comparison, Detail detail) {
     fmt::print("\n");
     printTable(causes);
   }
+  if (comparison.tokens) {
+    fmt::print("\n");
+    printTable(positionTable(*comparison.tokens));
+  }
   fmt::print("\n{}\n{}: {}.\n", comparison.distance, comparison.headline, comparison.explanation);
   for (const std::string& caveat : comparison.caveats) fmt::print("{}\n", caveat);
   for (const std::string& remark : comparison.remarks()) fmt::print("{}\n", remark);
@@ -78,6 +83,7 @@ class Compare : public Command {
     arguments.choice("--tflite-kernels", capturing_.kernels, tfliteKernelNames(),
                      "Run the reference in real TFLite, with these kernels");
     run_.declare(arguments);
+    run_.declarePrompt(arguments);
     run_.declareTarget(arguments);
     arguments.repeatable("--match", "OPERATOR=NAME", matches_,
                          "Hold the operator's result against this tensor of the reference");
@@ -111,6 +117,7 @@ class Compare : public Command {
     const std::optional<Capturing> how = capturingFor(reference_, capturing_);
     Reference reference = how ? Reference() : openReference(reference_, run_.signature());
     TrialSetup setup = run_.setupFor(model, request_.label, progress, isJson_);
+    require(!how || !setup.records->prompt(), "tokens are compared with a Circle or TFLite model");
     if (how) reference = captureOn(*model, *how, setup);
     withContext(request_.label, [&] { findOperators(*model, reference); });
     const Comparison comparison = compare(model, std::move(reference), setup, request_);

@@ -3,9 +3,11 @@
 #include "app/commands/commands.h"
 #include "app/commands/json.h"
 #include "app/commands/run_arguments.h"
+#include "app/commands/table_text.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/diagnose/report/evaluation_report.h"
+#include "core/diagnose/report/token_report.h"
 #include "core/format/model_file.h"
 #include "core/python/metric.h"
 
@@ -109,6 +111,7 @@ class Evaluate : public Command {
                        "Exit with 3 further than this below the reference: 0.01 or 1%");
     arguments.flag("--json", isJson_, "Print JSON");
     run_.declare(arguments);
+    run_.declarePrompt(arguments);
     run_.declareTarget(arguments);
     arguments.section("Measures of each output, as circle-eval-diff prints them");
     for (size_t i = 0; i < printsMeasure_.size(); ++i)
@@ -157,7 +160,9 @@ class Evaluate : public Command {
   }
 
   void print(const Evaluation& evaluation) const {
+    if (evaluation.tokens) printTable(positionTable(*evaluation.tokens));
     fmt::print("{}\n", join(summaryOf(evaluation), "\n"));
+    if (evaluation.tokens) return;
     for (size_t i = 0; i < printsMeasure_.size(); ++i) {
       for (const OutputDistance& output : evaluation.distances) {
         if (printsMeasure_[i])

@@ -128,6 +128,7 @@ Json modelAsJson(const ModelFacts& facts) {
   }
   for (const Metadata& entry : model.metadata) json["metadata"].push_back(entry.name);
   for (const NamedBytes& file : model.packedFiles) json["packed_files"].push_back(file.name);
+  if (model.file.bundle) json["bundle"] = toJson(summary.sections);
   return json;
 }
 

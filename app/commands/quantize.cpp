@@ -25,7 +25,8 @@ class Quantize : public Command {
     arguments.required("FLOAT", in_, "The float model");
     arguments.required("OUT", out_, "Where to write the quantized one");
     arguments.optional("--recipe", "NAME", words_.recipe,
-                       "int8 (default), 16x8, int4, dynamic, float16, ONE's uint8 or int16, or a "
+                       "int8 (default), 16x8, int4, dynamic, float16, block4 for a language model, "
+                       "ONE's uint8 or int16, or a "
                        "saved recipe to follow");
     arguments.flag("--plain", words_.isPlain,
                    "Calibrate by minimum and maximum, and repair nothing");
@@ -45,6 +46,7 @@ class Quantize : public Command {
     arguments.flag("--json", isJson_, "Print JSON");
     output_.declare(arguments);
     run_.declare(arguments);
+    run_.declarePrompt(arguments);
   }
 
   FileUses files() const override {
@@ -59,6 +61,8 @@ class Quantize : public Command {
     Progress progress("Quantizing", run_.progressStyle());
     const ModelPtr model = std::make_shared<Model>(loadModel(in_));
     words_.target = target_.value();
+    if (words_.recipe.empty() && like_.empty() && run_.inputs().request().generation)
+      words_.recipe = nameOf(Precision::Block4);
     QuantizeRequest request = requestFrom(words_, *model);
     if (!like_.empty()) {
       require(words_.recipe.empty() && words_.ports.empty(),

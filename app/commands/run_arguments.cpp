@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/python/hooks.h"
+#include "core/run/generation/language_model.h"
 #include "core/run/open_records.h"
 
 namespace cs {
@@ -16,7 +17,7 @@ void InputArguments::declare(Arguments& arguments) {
   arguments.repeatable(
       "--input", "[NAME=]SOURCE", sources_,
       "A tensor file, an image, a sound, a folder, random[:SEED] or const:VALUE; repeat it "
-      "for several inputs (default random)");
+      "for several inputs (default random). NAME may have wildcards, and * means the rest");
   arguments.index("--record", record_, "Take this record of a data set, counted from 0");
   arguments.flag("--sequence", request_.isSequence,
                  "Run once per entry of the inputs' first axis, keeping the state");
@@ -47,12 +48,43 @@ void InputArguments::declare(Arguments& arguments) {
   arguments.section();
 }
 
+void InputArguments::declarePrompt(Arguments& arguments) {
+  arguments.section("Language models");
+  arguments.optional("--tokens", "N,N,...", tokens_, "The prompt, as the numbers of its tokens");
+  arguments.optional("--prompt", "TEXT", generation_.prompt, "The prompt, in words");
+  arguments.index("--steps", steps_,
+                  fmt::format("Add so many tokens (default {})", GenerationRequest().steps));
+  arguments.optional("--tokenizer", "F", generation_.tokenizer,
+                     "A SentencePiece model (default: the bundle's)");
+  arguments.optional("--prefill", "KEY", generation_.prefill,
+                     "The signature for the prompt, or none (default: the narrowest that fits)");
+  arguments.repeatable(
+      "--wire", "INPUT=SOURCE", wires_,
+      "Feed an input from an output, or with @tokens, @positions, @mask or @zeros");
+  arguments.optional("--logits", "OUTPUT", generation_.logits, "The output that scores the tokens");
+  arguments.section();
+}
+
 InputRequest InputArguments::request() const {
   InputRequest request = request_;
   for (const std::string& text : sources_) request.sources.push_back(parseInputSource(text));
   request.image = parseImageOptions(image_);
   request.labels = fileIfAny(labels_);
   request.classes = fileIfAny(classes_);
+  GenerationRequest generation = generation_;
+  for (const std::string& text : wires_) generation.wires.push_back(parseWire(text));
+  if (tokens_.empty() && generation.prompt.empty()) {
+    if (steps_ >= 0 || generation != GenerationRequest())
+      throw WrongUsage("the options for language models need --tokens or --prompt");
+    return request;
+  }
+  if (!tokens_.empty() && !generation.prompt.empty())
+    throw WrongUsage("give --tokens or --prompt, not both");
+  if (request != InputRequest{.splitsBatch = request.splitsBatch} || record())
+    throw WrongUsage("a prompt stands in for --input and its options");
+  generation.tokens = parseTokens(tokens_);
+  if (steps_ >= 0) generation.steps = steps_;
+  request.generation = std::move(generation);
   return request;
 }
 
@@ -62,6 +94,10 @@ std::optional<int64_t> InputArguments::record() const {
 
 void RunArguments::declare(Arguments& arguments) {
   inputs_.declare(arguments);
+  declareRunning(arguments);
+}
+
+void RunArguments::declareRunning(Arguments& arguments) {
   arguments.section("Running");
   arguments.optional("--signature", "KEY", signature_, "Run this signature instead of subgraph 0");
   arguments.optional("--hooks", "F.py", script_, "Attach a Python script's hooks and kernels");
@@ -118,7 +154,12 @@ RunOptions RunArguments::options() const {
 
 TrialSetup RunArguments::setupFor(const ModelPtr& model, const std::string& path,
                                   Progress& progress, bool printsJson) {
-  RecordsPtr records = openRecords(model, entryOf(*model, path), inputs_.request());
+  const InputRequest request = inputs_.request();
+  if (request.generation) signature_ = decodeSignatureOf(*model, signature_);
+  const EntryPoint entry = entryOf(*model, path);
+  const auto open = [&] { return openRecords(model, entry, request); };
+  // Of other inputs, errors name their own files.
+  RecordsPtr records = request.generation ? withContext(path, open) : open();
   if (!script_.empty()) hooks_ = loadHooks(script_, {}, printsJson ? printToStderr : OutputSink());
   return {.records = std::move(records),
           .record = inputs_.record(),

@@ -16,6 +16,8 @@ namespace cs {
 class InputArguments {
  public:
   void declare(Arguments& arguments);
+  /// For those that can take a language model's tokens.
+  void declarePrompt(Arguments& arguments);
 
   InputRequest request() const;
   void splitBatches() { request_.splitsBatch = true; }
@@ -26,7 +28,11 @@ class InputArguments {
   ImageWords image_;
   std::string labels_;
   std::string classes_;
+  std::string tokens_;
+  std::vector<std::string> wires_;
+  int64_t steps_ = -1;
   /// The parts that need no parsing.
+  GenerationRequest generation_;
   InputRequest request_;
   int64_t record_ = -1;
 };
@@ -37,6 +43,9 @@ class RunArguments {
   /// Without `--order`, operators run in the usual order.
   explicit RunArguments(Order usual = Order::Stored) : usualOrder_(usual) {}
   void declare(Arguments& arguments);
+  /// All but the inputs.
+  void declareRunning(Arguments& arguments);
+  void declarePrompt(Arguments& arguments) { inputs_.declarePrompt(arguments); }
   /// For a subcommand whose `--target` only chooses the kernels.
   void declareTarget(Arguments& arguments);
 

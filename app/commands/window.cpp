@@ -63,6 +63,7 @@ class Window : public Command {
     arguments.optional("--screenshot", "F.png", screenshot_,
                        "Save a picture of the window, and exit");
     inputs_.declare(arguments);
+    inputs_.declarePrompt(arguments);
   }
 
   FileUses files() const override {

@@ -27,6 +27,11 @@ std::function<void()> choosing(QMenu* menu, Files& files, const QString& title,
 void addOpenActions(QMenu* menu, Actions& actions, Files& files) {
   actions.add(ActionId::Open, menu, "&Open…", QKeySequence::Open,
               choosing(menu, files, "Open", Files::modelFilter(), &Files::open), Actions::always);
+  const auto openLayers = [menu, &files] {
+    askForFolder(*menu->parentWidget()->window(), "Open TICO's Layers",
+                 [&files](const QString& path) { files.open(path); });
+  };
+  actions.add(menu, "Open Folder of La&yers…", {}, openLayers, Actions::always);
   listRecentFiles(menu->addMenu("Open &Recent"), [&](const QString& path) { files.open(path); });
   QMenu* examples = menu->addMenu("Open E&xample");
   for (const QString& name : files.examples())

@@ -5,6 +5,7 @@
 
 #include "app/window/model_saver.h"
 #include "app/window/recent_files.h"
+#include "core/format/layer_folder.h"
 #include "core/format/model_file.h"
 #include "core/workspace/workspace_file.h"
 #include "widgets/banner.h"
@@ -15,7 +16,8 @@
 namespace cs {
 namespace {
 
-constexpr auto kModelPatterns = "*.circle *.tflite *.lite *.task *.circlescope *.c *.cc *.cpp *.h";
+constexpr auto kModelPatterns =
+    "*.circle *.tflite *.lite *.task *.litertlm *.circlescope *.c *.cc *.cpp *.h";
 
 }  // namespace
 
@@ -30,7 +32,9 @@ Files::Files(Document& document, QWidget& window, Banner& banner, ModelSaver& sa
 
 QString Files::modelFilter() { return QString("Models and workspaces (%1)").arg(kModelPatterns); }
 
-QStringList Files::examples() const { return QDir(examples_).entryList({"*.circle", "*.tflite"}); }
+QStringList Files::examples() const {
+  return QDir(examples_).entryList({"*.circle", "*.tflite", "*.litertlm"});
+}
 
 void Files::open(const QString& path, const Workspace::Command& prepare) {
   saver_.settleEdits([=, this] {
@@ -41,7 +45,11 @@ void Files::open(const QString& path, const Workspace::Command& prepare) {
 
 void Files::openExample(const QString& name, const Workspace::Command& prepare) {
   open(examples_ + name, [prepare, sample = examples_ + "samples/digit_3.npy"](Session& session) {
-    session.setInputs({.sources = {InputSource::file(sample.toStdString())}});
+    InputRequest request{.sources = {InputSource::file(sample.toStdString())}};
+    if (session.facts().model().file.bundle)
+      request = {.generation =
+                     GenerationRequest{.prompt = "The fox found a red kite", .steps = 40}};
+    session.setInputs(std::move(request));
     if (prepare) prepare(session);
   });
 }
@@ -56,7 +64,8 @@ void Files::openInput(const QString& path) {
 
 void Files::openDropped(const QString& path) {
   const QString name = QFileInfo(path).fileName();
-  if (QDir::match(kModelPatterns, name) || !document_.facts()) return open(path);
+  if (QDir::match(kModelPatterns, name) || isLayerFolder(path.toStdString()) || !document_.facts())
+    return open(path);
   if (!QDir::match("*.py", name)) return openInput(path);
   if (confirm(window_, "Attach Hooks", "Run " + name + " as a hook script?", QMessageBox::Yes,
               QMessageBox::No))

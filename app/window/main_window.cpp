@@ -19,6 +19,7 @@
 #include "widgets/colour_box.h"
 #include "widgets/compare/compare_panel.h"
 #include "widgets/find_field.h"
+#include "widgets/generate/generate_panel.h"
 #include "widgets/graph/graph_page.h"
 #include "widgets/icons.h"
 #include "widgets/inputs/inputs_panel.h"
@@ -59,7 +60,11 @@ MainWindow::MainWindow(const QString& resources)
   addPanels();
   addMenus();
   addTools();
-  setStatusBar(new StatusBar(document_, arrangement_->drawers()));
+  auto* status = new StatusBar(document_, arrangement_->drawers());
+  setStatusBar(status);
+  status->buttonOf(*generate_)->hide();
+  connect(generate_, &GeneratePanel::relevanceChanged, status->buttonOf(*generate_),
+          &QWidget::setVisible);
   arrangement_->arrange({1366, 768});
   graph_->setFocus();
 
@@ -112,13 +117,14 @@ void MainWindow::addPanels() {
   profile_ = new ProfilePanel(document_);
   evaluate_ = new EvaluatePanel(document_);
   quantize_ = new QuantizePanel(document_);
+  generate_ = new GeneratePanel(document_);
   auto* results = new ResultsPanel(document_);
   auto* inputs = new InputsPanel(document_);
   arrangement_ = std::make_unique<PanelArrangement>(
       *this, Panels{outline, inputs, passes_, breakpoints_},
       Panels{new InspectorPanel(document_), tensor_, results},
-      Panels{console, script_, new ProblemsPanel(document_), compare_, evaluate_, quantize_,
-             new ModelPanel(document_), profile_, new MemoryPanel(document_)});
+      Panels{console, script_, new ProblemsPanel(document_), generate_, compare_, evaluate_,
+             quantize_, new ModelPanel(document_), profile_, new MemoryPanel(document_)});
   // Qt would hand the keys to whichever field comes next.
   connect(arrangement_.get(), &PanelArrangement::drawersClosed, graph_,
           qOverload<>(&QWidget::setFocus));

@@ -15,6 +15,7 @@ class EditGuard;
 class EvaluatePanel;
 class Files;
 class FindField;
+class GeneratePanel;
 class GraphPage;
 class ModelSaver;
 class PanelArrangement;
@@ -68,6 +69,7 @@ class MainWindow : public QMainWindow {
   TensorPanel* tensor_ = nullptr;
   ComparePanel* compare_ = nullptr;
   EvaluatePanel* evaluate_ = nullptr;
+  GeneratePanel* generate_ = nullptr;
   QuantizePanel* quantize_ = nullptr;
   ProfilePanel* profile_ = nullptr;
   ScriptPanel* script_ = nullptr;

@@ -5,6 +5,7 @@
 
 #include "app/window/recent_files.h"
 #include "core/format/model_file.h"
+#include "core/ir/bundle.h"
 #include "core/passes/save_plan.h"
 #include "core/workspace/workspace_file.h"
 #include "widgets/banner.h"
@@ -45,16 +46,28 @@ QString ModelSaver::suggestPath(const QString& extension) const {
 
 void ModelSaver::save(const std::function<void()>& afterwards) {
   const std::string extension = extensionOf(document_.state().path);
-  const bool isOwnFile = (extension == ".circle" || extension == ".tflite") &&
-                         path() == toQt(document_.state().path) && !path().startsWith(resources_);
+  const bool holdsItAlone =
+      (extension == ".circle" || extension == ".tflite") && path() == toQt(document_.state().path);
+  const bool isOwnFile =
+      (holdsItAlone || isSavedAsBundle(document_.facts()->model(), path().toStdString())) &&
+      !path().startsWith(resources_);
   isOwnFile ? enqueue({document_.facts(), path(), false, afterwards}) : saveAs(afterwards);
 }
 
 void ModelSaver::saveAs(const std::function<void()>& afterwards) {
-  const Format format = document_.facts()->model().format;
-  askWhereToSaveModel(
-      window_, "Save As", suggestPath('.' + toQt(nameOf(format))), format,
-      [=, this](const QString& target) { enqueue({document_.facts(), target, true, afterwards}); });
+  const Model& model = document_.facts()->model();
+  const auto chosen = [=, this](const QString& target) {
+    enqueue({document_.facts(), target, true, afterwards});
+  };
+  if (model.file.bundle) {
+    const QString extension = toQt(model.file.bundle->extension());
+    askWhereToSave(
+        window_, "Save As", suggestPath(extension),
+        {"The whole bundle (*" + extension + ")", "This model alone (*.circle *.tflite)"}, chosen);
+  } else {
+    askWhereToSaveModel(window_, "Save As", suggestPath('.' + toQt(nameOf(model.format))),
+                        model.format, chosen);
+  }
 }
 
 void ModelSaver::enqueue(Request request) {

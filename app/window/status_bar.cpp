@@ -54,4 +54,8 @@ StatusBar::StatusBar(Document& document, const std::vector<Panel*>& drawers) {
   }
 }
 
+QWidget* StatusBar::buttonOf(const Panel& drawer) const {
+  return findChild<QToolButton*>(drawer.objectName() + " button");
+}
+
 }  // namespace cs

@@ -11,6 +11,8 @@ class Panel;
 class StatusBar : public QStatusBar {
  public:
   StatusBar(Document& document, const std::vector<Panel*>& drawers);
+
+  QWidget* buttonOf(const Panel& drawer) const;
 };
 
 }  // namespace cs

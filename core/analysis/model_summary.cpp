@@ -6,6 +6,7 @@
 #include "core/base/sort_unique.h"
 #include "core/base/text.h"
 #include "core/ir/buffer.h"
+#include "core/ir/bundle.h"
 
 namespace cs {
 namespace {
@@ -103,10 +104,15 @@ ModelSummary summarizeModel(const ModelFacts& facts, int32_t graph) {
   ModelSummary summary;
   summary.cost = facts.totalCost();
   int64_t operators = 0;
-  const auto versions = operatorVersions(model);
-  for (const auto& [name, count] : facts.operatorCounts()) {
+  std::map<std::string, std::vector<int32_t>> versions;
+  for (const Graph& each : model.graphs) {
+    for (const Node& node : each.nodes) versions[shownName(node)].push_back(node.version);
+  }
+  for (auto& [name, numbers] : versions) {
+    const int64_t count = std::ssize(numbers);
+    sortUnique(numbers);
     summary.operators.push_back(
-        {printable(name), fmt::format("{} ({})", count, describeVersions(versions.at(name)))});
+        {printable(name), fmt::format("{} ({})", count, describeVersions(numbers))});
     operators += count;
   }
   summary.general = {{"format", model.format == Format::Circle ? "Circle" : "TFLite"},
@@ -132,6 +138,14 @@ ModelSummary summarizeModel(const ModelFacts& facts, int32_t graph) {
     summary.metadata.push_back({printable(entry.name), describeContent(entry.data)});
   for (const NamedBytes& file : model.packedFiles)
     summary.packedFiles.push_back({printable(file.name), formatBytes(file.content.size())});
+  if (const auto& bundle = model.file.bundle) {
+    for (const Bundle::Section& each : bundle->sections) {
+      const bool isOpen = summary.sections.size() == model.file.section;
+      summary.sections.push_back(
+          {printable(each.name), fmt::format("{}, {}", isOpen ? "this model" : each.description,
+                                             formatBytes(each.bytes.size()))});
+    }
+  }
   return summary;
 }
 
@@ -140,7 +154,7 @@ std::string formatModelSummary(const ModelFacts& facts) {
   return section("Model", summary.general).substr(1) + section("Inputs", summary.inputs) +
          section("Outputs", summary.outputs) + section("Signatures", summary.signatures) +
          section("Metadata", summary.metadata) + section("Packed files", summary.packedFiles) +
-         section("Operators", summary.operators) +
+         section("Bundle", summary.sections) + section("Operators", summary.operators) +
          section("Problems", facts.model(), facts.problems()) +
          section("Warnings", facts.model(), facts.warnings());
 }

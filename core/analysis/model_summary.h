@@ -22,6 +22,8 @@ struct ModelSummary {
   std::vector<SignatureSummary> signatures;
   std::vector<Property> metadata;
   std::vector<Property> packedFiles;
+  /// Of the bundle that holds the model.
+  std::vector<Property> sections;
   /// How many there are of each type, and in which versions.
   std::vector<Property> operators;
   Cost cost;

@@ -44,7 +44,7 @@ std::string sourceOf(const ModelFacts& facts, TensorRef tensor) {
   const Tensor& declared = facts.graph(tensor.graph).tensors[tensor.tensor];
   if (const NodeId producer = topology.producer(tensor.tensor); producer != kNoNode) {
     return fmt::format("operator {} ({})", producer,
-                       printable(operatorName(facts.node({tensor.graph, producer}))));
+                       printable(shownName(facts.node({tensor.graph, producer}))));
   }
   if (topology.isInput(tensor.tensor)) return "graph input";
   if (declared.isVariable) return "variable";

@@ -82,15 +82,16 @@ class Term {
  private:
   bool matchesType(const Node& node) {
     if (!operator_) return false;
-    const auto check = [&] {
-      const std::string type = lowerCase(operatorName(node));
+    const auto check = [&](const std::string& name) {
+      const std::string type = lowerCase(name);
       if (!isWholeOperator_) return type.find(*operator_) != std::string::npos;
       return type == *operator_ || type == "custom:" + *operator_ ||
              type.starts_with(*operator_ + ":");
     };
-    if (node.code == Op::Custom) return check();
+    if (node.code == Op::Custom || node.code == Op::StablehloComposite)
+      return check(operatorName(node)) || check(shownName(node));
     const auto [known, isNew] = knownTypes_.try_emplace(node.code);
-    if (isNew) known->second = check();
+    if (isNew) known->second = check(operatorName(node));
     return known->second;
   }
 

@@ -62,11 +62,24 @@ ByteSource ByteSource::open(const std::string& path) {
   return source;
 }
 
-Bytes ByteSource::read(int64_t offset, int64_t size) const {
-  if (!file_) return content_.slice(offset, size);
+void ByteSource::requireRange(int64_t offset, int64_t size) const {
   require(offset >= 0 && size >= 0 && size <= size_ - offset,
           "the file ends early: {} bytes are needed at offset {} of {}", size, offset, size_);
-  return file_->read(offset, size);
+}
+
+ByteSource ByteSource::slice(int64_t offset, int64_t size) const {
+  if (!file_) return ByteSource(content_.slice(offset, size));
+  requireRange(offset, size);
+  ByteSource part = *this;
+  part.offset_ += offset;
+  part.size_ = size;
+  return part;
+}
+
+Bytes ByteSource::read(int64_t offset, int64_t size) const {
+  if (!file_) return content_.slice(offset, size);
+  requireRange(offset, size);
+  return file_->read(offset_ + offset, size);
 }
 
 Bytes ByteSource::head(int64_t size) const { return read(0, std::min(size, size_)); }

@@ -17,6 +17,11 @@ class ByteSource {
   /// Empty for bytes in memory.
   const std::string& path() const { return path_; }
 
+  /// Where it begins in that file.
+  int64_t offset() const { return offset_; }
+
+  /// A part that stands for a file of its own. It throws as `read` does.
+  ByteSource slice(int64_t offset, int64_t size) const;
   /// Throws if the range is not inside, or if the file has changed since it was opened.
   Bytes read(int64_t offset, int64_t size) const;
   Bytes readAll() const { return read(0, size_); }
@@ -26,10 +31,13 @@ class ByteSource {
  private:
   class OpenFile;
 
+  void requireRange(int64_t offset, int64_t size) const;
+
   std::string path_;
   std::shared_ptr<const OpenFile> file_;
   Bytes content_;
   int64_t size_;
+  int64_t offset_ = 0;
 };
 
 }  // namespace cs

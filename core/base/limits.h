@@ -16,6 +16,7 @@ constexpr int64_t kUnpackedArchiveBytes = int64_t{16} << 30;
 constexpr int64_t kSourceTextBytes = int64_t{1} << 30;
 constexpr int64_t kImagePixels = 250'000'000;
 constexpr int64_t kSoundSamples = int64_t{1} << 30;
+constexpr int64_t kTokens = int64_t{1} << 16;
 constexpr int64_t kDefaultSteps = 10'000'000;
 
 }  // namespace cs::limits

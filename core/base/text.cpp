@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <filesystem>
 #include <span>
@@ -34,6 +35,15 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
+}
+
+bool matchesWildcards(std::string_view text, std::string_view pattern) {
+  std::string glob;
+  for (const char c : pattern) {
+    if (c == '[' || c == '\\') glob += '\\';
+    glob += c;
+  }
+  return fnmatch(glob.c_str(), std::string(text).c_str(), 0) == 0;
 }
 
 std::string lowerCase(std::string_view text) {

@@ -14,6 +14,9 @@ std::string printable(std::string_view text);
 std::string lowerCase(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// Whether the whole text fits a pattern in which * and ? are wildcards.
+bool matchesWildcards(std::string_view text, std::string_view pattern);
+
 /// Without a byte-order mark, the line ends, or an empty last line. Throws for binary data.
 std::vector<std::string_view> linesOf(std::string_view text);
 

@@ -53,9 +53,18 @@ std::optional<Directory> findDirectory(const ByteSource& source) {
   return Directory{std::max<int64_t>(0, tailStart + at - end), offset};
 }
 
+constexpr int64_t kRecordSize = 46;
+
+/// A record is `size` bytes, and then as many as its fields at `lengths` say.
+int64_t afterRecord(const ByteSource& source, int64_t at, int64_t size,
+                    std::initializer_list<int64_t> lengths) {
+  const Bytes record = source.read(at, size);
+  for (const int64_t field : lengths) at += record.read<uint16_t>(field);
+  return at + size;
+}
+
 /// Of the entry whose record in the directory lies at `at`. libzip keeps it to itself.
 uint64_t entryOffset(const ByteSource& source, int64_t at) {
-  constexpr int64_t kRecordSize = 46;
   constexpr uint16_t kZip64Field = 1;
   const Bytes record = source.read(at, kRecordSize);
   if (record.read<uint32_t>(42) != UINT32_MAX) return record.read<uint32_t>(42);
@@ -153,7 +162,8 @@ ZipReader::ZipReader(const ByteSource& source) : source_(source), archive_(nullp
     memory_ = source.read(origin, size);
     window.reset(zip_source_buffer_create(memory_.data(), size, 0, &error));
   } else {
-    window.reset(zip_source_file_create(source.path().c_str(), origin, size, &error));
+    window.reset(
+        zip_source_file_create(source.path().c_str(), source.offset() + origin, size, &error));
   }
   archive_ = openArchive(window, ZIP_RDONLY, error);
 
@@ -213,6 +223,22 @@ ByteSource ZipReader::open(size_t index, int64_t mostHeld) const {
             printable(names_[index]));
   });
   return ByteSource::open(fmt::format("/dev/fd/{}", fileno(file.get())));
+}
+
+ByteSource ZipReader::inPlace(size_t index) const {
+  constexpr int64_t kMostHeld = 16 << 20;
+  zip_stat_t status{};
+  zip_stat_index(archive_.get(), index, 0, &status);
+  const int64_t size = statedSize(archive_.get(), index);
+  if (size <= kMostHeld || status.comp_method != ZIP_CM_STORE ||
+      status.encryption_method != ZIP_EM_NONE)
+    return ByteSource(read(index));
+  const auto [origin, offset] = findDirectory(source_).value_or(Directory());
+  auto at = static_cast<int64_t>(origin + offset);
+  for (size_t i = 0; i < index; ++i) at = afterRecord(source_, at, kRecordSize, {28, 30, 32});
+  constexpr int64_t kEntryHeaderSize = 30;
+  const auto entry = static_cast<int64_t>(origin + entryOffset(source_, at));
+  return source_.slice(afterRecord(source_, entry, kEntryHeaderSize, {26, 28}), size);
 }
 
 std::vector<NamedBytes> ZipReader::readAll() const {

@@ -11,6 +11,11 @@ struct zip;
 
 namespace cs {
 
+/// By the first 8 bytes of a file. MediaPipe's .task files start with some padding.
+inline bool startsAsZip(std::string_view head) {
+  return head.find("PK\3\4") != std::string_view::npos;
+}
+
 class ZipReader {
  public:
   /// Whether the source ends in a zip archive, be it the whole source or appended to other data.
@@ -24,6 +29,8 @@ class ZipReader {
   Bytes read(size_t index) const;
   /// An entry of more than `mostHeld` bytes is unpacked into a temporary file without a name.
   ByteSource open(size_t index, int64_t mostHeld) const;
+  /// A large entry that is not compressed stays where it is, and its checksum is not compared.
+  ByteSource inPlace(size_t index) const;
   std::vector<NamedBytes> readAll() const;
 
  private:

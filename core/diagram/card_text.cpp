@@ -28,7 +28,8 @@ std::string shortName(std::string_view name) {
   return shortened(name.substr(0, name.find(';')), 36, true);
 }
 
-/// A scalar or a few integers by value; else the shape.
+/// A scalar or a few integers by value; else the shape, and the type of weights that are
+/// not float32.
 std::string describeConstant(const ModelFacts& facts, TensorRef ref) {
   const Tensor& tensor = facts.graph(ref.graph).tensors[ref.tensor];
   const TensorType& type = tensor.type;
@@ -43,7 +44,8 @@ std::string describeConstant(const ModelFacts& facts, TensorRef ref) {
       return "unreadable";
     }
   }
-  return formatDimensions(facts.shownType(ref).shape);
+  const std::string shape = formatDimensions(facts.shownType(ref).shape);
+  return type.rank() < 2 || type.dtype == DType::Float32 ? shape : shape + " " + nameOf(type.dtype);
 }
 
 /// "16×3×3×3 from sparse float16".
@@ -97,9 +99,8 @@ CardText describeOperator(const Outline& outline, int32_t card, const DiagramSty
   const ModelFacts& facts = outline.facts();
   const NodeRef ref{outline.graph(), outline.cards()[card].id};
   const Node& node = facts.node(ref);
-  CardText text{
-      shortened(node.code == Op::Custom ? node.customCode : operatorName(node), 40, false),
-      fmt::format("{}#{}", node.code == Op::Custom ? "custom " : "", ref.node)};
+  CardText text{shortened(node.code == Op::Custom ? node.customCode : shownName(node), 40, false),
+                fmt::format("{}#{}", node.code == Op::Custom ? "custom " : "", ref.node)};
   const std::string_view name = nodeName(facts.graph(ref.graph), node);
   if (style.showsNames && !name.empty())
     text.rows.push_back({CardRow::Kind::Detail, shortName(name)});
@@ -158,7 +159,7 @@ Size CardText::size(const DiagramStyle& style) const {
 CardText describeCard(const Outline& outline, int32_t card, const DiagramStyle& style) {
   const auto [kind, id, group] = outline.cards()[card];
   if (kind == Card::Kind::Operator) return describeOperator(outline, card, style);
-  return {shortName(tensorLabel(outline.facts().graph(outline.graph()), id)),
+  return {shortName(portLabel(outline.facts().model(), outline.facts().graph(outline.graph()), id)),
           kind == Card::Kind::Input ? "input" : "output"};
 }
 

@@ -72,7 +72,8 @@ void BufferReader::readExternalBuffers(const fb::Table& model) {
 
 ByteSource BufferReader::openBeside(const std::string& name) const {
   namespace fs = std::filesystem;
-  require(!source_.path().empty(), "is out of reach of a model inside another file");
+  require(!source_.path().empty() && source_.offset() == 0,
+          "is out of reach of a model inside another file");
   std::error_code error;
   const fs::path folder = fs::canonical(fs::absolute(source_.path()).parent_path(), error);
   const fs::path file = fs::weakly_canonical(folder / name, error);

@@ -58,9 +58,13 @@ std::optional<Format> formatOfContent(std::string_view head) {
   return std::nullopt;
 }
 
+bool isBundlePath(const std::string& path) {
+  return extensionOf(path) == ".litertlm" || extensionOf(path) == ".task";
+}
+
 Format formatOfPath(const std::string& path) {
   const std::string extension = extensionOf(path);
-  require(extension == ".circle" || extension == ".tflite",
+  require(extension == ".circle" || extension == ".tflite" || isBundlePath(path),
           "the name must end in .circle or .tflite, which picks the format");
   return extension == ".circle" ? Format::Circle : Format::Tflite;
 }

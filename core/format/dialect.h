@@ -12,6 +12,8 @@ std::string_view fileIdentifier(Format format);
 /// By the identifier in a file that starts with `head`.
 std::optional<Format> formatOfContent(std::string_view head);
 
+/// Whether the extension is that of a language model's bundle, whose models are TFLite's.
+bool isBundlePath(const std::string& path);
 /// The format that the extension picks. Throws for any other.
 Format formatOfPath(const std::string& path);
 

@@ -65,6 +65,13 @@ class Table {
     return static_cast<T>(value);
   }
 
+  /// In the buffer, of a field that is present.
+  template <class T>
+  int64_t positionOf(Scalar<T> field) const {
+    return reinterpret_cast<const std::byte*>(locate(field.id, sizeof(T))) -
+           reader_->buffer_.data();
+  }
+
   /// The elements, converted to `Element`.
   template <class Element, class T>
   std::vector<Element> list(Array<T> field) const {

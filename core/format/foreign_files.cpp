@@ -17,7 +17,6 @@ std::string_view describeForeignFile(std::string_view head) {
       {"\x93NUMPY", "it is a NumPy array; pass it as an input instead"},
       {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
       {"GGUF", "it is a GGUF model"},
-      {"LITERTLM", "it is a LiteRT-LM bundle; extract the TFLite model from it first"},
       {"\x89PNG", "it is a PNG image"},
       {"\xff\xd8\xff", "it is a JPEG image"},
       {"\xff\xfe", "it is UTF-16 text; save a C array as UTF-8"},

@@ -8,9 +8,11 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/base/zip_archive.h"
+#include "core/format/bundles.h"
 #include "core/format/c_array.h"
 #include "core/format/dialect.h"
 #include "core/format/foreign_files.h"
+#include "core/format/layer_folder.h"
 #include "core/format/model_reader.h"
 #include "core/format/model_writer.h"
 #include "core/ir/buffer.h"
@@ -18,10 +20,9 @@
 namespace cs {
 namespace {
 
-/// MediaPipe's .task files start with a few bytes of padding.
-bool isBundle(const ByteSource& source) {
+bool isArchive(const ByteSource& source) {
   const Bytes head = source.head(8);
-  return !formatOfContent(head.text()) && head.text().find("PK\3\4") != std::string_view::npos;
+  return !formatOfContent(head.text()) && startsAsZip(head.text());
 }
 
 struct Member {
@@ -41,7 +42,7 @@ std::vector<Member> membersOf(const ByteSource& source, const std::string& prefi
     if (extension == ".task" && prefix.empty()) {
       std::ranges::move(membersOf(ByteSource(archive->read(i)), name + "/"),
                         std::back_inserter(members));
-    } else if (extension == ".tflite" || extension == ".circle" || name.starts_with("TF_LITE_")) {
+    } else if (extension == ".tflite" || extension == ".circle") {
       members.push_back({prefix + name, archive, i});
     }
   }
@@ -85,6 +86,31 @@ Model loadMember(const ByteSource& source, const std::string& wanted, const std:
   return model;
 }
 
+std::optional<Bundle> bundleIn(const ByteSource& source) {
+  return formatOfContent(source.head(8).text()) ? std::nullopt : readBundle(source);
+}
+
+Model loadSection(Bundle bundle, const std::string& wanted, const std::stop_token& stop) {
+  const size_t index = findModelSection(bundle, wanted);
+  const Bundle::Section& section = bundle.sections[index];
+  Model model = withContext("section " + printable(section.name),
+                            [&] { return loadFlatOrText(section.bytes, stop); });
+  model.file.holdsMore = true;
+  model.file.section = index;
+  model.file.bundle = std::make_shared<Bundle>(std::move(bundle));
+  return model;
+}
+
+Model loadFrom(const ByteSource& source, const std::string& member, const std::stop_token& stop) {
+  std::optional<Bundle> bundle = bundleIn(source);
+  require(bundle || isArchive(source) || member.empty(), "only a zip archive has members");
+  Model model = bundle              ? loadSection(std::move(*bundle), member, stop)
+                : isArchive(source) ? loadMember(source, member, stop)
+                                    : loadFlatOrText(source, stop);
+  model.file.size = source.size();
+  return model;
+}
+
 void requireReadableData(const Model& model) {
   for (const Graph& graph : model.graphs) {
     for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
@@ -103,31 +129,22 @@ std::string containingFile(const std::string& path) {
   std::error_code ignored;
   const size_t mark = path.rfind('#');
   if (mark == std::string::npos || std::filesystem::exists(path, ignored)) return path;
-  return std::filesystem::is_regular_file(path.substr(0, mark), ignored) ? path.substr(0, mark)
-                                                                         : path;
+  const std::string file = path.substr(0, mark);
+  return std::filesystem::is_regular_file(file, ignored) || isLayerFolder(file) ? file : path;
 }
 
 Model loadModel(const std::string& path, const std::stop_token& stop) {
   return withContext(path, [&] {
     const std::string file = containingFile(path);
-    const ByteSource source = ByteSource::open(file);
-    const bool isArchive = isBundle(source);
-    require(isArchive || file == path, "only a zip archive has members");
-    Model model = isArchive
-                      ? loadMember(source, file == path ? "" : path.substr(file.size() + 1), stop)
-                      : loadFlatOrText(source, stop);
+    const std::string member = file == path ? "" : path.substr(file.size() + 1);
+    Model model = isLayerFolder(file) ? loadLayerFolder(file, member, stop)
+                                      : loadFrom(ByteSource::open(file), member, stop);
     model.file.path = std::filesystem::absolute(file);
-    model.file.size = source.size();
     return model;
   });
 }
 
-Model parseModel(const Bytes& content) {
-  const ByteSource source(content);
-  Model model = isBundle(source) ? loadMember(source, {}, {}) : loadFlatOrText(source, {});
-  model.file.size = source.size();
-  return model;
-}
+Model parseModel(const Bytes& content) { return loadFrom(ByteSource(content), {}, {}); }
 
 std::vector<std::string> externalFilesOf(const std::string& path) try {
   const ByteSource source = ByteSource::open(path);
@@ -142,23 +159,41 @@ std::vector<std::string> externalFilesOf(const std::string& path) try {
 std::vector<std::string> bundledModels(const std::string& path) {
   return withContext(path, [&] {
     std::vector<std::string> paths;
-    if (containingFile(path) != path) return paths;
+    if (containingFile(path) != path || isLayerFolder(path)) return paths;
     const ByteSource source = ByteSource::open(path);
-    if (!isBundle(source)) return paths;
+    if (const std::optional<Bundle> bundle = bundleIn(source)) {
+      for (const Bundle::Section& section : bundle->sections) {
+        if (section.content == Bundle::Section::Content::Model)
+          paths.push_back(path + "#" + section.name);
+      }
+      return paths;
+    }
+    if (!isArchive(source)) return paths;
     for (const Member& member : membersOf(source)) paths.push_back(path + "#" + member.name);
     return paths;
   });
 }
 
+bool isSavedAsBundle(const Model& model, const std::string& path) {
+  return model.file.bundle && extensionOf(path) == model.file.bundle->extension();
+}
+
 void saveModel(const Model& model, const std::string& path) {
-  writeFile(path, [&](AtomicFile& file) {
+  const auto write = [&](ByteSink sink) {
     const Format format = formatOfPath(path);
+    require(!isBundlePath(path) || isSavedAsBundle(model, path),
+            "only the model of a language model's {} file can be saved as one; choose .tflite",
+            extensionOf(path));
     const std::vector<std::string> obstacles = inexpressibleIn(format, model);
     require(obstacles.empty(), "a .{} file cannot express:\n  {}", nameOf(format),
             join(obstacles, "\n  "));
     requireReadableData(model);
-    writeFlatModel(model, format, [&](std::string_view bytes) { file.write(bytes); });
-  });
+    writeFlatModel(model, format, sink);
+  };
+  if (isSavedAsBundle(model, path))
+    return writeBundle(*model.file.bundle, model.file.section, write, path);
+  writeFile(path,
+            [&](AtomicFile& file) { write([&](std::string_view bytes) { file.write(bytes); }); });
 }
 
 }  // namespace cs

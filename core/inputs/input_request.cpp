@@ -11,6 +11,8 @@ std::vector<InputSource> InputRequest::files() const {
   add(labels);
   add(classes);
   if (!frontEnd.empty()) all.push_back(InputSource::file(frontEnd));
+  if (generation && !generation->tokenizer.empty())
+    all.push_back(InputSource::file(generation->tokenizer));
   return all;
 }
 

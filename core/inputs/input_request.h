@@ -53,7 +53,8 @@ struct InputSource {
   bool hasData() const { return kind == Kind::Path || kind == Kind::Memory; }
   DataSetPtr open() const { return memory ? memory : openDataSet(argument); }
 
-  /// A tensor's name, a signature's name for it, or arr_N for a position. May be empty.
+  /// A tensor's name, a signature's name for it, or arr_N for a position. May be empty. With
+  /// wildcards, it means each input that fits and that no other source names.
   std::string input{};
   Kind kind = Kind::Random;
   /// The path, the seed or the value.
@@ -61,6 +62,35 @@ struct InputSource {
   DataSetPtr memory{};
 
   bool operator==(const InputSource&) const = default;
+};
+
+/// What an input of a language model gets, in place of what its name says.
+struct Wire {
+  /// With * and ? as wildcards.
+  std::string input;
+  /// An output's name or index, or "@tokens", "@positions", "@mask" or "@zeros".
+  std::string source;
+
+  bool operator==(const Wire&) const = default;
+};
+
+struct GenerationRequest {
+  static constexpr std::string_view kNoPrefill = "none";
+
+  /// Without any, those of the text.
+  Ints tokens{};
+  std::string prompt{};
+  /// How many tokens to add.
+  int64_t steps = 16;
+  /// The path of a SentencePiece model, in place of the bundle's. May be empty, as the next two.
+  std::string tokenizer{};
+  /// The key of the only prefill to use, or kNoPrefill.
+  std::string prefill{};
+  /// An output's name or index.
+  std::string logits{};
+  std::vector<Wire> wires{};
+
+  bool operator==(const GenerationRequest&) const = default;
 };
 
 struct InputRequest {
@@ -80,6 +110,9 @@ struct InputRequest {
   /// Of a table: its title or its index. May be empty.
   std::string labelColumn{};
   std::optional<InputSource> classes{};
+
+  /// If set, it stands in for all the rest.
+  std::optional<GenerationRequest> generation{};
 
   /// They belong to other data.
   void forgetLabels() {

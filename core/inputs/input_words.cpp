@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <filesystem>
 
@@ -109,6 +110,26 @@ std::optional<InputSource> fileIfAny(const std::string& path) {
 
 std::string pathOf(const std::optional<InputSource>& source) {
   return source && source->kind == InputSource::Kind::Path ? source->argument : "";
+}
+
+Ints parseTokens(std::string_view text) {
+  constexpr std::string_view kGaps = ", \t\r\n[]";
+  Ints tokens;
+  for (size_t at = 0; (at = text.find_first_not_of(kGaps, at)) != std::string_view::npos;) {
+    const std::string_view word = text.substr(at, text.find_first_of(kGaps, at) - at);
+    const auto [end, error] = std::from_chars(word.begin(), word.end(), tokens.emplace_back());
+    require(error == std::errc() && end == word.end(), "'{}' is not the number of a token",
+            printable(word));
+    at += word.size();
+  }
+  return tokens;
+}
+
+Wire parseWire(const std::string& text) {
+  const size_t mark = text.find('=');
+  require(mark != std::string::npos && mark > 0 && mark + 1 < text.size(),
+          "a wire is INPUT=SOURCE, not '{}'", printable(text));
+  return {text.substr(0, mark), text.substr(mark + 1)};
 }
 
 }  // namespace cs

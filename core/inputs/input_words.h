@@ -34,4 +34,10 @@ std::optional<InputSource> fileIfAny(const std::string& path);
 /// The reverse. It is empty for arrays in memory.
 std::string pathOf(const std::optional<InputSource>& source);
 
+/// Numbers with commas or spaces between them, be they in brackets. Throws for anything else.
+Ints parseTokens(std::string_view text);
+/// From "INPUT=SOURCE".
+Wire parseWire(const std::string& text);
+inline std::string spell(const Wire& wire) { return wire.input + "=" + wire.source; }
+
 }  // namespace cs

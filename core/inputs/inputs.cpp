@@ -32,10 +32,20 @@ int64_t findFreeInput(const Graph& graph, const EntryPoint& entry, const std::st
   return -1;
 }
 
+bool hasWildcards(const Graph& graph, const EntryPoint& entry, const InputSource& source) {
+  return source.input.find_first_of("*?") != std::string::npos &&
+         findFreeInput(graph, entry, source.input, [](int64_t) { return true; }) < 0;
+}
+
+bool fitsWildcards(const Graph& graph, const EntryPoint::Port& port, const std::string& pattern) {
+  return matchesWildcards(graph.tensors[port.tensor].name, pattern) ||
+         (!port.alias.empty() && matchesWildcards(port.alias, pattern));
+}
+
 [[noreturn]] void rejectName(const Graph& graph, const EntryPoint& entry, const std::string& name) {
   std::vector<std::string> names;
   for (const EntryPoint::Port& port : entry.inputs)
-    names.push_back(tensorLabel(graph, port.tensor));
+    names.push_back(port.alias.empty() ? tensorLabel(graph, port.tensor) : printable(port.alias));
   fail("no input is left for {}; the model's inputs are {}",
        name.empty() ? "it" : "'" + printable(name) + "'", names.empty() ? "none" : join(names));
 }
@@ -63,9 +73,12 @@ bool isStackFor(const Shape& shape, const Tensor& tensor, bool splitsBatch) {
 InputSet::InputSet(ModelPtr model, EntryPoint entry, InputRequest request)
     : model_(std::move(model)), entry_(std::move(entry)), request_(std::move(request)) {
   for (const InputSource& given : request_.sources) sources_.push_back({given});
-  // Sources that name their input choose first.
-  std::ranges::stable_partition(sources_,
-                                [](const Source& each) { return !each.given.input.empty(); });
+  // Sources that name their input choose first, those with wildcards later, and "*" last.
+  std::ranges::stable_sort(sources_, {}, [&](const Source& each) {
+    if (!hasWildcards(model_->graphs[entry_.graph], entry_, each.given))
+      return each.given.input.empty() ? 1 : 0;
+    return each.given.input == "*" ? 3 : 2;
+  });
   std::optional<StoredArray> labels;
   for (Source& source : sources_) {
     if (source.given.hasData()) withContext(source.given.argument, [&] { open(source, labels); });
@@ -180,14 +193,24 @@ std::vector<InputSet::Binding> InputSet::bind(int64_t index, InputRecord& record
           bindings[claim(item.datum.name, items.size() == 1)] = {place, item, context};
         return;
       }
-      const int64_t input = claim(given.input, false);
-      const auto meant = std::ranges::find_if(items, [&](const Item& item) {
-        return items.size() == 1 || findFreeInput(graph, entry_, item.datum.name,
-                                                  [&](int64_t i) { return i == input; }) >= 0;
-      });
-      require(meant != items.end(), "none of its {} arrays is named '{}' or arr_{}", items.size(),
-              printable(given.input), input);
-      bindings[input] = {place, *meant, context};
+      const auto give = [&](int64_t input, const std::string& name) {
+        const auto meant = std::ranges::find_if(items, [&](const Item& item) {
+          return items.size() == 1 || findFreeInput(graph, entry_, item.datum.name,
+                                                    [&](int64_t i) { return i == input; }) >= 0;
+        });
+        require(meant != items.end(), "none of its {} arrays is named '{}' or arr_{}", items.size(),
+                printable(name), input);
+        bindings[input] = {place, *meant, context};
+      };
+      if (!hasWildcards(graph, entry_, given)) return give(claim(given.input, false), given.input);
+      const auto fits = [&](const EntryPoint::Port& port) {
+        return fitsWildcards(graph, port, given.input);
+      };
+      if (std::ranges::none_of(entry_.inputs, fits)) rejectName(graph, entry_, given.input);
+      for (int64_t i = 0; i < std::ssize(bindings); ++i) {
+        const EntryPoint::Port& port = entry_.inputs[i];
+        if (isFree(i) && fits(port)) give(i, portLabel(*model_, graph, port.tensor));
+      }
     });
   }
   return bindings;
@@ -259,7 +282,7 @@ void InputSet::addInput(const Binding& binding, bool hasImages, InputRecord& rec
   const TensorId id = entry_.inputs[input].tensor;
   const Tensor& tensor = graph.tensors[id];
   if (!binding.source) {
-    const std::string label = fmt::format("input '{}'", tensorLabel(graph, id));
+    const std::string label = fmt::format("input '{}'", portLabel(*model_, graph, id));
     require(tensor.data || sources_.empty(), "{} has no data; it takes {}", label,
             formatType(tensor.type));
     return withContext(label, [&] {

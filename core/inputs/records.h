@@ -37,6 +37,8 @@ struct InputRecord {
   void addFitted(const Value& value);
 };
 
+struct Prompt;
+
 struct ClassNames {
   /// By index, if the user has given them.
   std::vector<std::string> given{};
@@ -72,6 +74,8 @@ class Records {
   virtual std::shared_ptr<const Records> preparedWith(const ImageOptions& /*options*/) const {
     return nullptr;
   }
+  /// Null unless they stand for a language model's generation.
+  virtual const Prompt* prompt() const { return nullptr; }
   bool isRandom() const { return provenance() != Provenance::Data; }
 
   /// The same every time. Throws if there is no such record, if it does not fit, or if its file

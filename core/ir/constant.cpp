@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/ir/buffer.h"
 #include "core/ir/compressed_elements.h"
-#include "core/ir/convert.h"
 #include "core/ir/packed_types.h"
 #include "core/ir/sparsity.h"
+#include "core/ir/stored_matrix.h"
 
 namespace cs {
 namespace {
@@ -31,20 +31,8 @@ void checkBlocks(const Graph& graph, const Tensor& tensor, const BlockQuantizati
   if (blocks.zeroPoints != kNoTensor) checkPerBlock(blocks.zeroPoints, "zero points");
 }
 
-Value applyBlocks(const Graph& graph, const Value& stored, const BlockQuantization& blocks) {
-  require(!blocks.isMultiAxis, "multi-axis quantization cannot be decoded");
-  const Value scales = cast(decodeConstant(graph, blocks.scales), DType::Float32);
-  const Value zeroPoints = blocks.zeroPoints == kNoTensor
-                               ? Value::zeros(scales.type())
-                               : cast(decodeConstant(graph, blocks.zeroPoints), DType::Float32);
-  Value result = cast(stored, DType::Float32).clone();
-  float* real = result.writable<float>().data();
-  for (int64_t block = 0; block < scales.count(); ++block) {
-    const float scale = scales.as<float>()[block];
-    const float zeroPoint = zeroPoints.as<float>()[block];
-    for (int i = 0; i < blocks.blockSize; ++i, ++real) *real = (*real - zeroPoint) * scale;
-  }
-  return result;
+Value decodeIfAny(const Graph& graph, TensorId id) {
+  return id == kNoTensor ? Value() : decodeConstant(graph, id);
 }
 
 IndexedElements indexingOf(const Tensor& tensor) {
@@ -102,7 +90,29 @@ Value decodeConstant(const Graph& graph, TensorId id) {
     value = unpackElements(tensor.type, tensor.data->content());
   }
   const BlockQuantization* blocks = blocksOf(tensor);
-  return blocks ? applyBlocks(graph, value, *blocks) : value;
+  if (!blocks) return value;
+  require(!blocks->isMultiAxis, "multi-axis quantization cannot be decoded");
+  return applyBlocks(value, blocks->blockSize, decodeConstant(graph, blocks->scales),
+                     decodeIfAny(graph, blocks->zeroPoints));
+}
+
+Value constantAsStored(const Graph& graph, TensorId id) {
+  const Tensor& tensor = graph.tensors[id];
+  const TensorType& type = tensor.type;
+  const BlockQuantization* blocks = blocksOf(tensor);
+  checkConstant(graph, id);
+  const bool isPlain = tensor.data && !tensor.sparsity && !tensor.lookupTable &&
+                       tensor.compression == 0 && !(blocks && blocks->isMultiAxis);
+  const bool isPacked =
+      isInteger(type.dtype) ? elementSize(type.dtype) == 1 : memoryType(type.dtype) != type.dtype;
+  // No byte or GGML block may span two rows.
+  if (!isPlain || !isPacked || type.rank() != 2 || type.count() == 0 || type.dim(1) % 32 != 0 ||
+      storedSize(type.dtype, type.dim(1)) == 0)
+    return decodeConstant(graph, id);
+  return Value::standingFor(std::make_shared<StoredMatrix>(StoredMatrix{
+      std::make_shared<TensorType>(valueTypeOf(tensor)), type.dtype, tensor.data->content(),
+      blocks ? blocks->blockSize : 0, decodeIfAny(graph, blocks ? blocks->scales : kNoTensor),
+      decodeIfAny(graph, blocks ? blocks->zeroPoints : kNoTensor)}));
 }
 
 Tensor makeConstant(std::string name, const Value& value) {

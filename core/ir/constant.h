@@ -16,6 +16,9 @@ void checkConstant(const Graph& graph, TensorId id);
 /// Shares the stored bytes where they are plain. A tensor without data gives zeros.
 Value decodeConstant(const Graph& graph, TensorId id);
 
+/// The same, but a matrix in 8 bits or fewer is expanded only if its elements are asked for.
+Value constantAsStored(const Graph& graph, TensorId id);
+
 Tensor makeConstant(std::string name, const Value& value);
 
 }  // namespace cs

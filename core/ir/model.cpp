@@ -18,6 +18,22 @@ std::string tensorLabel(const Graph& graph, TensorId id) {
   return named ? printable(graph.tensors[id].name) : fmt::format("tensor {}", id);
 }
 
+std::string_view portName(const Model& model, const Graph& graph, TensorId id) {
+  for (const Signature& signature : model.signatures) {
+    if (!model.hasGraph(signature.graph) || &model.graphs[signature.graph] != &graph) continue;
+    for (const auto* ports : {&signature.inputs, &signature.outputs}) {
+      const auto found = std::ranges::find(*ports, id, &Signature::Entry::tensor);
+      if (found != ports->end()) return found->name;
+    }
+  }
+  return {};
+}
+
+std::string portLabel(const Model& model, const Graph& graph, TensorId id) {
+  const std::string_view name = portName(model, graph, id);
+  return name.empty() ? tensorLabel(graph, id) : printable(name);
+}
+
 std::string graphLabel(const Model& model, int64_t graph) {
   if (model.hasGraph(graph) && !model.graphs[graph].name.empty()) {
     return printable(model.graphs[graph].name);
@@ -26,7 +42,7 @@ std::string graphLabel(const Model& model, int64_t graph) {
 }
 
 std::string nodeLabel(const Model& model, NodeRef node) {
-  const std::string name = printable(operatorName(model.graphs[node.graph].nodes[node.node]));
+  const std::string name = printable(shownName(model.graphs[node.graph].nodes[node.node]));
   const std::string label = fmt::format("operator {} ({})", node.node, name);
   return node.graph == 0 ? label : fmt::format("{} of subgraph {}", label, node.graph);
 }

@@ -7,6 +7,8 @@
 
 namespace cs {
 
+struct Bundle;
+
 enum class Format : uint8_t { Circle, Tflite };
 
 /// "circle" or "tflite": the extension, and the prefix of an operator's full name.
@@ -57,6 +59,9 @@ struct SourceFile {
   std::vector<std::string> externalFiles{};
   /// The stretches after the FlatBuffer that nothing known points at. Long ones may be padding.
   std::vector<std::shared_ptr<const Buffer>> strayBytes{};
+  /// Null unless the model is that section of a language model's bundle.
+  std::shared_ptr<const Bundle> bundle{};
+  size_t section = 0;
 };
 
 /// Copying a model copies the graphs and shares the weights.
@@ -100,6 +105,10 @@ struct TensorRef {
 
 /// The tensor's name, or "tensor 7" if it has none.
 std::string tensorLabel(const Graph& graph, TensorId id);
+/// What a signature calls an input or an output of the model's graph. May be empty.
+std::string_view portName(const Model& model, const Graph& graph, TensorId id);
+/// That, or else the tensor's label.
+std::string portLabel(const Model& model, const Graph& graph, TensorId id);
 /// The graph's name, or "main" or "subgraph 2" if it has none.
 std::string graphLabel(const Model& model, int64_t graph);
 /// "operator 3 (CONV_2D)", with "of subgraph 1" outside subgraph 0.

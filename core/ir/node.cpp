@@ -1,5 +1,7 @@
 #include "core/ir/node.h"
 
+#include "core/ir/options.gen.h"
+
 namespace cs {
 
 std::string operatorName(Op code, std::string_view customCode) {
@@ -7,6 +9,12 @@ std::string operatorName(Op code, std::string_view customCode) {
   if (code == kMissingOp) return "UNKNOWN";
   const std::string_view name = enumeratorName(opcodeNames(), static_cast<int>(code));
   return name.empty() ? "UNKNOWN:" + std::to_string(static_cast<int>(code)) : std::string(name);
+}
+
+std::string shownName(const Node& node) {
+  const std::string own =
+      node.code == Op::StablehloComposite ? node.options.as<StableHLOCompositeOptions>().name : "";
+  return own.empty() ? operatorName(node) : own;
 }
 
 std::vector<SubgraphCall> subgraphsOf(const Node& node) {

@@ -46,6 +46,9 @@ inline std::string operatorName(const Node& node) {
   return operatorName(node.code, node.customCode);
 }
 
+/// What people call it: that, or for a composite its own name, such as "odml.rms_norm".
+std::string shownName(const Node& node);
+
 struct SubgraphCall {
   /// "body", "then".
   std::string role;

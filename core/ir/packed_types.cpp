@@ -16,7 +16,14 @@ Value unpackSubByte(const TensorType& type, const Bytes& stored) {
   const int signBit = type.dtype == DType::Uint4 ? 0 : 1 << (bits - 1);
   Value value = Value::allocate(type);
   std::byte* elements = value.writableBytes();
-  for (int64_t i = 0, count = type.count(); i < count; ++i) {
+  const auto* const codes = reinterpret_cast<const uint8_t*>(stored.data());
+  const int64_t pairs = bits == 4 ? type.count() / 2 : 0;
+  for (int64_t i = 0; i < pairs; ++i) {
+    const uint8_t both = codes[i];
+    elements[2 * i] = static_cast<std::byte>(((both & 15) ^ signBit) - signBit);
+    elements[2 * i + 1] = static_cast<std::byte>(((both >> 4) ^ signBit) - signBit);
+  }
+  for (int64_t i = 2 * pairs, count = type.count(); i < count; ++i) {
     const int raw =
         (static_cast<int>(stored.data()[i * bits / 8]) >> (i * bits % 8)) & ((1 << bits) - 1);
     elements[i] = static_cast<std::byte>((raw ^ signBit) - signBit);

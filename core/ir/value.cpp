@@ -1,9 +1,11 @@
 #include "core/ir/value.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/base/error.h"
 #include "core/ir/convert.h"
+#include "core/ir/stored_matrix.h"
 #include "core/ir/tensor_list.h"
 
 namespace cs {
@@ -24,6 +26,32 @@ Value::Value(TensorType type, const Bytes& bytes) : type_(checked(std::move(type
   }
   const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % elementSize(dtype()) == 0;
   bytes_ = aligned && bytes.data() ? bytes : Bytes::copyOf(bytes.text());
+}
+
+struct Value::Expansion {
+  std::shared_ptr<const StoredMatrix> stored;
+  std::mutex mutex;
+  Bytes elements;
+};
+
+Value Value::standingFor(std::shared_ptr<const StoredMatrix> stored) {
+  Value value;
+  value.type_ = stored->type;
+  value.bytes_ = stored->codes;
+  value.expansion_ = std::make_shared<Expansion>();
+  value.expansion_->stored = std::move(stored);
+  return value;
+}
+
+std::shared_ptr<const StoredMatrix> Value::stored() const {
+  return expansion_ ? expansion_->stored : nullptr;
+}
+
+const Bytes& Value::expanded() const {
+  auto& [stored, mutex, elements] = *expansion_;
+  const std::scoped_lock lock(mutex);
+  if (!elements.data()) elements = stored->expand(0, stored->rows()).bytes();
+  return elements;
 }
 
 Value Value::allocate(TensorTypePtr type) {
@@ -62,13 +90,14 @@ Value Value::ofStrings(Shape shape, std::span<const std::string_view> strings) {
 }
 
 Value Value::viewedAs(TensorTypePtr type) const {
-  if (byteSize(*type) != bytes_.size() ||
+  if (byteSize(*type) != bytes().size() ||
       (type->dtype == DType::String) != (dtype() == DType::String)) {
     fail("{} cannot be seen as {}", formatType(*type_), formatType(*type));
   }
-  if (elementSize(type->dtype) > elementSize(dtype())) return {*type, bytes_};
-  Value view = *this;
+  if (elementSize(type->dtype) > elementSize(dtype())) return {*type, bytes()};
+  Value view;
   view.type_ = std::move(type);
+  view.bytes_ = bytes();
   return view;
 }
 
@@ -78,13 +107,14 @@ Value Value::reshaped(Shape shape) const {
 
 Value Value::entry(int64_t index) const {
   const TensorType entryType = type_->withShape(subShape(shape(), 1, type_->rank()));
-  return {entryType, bytes_.slice(index * byteSize(entryType), byteSize(entryType))};
+  return {entryType, bytes().slice(index * byteSize(entryType), byteSize(entryType))};
 }
 
 Value Value::clone() const {
   if (dtype() == DType::String) return ofStrings(shape(), as<std::string_view>());
-  Value copy = *this;
-  copy.bytes_ = Bytes::copyOf(bytes_.text());
+  Value copy;
+  copy.type_ = type_;
+  copy.bytes_ = Bytes::copyOf(bytes().text());
   return copy;
 }
 

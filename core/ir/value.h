@@ -5,6 +5,8 @@
 
 namespace cs {
 
+struct StoredMatrix;
+
 using TensorTypePtr = std::shared_ptr<const TensorType>;
 
 /// A tensor's elements, dense and row-major, as `memoryType` describes. Copies share them.
@@ -17,6 +19,8 @@ class Value {
   Value() = default;
   /// Shares `bytes`, unless they are misaligned.
   Value(TensorType type, const Bytes& bytes);
+  /// The elements are made when they are first asked for, and go with the last copy.
+  static Value standingFor(std::shared_ptr<const StoredMatrix> stored);
 
   /// The elements are uninitialised. `type` must have passed requireSaneType.
   static Value allocate(TensorTypePtr type);
@@ -38,13 +42,20 @@ class Value {
   DType dtype() const { return type_->dtype; }
   const Shape& shape() const { return type_->shape; }
   int64_t count() const { return type_->count(); }
-  const Bytes& bytes() const { return bytes_; }
+  const Bytes& bytes() const { return expansion_ ? expanded() : bytes_; }
+
+  /// Null unless it stands for one.
+  std::shared_ptr<const StoredMatrix> stored() const;
+  /// The stored matrix's codes, or else the elements: what tells one weight from another.
+  const Bytes& source() const { return bytes_; }
+  /// A copy that does not keep a stored matrix's elements alive.
+  Value unexpanded() const { return expansion_ ? standingFor(stored()) : *this; }
 
   /// Throws unless T is the element type.
   template <class T>
   std::span<const T> as() const {
     requireElementType(dtypeOf<T>());
-    return {reinterpret_cast<const T*>(bytes_.data()), bytes_.size() / sizeof(T)};
+    return {reinterpret_cast<const T*>(bytes().data()), bytes().size() / sizeof(T)};
   }
   template <class T>
   std::span<T> writable() {
@@ -61,10 +72,14 @@ class Value {
   Value clone() const;
 
  private:
+  struct Expansion;
+
   void requireElementType(DType wanted) const;
+  const Bytes& expanded() const;
 
   TensorTypePtr type_;
   Bytes bytes_;
+  std::shared_ptr<Expansion> expansion_;
 };
 
 /// Equal shapes, element types and bits.

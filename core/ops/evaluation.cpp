@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/ops/kit/float_path.h"
 #include "core/ops/linear/signed_weights.h"
+#include "core/ops/linear/stored_weights.h"
 
 namespace cs {
 namespace {
@@ -60,7 +61,7 @@ bool mustRescale(const OpView& op) {
 
 Kernel kernelFor(const OpView& op) {
   if (hasSignedWeightsInUint8(op)) return withSignedWeights(op);
-  return mustRescale(op) ? throughFloat(op) : op.definition().prepare(op);
+  return withStoredRows(op, mustRescale(op) ? throughFloat(op) : op.definition().prepare(op));
 }
 
 }  // namespace

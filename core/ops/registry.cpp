@@ -81,20 +81,16 @@ const std::vector<OpEntry>& allOperators() {
   static const std::vector<OpEntry> table = [] {
     using namespace ops;
     std::vector<OpEntry> operators;
-    for (const Family family : {activations(),   arithmetic(),     attention(),
-                                audioFeatures(), audioSpectra(),   audioStreams(),
-                                controlFlow(),   conversions(),    convolutions(),
-                                decompression(), detection(),      gathers(),
-                                generators(),    joins(),          logic(),
-                                lstm(),          lstmBasic(),      math(),
-                                matrices(),      normalizations(), paddings(),
-                                pooling(),       randomNumbers(),  rearrangements(),
-                                recurrent(),     reductions(),     reshapes(),
-                                resizes(),       resources(),      scatters(),
-                                searches(),      segments(),       signals(),
-                                slices(),        softmaxes(),      svdf(),
-                                tensorLists(),   text(),           transposedConvolutions(),
-                                viewOnly()}) {
+    for (const Family family :
+         {activations(),    arithmetic(),  attention(),   audioFeatures(), audioSpectra(),
+          audioStreams(),   controlFlow(), conversions(), convolutions(),  decompression(),
+          detection(),      gathers(),     generators(),  joins(),         languageModels(),
+          logic(),          lstm(),        lstmBasic(),   math(),          matrices(),
+          normalizations(), paddings(),    pooling(),     randomNumbers(), rearrangements(),
+          recurrent(),      reductions(),  reshapes(),    resizes(),       resources(),
+          scatters(),       searches(),    segments(),    signals(),       slices(),
+          softmaxes(),      svdf(),        tensorLists(), text(),          transposedConvolutions(),
+          viewOnly()}) {
       for (const OpDef& def : family) operators.emplace_back(def);
     }
     return operators;

@@ -34,7 +34,7 @@ std::string objectionToReplacing(const Model& model, const std::string& path) {
   }
   std::error_code ignored;
   if (!std::filesystem::equivalent(model.file.path, path, ignored)) return {};
-  if (model.file.holdsMore) return "it holds more than this model";
+  if (model.file.holdsMore && !isSavedAsBundle(model, path)) return "it holds more than this model";
   if (model.file.strayBytes.empty() && model.unknownFields.empty()) return {};
   return "it is the original, and holds bytes that Circlescope cannot account for";
 }

@@ -25,6 +25,7 @@ void restart(SessionHandle& handle, bool keepsState, const py::object& setNext) 
   SessionUse(handle)->restart(keepsState, setNext.is_none() ? std::function<void()>() : setNext);
 }
 
+/// For a token, `node` is its position.
 void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeId node) {
   const SessionUse session(handle);
   Goal goal{.node = {graph, node}};
@@ -33,6 +34,7 @@ void resume(SessionHandle& handle, const std::string& kind, int32_t graph, NodeI
   if (kind == "out") goal.kind = Goal::Kind::StepOut;
   if (kind == "operator") goal.kind = Goal::Kind::Operator;
   if (kind == "back") goal = {.kind = Goal::Kind::StepBack};
+  if (kind == "token") goal = {.kind = Goal::Kind::Token, .position = node};
   session->resume(goal);
 }
 
@@ -58,6 +60,7 @@ void addBreakpoint(SessionHandle& handle, int32_t graph, NodeId node, const py::
                    .expression = utf8Of(fields["condition"]),
                    .firstHit = fields["first_hit"].cast<int64_t>()};
   if (node != kNoNode) added.node = {graph, node};
+  if (!fields["token"].is_none()) added.token = fields["token"].cast<int64_t>();
   if (!added.expression.empty()) added.condition = Condition::Python;
   std::vector<Breakpoint> breakpoints = session->state().breakpoints;
   breakpoints.push_back(std::move(added));

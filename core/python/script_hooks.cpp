@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/python/bindings.h"
 #include "core/python/dalgona.h"
+#include "core/run/generation/generation.h"
 
 namespace cs {
 namespace {
@@ -73,8 +74,8 @@ class ScriptHooks : public Hooks {
       if (dalgona_) dalgona_->callForOperator(event, isAfter);
       if (!acts) return;
       const Node& node = event.model.graphs[event.node.graph].nodes[event.node.node];
-      const py::object requests =
-          script_->attr("visit")(isAfter, toPython(operatorName(node)), eventTupleOf(event));
+      const py::object requests = script_->attr("visit")(
+          isAfter, toPython(operatorName(node)), toPython(shownName(node)), eventTupleOf(event));
       if (!requests.is_none()) grant(requests, event);
     });
   }
@@ -143,8 +144,14 @@ std::unique_ptr<Hooks> loadHooks(const std::string& path, const std::string& arg
 }
 
 py::tuple eventTupleOf(const OperatorEvent& event) {
+  py::object position = py::none();
+  py::object token = py::none();
+  if (event.generation) {
+    position = py::int_(event.generation->turn().end - 1);
+    token = py::int_(event.generation->tokens()[event.generation->turn().end - 1]);
+  }
   return py::make_tuple(handleOf(event.sharedModel), event.node.graph, event.node.node,
-                        valuesOf(event.inputs), valuesOf(event.outputs));
+                        valuesOf(event.inputs), valuesOf(event.outputs), position, token);
 }
 
 }  // namespace cs

@@ -107,6 +107,7 @@ void bindSessions(py::module_& module) {
   bindFiles(sessions);
   bindSetup(sessions);
   bindRuns(sessions);
+  bindGeneration(sessions);
   bindEdits(module, sessions);
   bindAnalysis(sessions);
   bindDevices(sessions);

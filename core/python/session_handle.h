@@ -47,6 +47,7 @@ void bindSessions(py::module_& module);
 void bindFiles(SessionClass& sessions);
 void bindSetup(SessionClass& sessions);
 void bindRuns(SessionClass& sessions);
+void bindGeneration(SessionClass& sessions);
 void bindEdits(py::module_& module, SessionClass& sessions);
 void bindAnalysis(SessionClass& sessions);
 void bindEvaluation(SessionClass& sessions);

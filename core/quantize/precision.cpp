@@ -9,8 +9,8 @@
 namespace cs {
 
 const std::vector<std::string>& precisionNames() {
-  static const std::vector<std::string> names{"float",   "int8",    "16x8",  "int4",
-                                              "dynamic", "float16", "uint8", "int16"};
+  static const std::vector<std::string> names{"float",   "int8",  "16x8",  "int4",  "dynamic",
+                                              "float16", "uint8", "int16", "block4"};
   return names;
 }
 
@@ -23,13 +23,13 @@ Precision findPrecision(std::string_view name) {
 
 DType activationTypeOf(Precision precision) {
   using enum DType;
-  constexpr DType kTypes[] = {Float32, Int8, Int16, Int8, Float32, Float32, Uint8, Int16};
+  constexpr DType kTypes[] = {Float32, Int8, Int16, Int8, Float32, Float32, Uint8, Int16, Float32};
   return kTypes[static_cast<size_t>(precision)];
 }
 
 DType weightTypeOf(Precision precision) {
   using enum DType;
-  constexpr DType kTypes[] = {Float32, Int8, Int8, Int4, Int8, Float16, Uint8, Int16};
+  constexpr DType kTypes[] = {Float32, Int8, Int8, Int4, Int8, Float16, Uint8, Int16, Int4};
   return kTypes[static_cast<size_t>(precision)];
 }
 

@@ -22,6 +22,8 @@ enum class Precision : uint8_t {
   /// ONE's two, which only a Circle file can hold.
   Uint8,
   Int16,
+  /// A language model's weights, in 4 bits with a scale for each block, and float activations.
+  Block4,
 };
 
 /// "float", "int8", "16x8", in the order of the enum.

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ops/registry.h"
+#include "core/quantize/block_recipe.h"
 #include "core/quantize/search.h"
 #include "core/run/open_records.h"
 
@@ -101,6 +102,13 @@ Quantized quantizeModel(const ModelPtr& model, const Samples& given,
           "TFLite Micro has no kernels for {}", nameOf(recipe.precision));
   require(!recipe.target || !isOnlyInCircle(recipe.precision),
           "{} is ONE's, and no target of ours runs it", nameOf(recipe.precision));
+
+  if (recipe.precision == Precision::Block4)
+    return quantizeInBlocks(model, given.empty() ? nullptr : given.data(), request);
+  for (const auto& [name, hold] : recipe.holds)
+    require(hold.precision != Precision::Block4, "block4 is a recipe, and no precision to hold at");
+  require(given.empty() || !given[0].records->prompt() || !needsData,
+          "{} cannot be calibrated on tokens; block4 can", nameOf(recipe.precision));
 
   Samples samples = given;
   for (TrialSetup& setup : samples) {

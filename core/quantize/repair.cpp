@@ -40,8 +40,13 @@ bool hasWeightsOf(const Model& model, DType dtype) {
 /// The records of one model as another takes them, unclipped where they were given so.
 class Refitted final : public Records {
  public:
-  Refitted(RecordsPtr records, const Graph& from, const Graph& to)
-      : records_(std::move(records)), from_(from), to_(to) {}
+  Refitted(RecordsPtr records, const Model& fromModel, int32_t from, const Model& toModel,
+           int32_t to)
+      : records_(std::move(records)),
+        fromModel_(fromModel),
+        toModel_(toModel),
+        from_(fromModel.graphs[from]),
+        to_(toModel.graphs[to]) {}
 
   int64_t size() const override { return records_->size(); }
   bool isCollection() const override { return records_->isCollection(); }
@@ -53,12 +58,16 @@ class Refitted final : public Records {
   InputRecord load(int64_t index) const override {
     InputRecord record = records_->read(index);
     const RecordInputs own{record.values, record.given.empty() ? record.values : record.given};
-    record.values = shareInputs(from_, own, to_, pairInputs(from_, own.values, to_)).values;
+    record.values =
+        shareInputs(from_, own, to_, pairInputs(fromModel_, from_, own.values, toModel_, to_))
+            .values;
     record.given.clear();
     return record;
   }
 
   RecordsPtr records_;
+  const Model& fromModel_;
+  const Model& toModel_;
   const Graph& from_;
   const Graph& to_;
 };
@@ -115,8 +124,8 @@ Quantized repairModel(const ModelPtr& quantized, const Reference& original, cons
   const auto signature = std::ranges::find(source->signatures, original.graph, &Signature::graph);
   TrialSetup theirs = setup;
   theirs.signature = signature == source->signatures.end() ? "" : signature->key;
-  theirs.records = std::make_shared<Refitted>(setup.records, quantized->graphs[entry],
-                                              source->graphs[original.graph]);
+  theirs.records =
+      std::make_shared<Refitted>(setup.records, *quantized, entry, *source, original.graph);
   QuantizeRequest request{.recipe = recipeLike(*quantized, entry), .measuresSensitivity = true};
   if (!isOnlyInCircle(request.recipe.precision)) request.recipe.target = target;
   Quantized repaired = quantizeModel(source, {theirs}, request);

@@ -37,11 +37,13 @@ bool isStillBroken(const Quantized& quantized) {
 }
 
 std::vector<std::string> summaryOf(const Quantized& quantized) {
+  const bool isInBlocks = quantized.recipe.precision == Precision::Block4;
   std::vector<std::string> sentences;
   if (isJudged(quantized)) {
     const QuantizeStep& last = lastKept(quantized);
     std::string text = fmt::format("On {} that were held out, it scores {}",
-                                   plural(quantized.heldOut, "record"), describe(last.standing));
+                                   plural(quantized.heldOut, isInBlocks ? "token" : "record"),
+                                   describe(last.standing));
     if (last.standing.noises.size() > 1)
       text += fmt::format(" ({:.1f} dB in its worst part)", worstDbOf(last.standing.noises));
     if (&last != quantized.steps.data())
@@ -50,7 +52,8 @@ std::vector<std::string> summaryOf(const Quantized& quantized) {
       text += "; the float model has " + formatShare(*quantized.floatAccuracy);
     sentences.push_back(text + ".");
     if (isStillBroken(quantized))
-      sentences.emplace_back("That is broken: try 16x8, or other data.");
+      sentences.push_back(
+          fmt::format("That is broken: try {}, or other data.", isInBlocks ? "dynamic" : "16x8"));
   } else {
     sentences.emplace_back("Its results were not measured.");
   }

@@ -1,12 +1,12 @@
 #include "core/quantize/rounding.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <random>
 
 #include "core/base/cancel.h"
 #include "core/compute/encoding.h"
 #include "core/ir/convert.h"
+#include "core/quantize/compensation.h"
 #include "core/quantize/scale_plan.h"
 
 namespace cs {
@@ -73,56 +73,25 @@ struct Moments {
   int64_t patches = 0;
 };
 
-/// Few levels serve most weights better if the largest are clipped.
-float bestStep(const Eigen::VectorXf& weights, const Eigen::VectorXf& energies, float widest,
-               float highest) {
-  std::pair best(INFINITY, widest);
-  for (int percent = 100; percent >= 50; percent -= 2) {
-    const float step = widest * static_cast<float>(percent) / 100;
-    float error = 0;
-    for (int64_t i = 0; i < weights.size(); ++i) {
-      const float miss =
-          weights[i] - step * std::clamp(std::rint(weights[i] / step), -highest, highest);
-      error += energies[i] * miss * miss;
-    }
-    best = std::min(best, {error, step});
-  }
-  return best.second;
-}
-
 RoundedWeights roundLayer(const Layer& layer, const Moments& moments, DType dtype) {
   RoundedWeights rounded{layer.weights().clone(), stepsOf(layer, layer.weights(), dtype)};
   const std::span<float> numbers = rounded.reals.writable<float>();
   const auto highest = static_cast<float>(rangeOf(dtype).highest);
   const int64_t columns = layer.columns();
   const int64_t rows = layer.rows / layer.groups();
-  // Few patches make inputs seem more alike than they are.
-  const float damping =
-      std::max(0.01F, 0.1F * static_cast<float>(columns) / static_cast<float>(moments.patches));
   for (int64_t group = 0; group < layer.groups(); ++group) {
-    Matrix products = moments.products[group];
-    const Eigen::VectorXf energies = products.diagonal();
-    products.diagonal().array() += damping * energies.mean();
-    const Eigen::LLT<Matrix> factored(products);
-    if (factored.info() != Eigen::Success || !energies.allFinite()) continue;
-    // With H = L Lᵀ, the error of each column is best made up for by those before it.
-    const Matrix lower = factored.matrixL();
-    Eigen::VectorXf errors(columns);
+    const Compensation compensation(moments.products[group], moments.patches);
+    if (!compensation.isUsable()) continue;
     Eigen::VectorXf weights(columns);
     for (int64_t row = group * rows; row < (group + 1) * rows; ++row) {
       for (int64_t column = 0; column < columns; ++column)
         weights[column] = numbers[layer.positionOf(row, column)];
       float& step = rounded.steps[row];
-      if (dtype == DType::Int4) step = bestStep(weights, energies, step, highest);
-      for (int64_t column = columns; column-- > 0;) {
-        const int64_t later = columns - column - 1;
-        const float wanted =
-            weights[column] +
-            lower.col(column).tail(later).dot(errors.tail(later)) / lower(column, column);
-        float& stored = numbers[layer.positionOf(row, column)];
-        stored = step * std::clamp(std::rint(wanted / step), -highest, highest);
-        errors[column] = weights[column] - stored;
-      }
+      if (dtype == DType::Int4) step = bestStep(weights, compensation.energies(), step, highest);
+      const Eigen::VectorXf levels =
+          compensation.round(weights, Eigen::VectorXf::Constant(columns, step), highest);
+      for (int64_t column = 0; column < columns; ++column)
+        numbers[layer.positionOf(row, column)] = step * levels[column];
     }
   }
   return rounded;

@@ -6,8 +6,8 @@
 
 namespace cs {
 
-/// Rounds the weights one input after the other, and lets the later ones make up for the error on
-/// inputs like the samples' (Frantar et al., GPTQ). Layers with very long rows are left out.
+/// Rounds the weights with compensation for inputs like the samples'. Layers with very long rows
+/// are left out.
 std::map<NodeRef, RoundedWeights> roundWeights(const ModelPtr& model, const Samples& samples,
                                                DType dtype);
 

@@ -1,25 +1,21 @@
 #include "core/run/breakpoint.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/run/bad_values.h"
+#include "core/run/generation/generation.h"
+#include "core/run/interpreter.h"
 
 namespace cs {
 namespace {
 
 using Condition = Breakpoint::Condition;
 
-bool containsPattern(std::string_view name, std::string_view pattern) {
-  std::string glob = "*";
-  for (const char c : pattern) {
-    if (c == '[' || c == '\\') glob += '\\';
-    glob += c;
-  }
-  return fnmatch((glob + "*").c_str(), std::string(name).c_str(), 0) == 0;
+bool isForWholeTurn(const Breakpoint& breakpoint) {
+  return breakpoint.token && breakpoint.condition == Condition::Before && !breakpoint.node &&
+         breakpoint.operatorType.empty() && breakpoint.namePattern.empty();
 }
 
 std::string describeCondition(const Breakpoint& breakpoint) {
@@ -39,6 +35,7 @@ std::string describeCondition(const Breakpoint& breakpoint) {
 }  // namespace
 
 std::string describe(const Breakpoint& breakpoint, const Model& model) {
+  if (isForWholeTurn(breakpoint)) return fmt::format("Before token {}", *breakpoint.token);
   std::string text = describeCondition(breakpoint) + " ";
   if (breakpoint.node) {
     text += nodeLabel(model, *breakpoint.node);
@@ -47,17 +44,24 @@ std::string describe(const Breakpoint& breakpoint, const Model& model) {
             (breakpoint.operatorType.empty() ? "operator" : printable(breakpoint.operatorType));
   }
   if (!breakpoint.namePattern.empty()) text += " named " + printable(breakpoint.namePattern);
+  if (breakpoint.token) text += fmt::format(" at token {}", *breakpoint.token);
   if (breakpoint.firstHit > 1) text += fmt::format(", from hit {}", breakpoint.firstHit);
   return text;
 }
 
-bool ArmedBreakpoint::stopsBefore(const Model& model, NodeRef node, int64_t step) {
-  return breakpoint_.condition == Condition::Before && appliesTo(model, node) && countHit(step);
+bool ArmedBreakpoint::stopsBefore(const Model& model, const Interpreter& interpreter,
+                                  int64_t step) {
+  const bool beginsTurn = interpreter.frames().size() == 1 && interpreter.frames()[0].position == 0;
+  return breakpoint_.condition == Condition::Before &&
+         (beginsTurn || !isForWholeTurn(breakpoint_)) &&
+         appliesTo(model, interpreter.current(), interpreter.generation().get()) && countHit(step);
 }
 
 std::optional<std::string> ArmedBreakpoint::stopsAfter(const OperatorEvent& event,
                                                        const Schedule& schedule, int64_t step) {
-  if (breakpoint_.condition == Condition::Before || !appliesTo(event.model, event.node)) return {};
+  if (breakpoint_.condition == Condition::Before ||
+      !appliesTo(event.model, event.node, event.generation))
+    return {};
   const std::optional<std::string> reason = whyItHolds(event, schedule);
   return reason && countHit(step) ? reason : std::nullopt;
 }
@@ -66,15 +70,18 @@ void ArmedBreakpoint::forgetHitsFrom(int64_t step) {
   hits_.erase(std::ranges::lower_bound(hits_, step), hits_.end());
 }
 
-bool ArmedBreakpoint::appliesTo(const Model& model, NodeRef ref) const {
+bool ArmedBreakpoint::appliesTo(const Model& model, NodeRef ref,
+                                const Generation* generation) const {
   if (!breakpoint_.isEnabled || ref.node == kNoNode) return false;
   if (breakpoint_.node && breakpoint_.node != ref) return false;
+  if (breakpoint_.token && !(generation && generation->turn().takes(*breakpoint_.token)))
+    return false;
   const Graph& graph = model.graphs[ref.graph];
   const Node& node = graph.nodes[ref.node];
-  if (!breakpoint_.operatorType.empty() && breakpoint_.operatorType != operatorName(node))
-    return false;
+  const std::string& type = breakpoint_.operatorType;
+  if (!type.empty() && type != operatorName(node) && type != shownName(node)) return false;
   return breakpoint_.namePattern.empty() ||
-         containsPattern(nodeName(graph, node), breakpoint_.namePattern);
+         matchesWildcards(nodeName(graph, node), "*" + breakpoint_.namePattern + "*");
 }
 
 std::optional<std::string> ArmedBreakpoint::whyItHolds(const OperatorEvent& event,

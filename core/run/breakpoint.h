@@ -7,6 +7,8 @@
 
 namespace cs {
 
+class Interpreter;
+
 /// It stops at operators that meet all that is set.
 struct Breakpoint {
   enum class Condition : uint8_t { Before, After, Nan, Infinity, BeyondFloat16, Saturated, Python };
@@ -25,6 +27,8 @@ struct Breakpoint {
   /// Earlier hits pass.
   int64_t firstHit = 1;
   bool isEnabled = true;
+  /// Of a generation: a token's position. If nothing else is set, it stops before its turn.
+  std::optional<int64_t> token{};
 
   bool operator==(const Breakpoint&) const = default;
 };
@@ -43,14 +47,14 @@ class ArmedBreakpoint {
 
   const Breakpoint& breakpoint() const { return breakpoint_; }
 
-  bool stopsBefore(const Model& model, NodeRef node, int64_t step);
+  bool stopsBefore(const Model& model, const Interpreter& interpreter, int64_t step);
   /// Why it stops, if it does.
   std::optional<std::string> stopsAfter(const OperatorEvent& event, const Schedule& schedule,
                                         int64_t step);
   void forgetHitsFrom(int64_t step);
 
  private:
-  bool appliesTo(const Model& model, NodeRef node) const;
+  bool appliesTo(const Model& model, NodeRef node, const Generation* generation) const;
   std::optional<std::string> whyItHolds(const OperatorEvent& event, const Schedule& schedule) const;
   bool countHit(int64_t step);
 

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
+#include "core/run/generation/generation.h"
+
 namespace cs {
 
 Debugger::Debugger(Program& program, Interpreter interpreter, int32_t graph,
                    std::vector<Value> inputs, int64_t budget)
     : program_(program),
       replay_(program, std::move(interpreter), graph, std::move(inputs), budget) {}
+
+Debugger::Debugger(Program& program, const GenerationPtr& generation, int64_t budget)
+    : program_(program), replay_(program, generation, budget), furthest_(generation) {}
 
 void Debugger::setBreakpoints(std::vector<ArmedBreakpoint> breakpoints) {
   for (ArmedBreakpoint& each : breakpoints) {
@@ -21,15 +26,17 @@ void Debugger::setBreakpoints(std::vector<ArmedBreakpoint> breakpoints) {
 void Debugger::resume(const Goal& goal) {
   if (goal.kind == Goal::Kind::StepBack) {
     // On the way to a position, the run is anywhere before it.
-    const bool isSeeking = goal_ && goal_->kind == Goal::Kind::Position;
+    const bool isOnItsWay = goal_ && goal_->kind == Goal::Kind::Position;
     return resume({.kind = Goal::Kind::Position,
-                   .position = (isSeeking ? goal_->position : replay_.position()) - 1});
+                   .position = (isOnItsWay ? goal_->position : replay_.position()) - 1});
   }
   goal_ = goal;
   if (goal.kind == Goal::Kind::Position) {
     goal_->position = std::max<int64_t>(goal.position, 0);
     replay_.rewind(goal_->position);
   }
+  if (goal.kind == Goal::Kind::Token)
+    replay_.rewind(replay_.timeline().firstStepOfToken(goal.position));
   resumedAt_ = replay_.position();
   resumedDepth_ = replay_.interpreter().frames().size();
   completed_ = {};
@@ -40,8 +47,10 @@ void Debugger::advance() {
     if (!hasStopped_ && replay_.position() == 0 && stopsAtBreakpointBefore()) return;
     if (!hasReachedGoal()) takeStep();
     if (!isRunning() || !hasReachedGoal()) return;
-    if (goal_->kind != Goal::Kind::Operator || replay_.interpreter().isFinished()) return pause();
-    stop(Stop::Reason::Goal, {}, goal_->node);
+    const bool isAboutNext =
+        goal_->kind == Goal::Kind::Operator || goal_->kind == Goal::Kind::Token;
+    if (!isAboutNext || replay_.interpreter().isFinished()) return pause();
+    stop(Stop::Reason::Goal, {}, replay_.interpreter().current());
   } catch (const std::exception& error) {
     stop(Stop::Reason::Error, messageOf(error), replay_.interpreter().current());
   }
@@ -55,8 +64,8 @@ void Debugger::pause() {
 
 void Debugger::takeStep() {
   const int64_t step = replay_.position();
-  const bool isSeeking = goal_->kind == Goal::Kind::Position;
-  const bool countsHits = !isSeeking || step == replay_.timeline().size();
+  const bool passesBreakpoints = isSeeking();
+  const bool countsHits = !passesBreakpoints || step == replay_.timeline().size();
   std::optional<Stop> hit;
   completed_ = {};
   const auto pause = replay_.step([&](const OperatorEvent& event) {
@@ -67,8 +76,10 @@ void Debugger::takeStep() {
       if (reason && !hit) hit = {Stop::Reason::Breakpoint, *reason, event.node};
     }
   });
+  if (replay_.position() == replay_.timeline().size())
+    furthest_ = replay_.interpreter().generation();
   if (replay_.position() > step && countsHits) stopsAtBreakpointBefore();
-  if (hit && !isSeeking) stop(hit->reason, hit->message, hit->node);
+  if (hit && !passesBreakpoints) stop(hit->reason, hit->message, hit->node);
   if (pause) stop(Stop::Reason::Hook, pause->message, pause->node);
 }
 
@@ -76,14 +87,19 @@ bool Debugger::stopsAtBreakpointBefore() {
   const Goal::Kind kind = goal_->kind;
   if (replay_.interpreter().isFinished()) return false;
   // Stepping is a wish to move, which a breakpoint on the first operator should not swallow.
-  const bool mayStop = (replay_.position() > resumedAt_ && kind != Goal::Kind::Position) ||
+  const bool mayStop = (replay_.position() > resumedAt_ && !isSeeking()) ||
                        kind == Goal::Kind::End || kind == Goal::Kind::Operator;
   const NodeRef next = replay_.interpreter().current();
   for (ArmedBreakpoint& each : breakpoints_) {
-    if (each.stopsBefore(program_.model(), next, replay_.position()) && mayStop && isRunning())
+    if (each.stopsBefore(program_.model(), replay_.interpreter(), replay_.position()) && mayStop &&
+        isRunning())
       stop(Stop::Reason::Breakpoint, describe(each.breakpoint(), program_.model()), next);
   }
   return !isRunning();
+}
+
+bool Debugger::isSeeking() const {
+  return goal_->kind == Goal::Kind::Position || goal_->kind == Goal::Kind::Token;
 }
 
 bool Debugger::hasReachedGoal() const {
@@ -100,6 +116,8 @@ bool Debugger::hasReachedGoal() const {
       return (hasMoved || !hasStopped_) && interpreter.current() == goal_->node;
     case Goal::Kind::StepBack:
     case Goal::Kind::Position: return replay_.position() >= goal_->position;
+    case Goal::Kind::Token:
+      return !interpreter.generation() || interpreter.generation()->turn().end > goal_->position;
   }
   return true;
 }
@@ -133,26 +151,38 @@ void Debugger::returnTo(int64_t position) {
 RunStatus Debugger::status() const {
   const Interpreter& interpreter = replay_.interpreter();
   const Timeline& timeline = replay_.timeline();
-  RunStatus status{.phase = isRunning()                ? RunStatus::Phase::Running
-                            : interpreter.isFinished() ? RunStatus::Phase::Finished
-                                                       : RunStatus::Phase::Paused,
-                   .position = replay_.position(),
-                   .timeline = timeline,
-                   .stop = isRunning() ? Stop() : stop_,
-                   .edited = replay_.editedTensors(),
-                   .throughFloat = replay_.throughFloat(),
-                   .historyBytes = replay_.historyBytes()};
+  RunStatus status{
+      .phase = isRunning()                ? RunStatus::Phase::Running
+               : interpreter.isFinished() ? RunStatus::Phase::Finished
+                                          : RunStatus::Phase::Paused,
+      .position = replay_.position(),
+      .timeline = timeline,
+      .endStep = timeline.size(),
+      .stop = isRunning() ? Stop() : stop_,
+      .edited = replay_.editedTensors(),
+      .throughFloat = replay_.throughFloat(),
+      .historyBytes = replay_.historyBytes(),
+      .generation = interpreter.generation(),
+      .furthest = replay_.position() == timeline.size() ? interpreter.generation() : furthest_};
   const int32_t graph = interpreter.frames().front().graph;
   const std::vector<NodeId>& order = program_.schedule(graph).order;
   status.stepsAhead = order.end() - std::ranges::partition_point(order, [&](NodeId node) {
                         return timeline.hasRun({graph, node}, timeline.size());
                       });
+  if (status.generation) {
+    status.firstStep = timeline.firstStepOfToken(status.generation->turn().first);
+    status.endStep = timeline.firstStepOfToken(status.generation->turn().end);
+    status.stepsAhead = std::ssize(order);
+    for (int64_t step = status.firstStep; step < status.endStep; ++step)
+      status.stepsAhead -= timeline[step].depth == 0 ? 1 : 0;
+  }
   if (interpreter.isFinished()) return status;
   for (const Frame& frame : interpreter.frames()) {
     status.stack.push_back(
         {interpreter.nodeOf(frame), frame.role, frame.loopPart != LoopPart::None, frame.iteration});
     const auto first = program_.schedule(frame.graph).order.begin();
-    if (status.stack.size() > 1) status.stack.back().done.assign(first, first + frame.position);
+    if (status.stack.size() > 1 || status.generation)
+      status.stack.back().done.assign(first, first + frame.position);
   }
   return status;
 }

@@ -11,6 +11,7 @@ class Debugger {
  public:
   Debugger(Program& program, Interpreter interpreter, int32_t graph, std::vector<Value> inputs,
            int64_t budget);
+  Debugger(Program& program, const std::shared_ptr<const Generation>& generation, int64_t budget);
 
   Replay& replay() { return replay_; }
   const Replay& replay() const { return replay_; }
@@ -31,6 +32,7 @@ class Debugger {
   RunStatus status() const;
 
  private:
+  bool isSeeking() const;
   bool hasReachedGoal() const;
   bool stopsAtBreakpointBefore();
   void takeStep();
@@ -48,6 +50,7 @@ class Debugger {
   Stop stop_;
   /// The operator that was completed last.
   NodeRef completed_;
+  std::shared_ptr<const Generation> furthest_;
 };
 
 }  // namespace cs

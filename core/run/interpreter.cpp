@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/ir/convert.h"
+#include "core/run/generation/generation.h"
 
 namespace cs {
 namespace {
@@ -26,11 +27,21 @@ void blaming(const Model& model, NodeRef node, auto&& action) {
 }  // namespace
 
 void Interpreter::start(int32_t graph, const std::vector<Value>& inputs) {
+  enter(graph, inputs);
+  assignedConstants_.clear();
+  generation_.reset();
+}
+
+void Interpreter::start(GenerationPtr generation) {
+  start(generation->turn().stage->entry.graph, generation->inputs());
+  generation_ = std::move(generation);
+}
+
+void Interpreter::enter(int32_t graph, const std::vector<Value>& inputs) {
   Frame frame = makeFrame(graph, inputs);
   for (Observer* observer : observers_) observer->runStarted(program_->model(), graph, inputs);
   frames_.clear();
   frames_.push_back(std::move(frame));
-  assignedConstants_.clear();
   outputs_.clear();
   stepCount_ = 0;
   isFinished_ = false;
@@ -204,9 +215,13 @@ void Interpreter::complete(std::span<const Value> outputs) {
 void Interpreter::finish() {
   const Frame& frame = frames_.back();
   outputs_ = read(frame, graphOf(frame).outputs);
+  GenerationPtr next = generation_ ? generation_->after(outputs_) : nullptr;
   for (Observer* observer : observers_)
     observer->runFinished(program_->model(), frame.graph, outputs_);
-  isFinished_ = true;
+  const bool goesOn = next && !next->isOver();
+  if (goesOn) enter(next->turn().stage->entry.graph, next->inputs());
+  generation_ = std::move(next);
+  isFinished_ = !goesOn;
 }
 
 void Interpreter::countStep() {
@@ -218,8 +233,13 @@ void Interpreter::countStep() {
 std::vector<Value> Interpreter::notifyBefore(NodeRef node, std::span<const Value> inputs) {
   Intervention intervention;
   for (Observer* observer : observers_)
-    observer->beforeOperator(
-        {program_->model(), node, inputs, {}, intervention, program_->sharedModel()});
+    observer->beforeOperator({program_->model(),
+                              node,
+                              inputs,
+                              {},
+                              intervention,
+                              program_->sharedModel(),
+                              generation_.get()});
   return std::move(intervention.outputs);
 }
 
@@ -227,8 +247,8 @@ std::vector<Value> Interpreter::notifyAfter(NodeRef node, std::span<const Value>
                                             std::vector<Value> outputs) {
   for (Observer* observer : observers_) {
     Intervention intervention;
-    observer->afterOperator(
-        {program_->model(), node, inputs, outputs, intervention, program_->sharedModel()});
+    observer->afterOperator({program_->model(), node, inputs, outputs, intervention,
+                             program_->sharedModel(), generation_.get()});
     replaceOutputs(outputs, intervention);
   }
   return outputs;
@@ -269,6 +289,7 @@ int64_t Interpreter::heldBytes() const {
   for (const auto& [tensor, value] : state_.variables) add(value);
   for (const auto& [handle, value] : state_.resources.variables) add(value);
   for (const auto& [owner, value] : state_.resources.memories) add(value);
+  if (generation_) std::ranges::for_each(generation_->inputs(), add);
   return total;
 }
 

@@ -43,6 +43,10 @@ class Interpreter {
 
   /// Begins a run of `graph`. The state of earlier runs stays.
   void start(int32_t graph, const std::vector<Value>& inputs);
+  /// Begins a run that goes on from turn to turn. To observers, each turn is a run.
+  void start(std::shared_ptr<const Generation> generation);
+  /// As it stands before the current turn, or at the end. Null for any other run.
+  const std::shared_ptr<const Generation>& generation() const { return generation_; }
   bool isFinished() const { return isFinished_; }
   /// The operator that the next step executes or enters; kNoNode if that step only ends the run.
   NodeRef current() const { return nodeOf(frames_.back()); }
@@ -78,6 +82,7 @@ class Interpreter {
                           const OpEntry* reader = nullptr);
   Frame makeFrame(int64_t graph, std::span<const Value> arguments);
 
+  void enter(int32_t graph, const std::vector<Value>& inputs);
   void execute(NodeRef node);
   void runKernel(NodeRef node, const std::vector<Value>& inputs);
   void enterSubgraph(NodeRef node, const std::vector<Value>& inputs);
@@ -95,6 +100,7 @@ class Interpreter {
   std::vector<Observer*> observers_;
   std::vector<Frame> frames_;
   RunState state_;
+  std::shared_ptr<const Generation> generation_;
   std::map<TensorRef, Value> assignedConstants_;
   std::vector<Value> outputs_;
   std::set<NodeRef> throughFloat_;

@@ -7,6 +7,8 @@
 
 namespace cs {
 
+class Generation;
+
 /// What an observer may ask for, beyond watching.
 struct Intervention {
   /// One for each of the operator's outputs, or none. Before the operator, they stand in for its
@@ -33,6 +35,8 @@ struct OperatorEvent {
   Intervention& intervention;
   /// For keeping the model beyond the event.
   const ModelPtr& sharedModel;
+  /// Null unless the run is a turn of one.
+  const Generation* generation = nullptr;
 };
 
 /// Watches a run. An operator with subgraphs has theirs between its two events. If a method

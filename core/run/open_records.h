@@ -4,7 +4,8 @@
 
 namespace cs {
 
-/// All that a request asks for: its data, passed through its front end, with its labels.
+/// All that a request asks for: its data, passed through its front end, with its labels. For
+/// a generation, the entry point is that of `decodeSignatureOf`.
 RecordsPtr openRecords(const ModelPtr& model, const EntryPoint& entry,
                        const InputRequest& request = {});
 

@@ -3,8 +3,23 @@
 #include <algorithm>
 
 #include "core/ir/constant.h"
+#include "core/ops/linear/stored_weights.h"
 
 namespace cs {
+namespace {
+
+std::vector<bool> tensorsReadAsStored(const Graph& graph) {
+  std::vector<bool> isStored(graph.tensors.size(), true);
+  for (const Node& node : graph.nodes) {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (graph.hasTensor(node.inputs[i]) && !readsAsStored(node, i))
+        isStored[node.inputs[i]] = false;
+    }
+  }
+  return isStored;
+}
+
+}  // namespace
 
 Program::Program(ModelPtr model, RunOptions options)
     : model_(std::move(model)), options_(options), graphs_(model_->graphs.size()) {}
@@ -13,6 +28,7 @@ Program::GraphCache& Program::cacheOf(int32_t graph) {
   GraphCache& cache = graphs_[graph];
   if (cache.nodes.empty()) [[unlikely]] {
     cache.initialValues.resize(model_->graphs[graph].tensors.size());
+    cache.staysStored = tensorsReadAsStored(model_->graphs[graph]);
     cache.nodes.resize(model_->graphs[graph].nodes.size());
   }
   return cache;
@@ -27,13 +43,16 @@ const Schedule& Program::schedule(int32_t graph) {
   return *schedule;
 }
 
-const Value& Program::initialValue(TensorRef tensor) {
-  Value& value = cacheOf(tensor.graph).initialValues[tensor.tensor];
+Value Program::initialValue(TensorRef tensor) {
+  GraphCache& cache = cacheOf(tensor.graph);
+  Value& value = cache.initialValues[tensor.tensor];
   const Graph& graph = model_->graphs[tensor.graph];
-  if (!value)
+  if (!value) {
+    const auto decode = cache.staysStored[tensor.tensor] ? constantAsStored : decodeConstant;
     value = withContext(tensorLabel(graph, tensor.tensor),
-                        [&] { return decodeConstant(graph, tensor.tensor); });
-  return value;
+                        [&] { return decode(graph, tensor.tensor); });
+  }
+  return value.unexpanded();
 }
 
 const OpEntry& Program::checkedOperator(NodeRef node) {
@@ -83,7 +102,7 @@ bool Program::NodeCache::fits(const std::vector<Value>& inputs) const {
   return std::ranges::equal(types, inputs, sameType) &&
          std::ranges::all_of(values, [&](const auto& entry) {
            const Value& input = inputs[entry.first];
-           return input.bytes().data() == entry.second.bytes().data() ||
+           return input.source().data() == entry.second.source().data() ||
                   identical(input, entry.second);
          });
 }

@@ -21,7 +21,8 @@ class Program {
   /// Throws if the graph has a cycle.
   const Schedule& schedule(int32_t graph);
   /// The stored data of a tensor that no operator writes, or zeros for a state without any.
-  const Value& initialValue(TensorRef tensor);
+  /// Weights that only products and lookups read stay as stored.
+  Value initialValue(TensorRef tensor);
   /// Throws unless the node's tensor ids are in range and fit its operator.
   const OpEntry& checkedOperator(NodeRef node);
   /// The kernel for these operands.
@@ -42,6 +43,7 @@ class Program {
   struct GraphCache {
     std::optional<Schedule> schedule;
     std::vector<Value> initialValues;
+    std::vector<bool> staysStored;
     std::vector<NodeCache> nodes;
   };
 

@@ -4,6 +4,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/scoped_value.h"
+#include "core/run/generation/generation.h"
 
 namespace cs {
 namespace {
@@ -15,6 +16,13 @@ Interpreter started(Interpreter interpreter, int32_t graph, const std::vector<Va
                     Observer* observer) {
   interpreter.setObservers({observer});
   interpreter.start(graph, inputs);
+  return interpreter;
+}
+
+Interpreter started(Program& program, GenerationPtr generation, Observer* observer) {
+  Interpreter interpreter(program);
+  interpreter.start(std::move(generation));
+  interpreter.setObservers({observer});
   return interpreter;
 }
 
@@ -36,6 +44,14 @@ Replay::Replay(Program& program, Interpreter interpreter, int32_t graph, std::ve
   arrive();
 }
 
+Replay::Replay(Program& program, GenerationPtr generation, int64_t budget)
+    : program_(program),
+      graph_(generation->turn().stage->entry.graph),
+      now_{0, started(program, std::move(generation), this)},
+      history_(now_.interpreter, budget) {
+  arrive();
+}
+
 void Replay::setObserver(Observer* observer) {
   observer_ = observer;
   hasAnnouncedRun_ = false;
@@ -50,6 +66,8 @@ std::optional<Replay::Pause> Replay::step(const ResultWatcher& watcher) {
   Step taken{now_.interpreter.current(),
              static_cast<int32_t>(loop == frames.rend() ? 0 : loop->iteration),
              static_cast<int32_t>(frames.size() - 1)};
+  if (const GenerationPtr& generation = now_.interpreter.generation())
+    taken.tokensEnd = static_cast<int32_t>(generation->turn().end);
   const ScopedValue stepping(watcher_, &watcher);
   pause_.reset();
   kernelStart_.reset();
@@ -108,6 +126,14 @@ Value Replay::value(TensorRef tensor, const std::stop_token& stop) {
     throw;
   }
   return comeBack();
+}
+
+Value Replay::keptValue(TensorRef tensor, int64_t position) const {
+  const std::optional<TensorVersion> version = history_.latest(tensor, position);
+  if (version) return history_.find(*version);
+  const bool isConstant =
+      program_.model().graphs[tensor.graph].tensors[tensor.tensor].data != nullptr;
+  return isConstant ? program_.initialValue(tensor) : Value();
 }
 
 void Replay::replaceValue(TensorRef tensor, Value value) {
@@ -228,7 +254,11 @@ void Replay::observeBefore(const OperatorEvent& event) {
   // What an earlier attempt at this step left is void.
   observerReplacements_.erase(observerReplacements_.lower_bound({now_.position + 1, {}}),
                               observerReplacements_.end());
-  if (!hasAnnouncedRun_) observer_->runStarted(event.model, graph_, inputs_);
+  if (!hasAnnouncedRun_) {
+    const Generation* generation = event.generation;
+    observer_->runStarted(event.model, generation ? generation->turn().stage->entry.graph : graph_,
+                          generation ? generation->inputs() : inputs_);
+  }
   hasAnnouncedRun_ = true;
   observer_->beforeOperator(event);
   keepObserversOutputs(event.node, event.intervention.outputs, true);
@@ -271,11 +301,14 @@ void Replay::afterOperator(const OperatorEvent& event) {
   }
   Intervention ignored;
   if (*watcher_)
-    (*watcher_)({event.model, event.node, event.inputs, outputs, ignored, event.sharedModel});
+    (*watcher_)({event.model, event.node, event.inputs, outputs, ignored, event.sharedModel,
+                 event.generation});
 }
 
 void Replay::runFinished(const Model& model, int32_t graph, std::span<const Value> outputs) {
-  if (observer_ && isFirstTaking()) observer_->runFinished(model, graph, outputs);
+  if (!observer_ || !isFirstTaking()) return;
+  observer_->runFinished(model, graph, outputs);
+  if (now_.interpreter.generation()) hasAnnouncedRun_ = false;
 }
 
 }  // namespace cs

@@ -19,6 +19,7 @@ class Replay : private Observer {
   /// `interpreter` brings the state of earlier runs. The program must outlive the replay.
   Replay(Program& program, Interpreter interpreter, int32_t graph, std::vector<Value> inputs,
          int64_t budget);
+  Replay(Program& program, std::shared_ptr<const Generation> generation, int64_t budget);
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;
 
@@ -47,6 +48,8 @@ class Replay : private Observer {
 
   /// The tensor's last value up to here, recomputed if it was dropped; empty if it has had none.
   Value value(TensorRef tensor, const std::stop_token& stop = {});
+  /// Its last value up to `position`, if that is kept.
+  Value keptValue(TensorRef tensor, int64_t position) const;
 
   /// Replaces that value, forgets what followed from it, and rewinds to before it. Values for all
   /// outputs of the current operator, which has not run yet, stand in for its kernel.

@@ -6,14 +6,26 @@
 
 namespace cs {
 
+class Generation;
+
 /// Where a run should stop next, if no breakpoint comes first.
 struct Goal {
-  enum class Kind : uint8_t { End, StepInto, StepOver, StepOut, StepBack, Operator, Position };
+  enum class Kind : uint8_t {
+    End,
+    StepInto,
+    StepOver,
+    StepOut,
+    StepBack,
+    Operator,
+    Position,
+    Token
+  };
 
   Kind kind = Kind::End;
   /// For Operator: it stops before it.
   NodeRef node{};
-  /// For Position, which may lie behind and passes breakpoints.
+  /// For Position, which may lie behind and passes breakpoints. For Token likewise, but it is
+  /// that of a token, and the run stops before the turn that takes it.
   int64_t position = 0;
 };
 
@@ -35,7 +47,7 @@ struct CallStackEntry {
   /// Whether it is the condition or the body of a WHILE, and so has an iteration.
   bool isInLoop;
   int64_t iteration;
-  /// Of a subgraph: the operators that have run in this call of it.
+  /// Of a subgraph or a turn: the operators that have run in this call of it.
   std::vector<NodeId> done{};
 };
 
@@ -47,7 +59,10 @@ struct RunStatus {
   /// The number of steps that lie behind. After going back, the timeline is longer.
   int64_t position = 0;
   Timeline timeline{};
-  /// The entry graph's operators that the timeline has not reached.
+  /// The part of the timeline that is the current turn's, or all of it.
+  int64_t firstStep = 0;
+  int64_t endStep = 0;
+  /// The entry graph's operators that this part has not reached.
   int64_t stepsAhead = 0;
   /// Outermost first; empty unless running or paused.
   std::vector<CallStackEntry> stack{};
@@ -57,6 +72,9 @@ struct RunStatus {
   /// The operators that dequantized, computed in float and quantized again.
   std::set<NodeRef> throughFloat{};
   int64_t historyBytes = 0;
+  /// Null unless the run is one: as it stands here, and at the timeline's end.
+  std::shared_ptr<const Generation> generation{};
+  std::shared_ptr<const Generation> furthest{};
 
   /// The operator that runs next; kNoNode if there is none.
   NodeRef current() const { return stack.empty() ? NodeRef() : stack.back().node; }

@@ -12,6 +12,15 @@ int64_t Timeline::firstStepOf(NodeRef node) const {
   return isKnown ? firstSteps_[node.graph][node.node] : INT64_MAX;
 }
 
+int64_t Timeline::firstStepOfToken(int64_t position) const {
+  int64_t first = 0;
+  for (int64_t end = size(); first < end;) {
+    const int64_t middle = (first + end) / 2;
+    (*this)[middle].tokensEnd > position ? end = middle : first = middle + 1;
+  }
+  return first;
+}
+
 void Timeline::append(const Step& step) {
   if (step.node.node != kNoNode) {
     if (step.node.graph >= std::ssize(firstSteps_)) firstSteps_.resize(step.node.graph + 1);

@@ -12,6 +12,8 @@ struct Step {
   int32_t depth = 0;
   /// Of the kernel alone, when the step was first taken.
   float seconds = 0;
+  /// Of a generation: the position after the tokens of its turn.
+  int32_t tokensEnd = 0;
 };
 
 /// The steps that a run has taken. Copies share all but the last few.
@@ -26,6 +28,8 @@ class Timeline {
   bool hasRun(NodeRef node, int64_t position) const;
   /// INT64_MAX if it has none.
   int64_t firstStepOf(NodeRef node) const;
+  /// Of the turn that takes the token at this position, or of any later one; else `size()`.
+  int64_t firstStepOfToken(int64_t position) const;
 
   void append(const Step& step);
   void truncate(int64_t size);

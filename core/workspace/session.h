@@ -64,6 +64,7 @@ class Session {
   // run, a comparison or a check starts, and then hold for all of them.
 
   void setSignature(const std::string& key);
+  /// A generation changes the signature to the one that decodes, but gives way to sources.
   void setInputs(InputRequest request, int64_t record = 0);
   /// In the graph's order; they are fitted like those from files.
   void setInputValues(const std::vector<Value>& values);
@@ -91,6 +92,8 @@ class Session {
 
   /// Of a constant, an input, a variable or a tensor computed so far; else empty.
   Value value(TensorRef tensor);
+  /// Of the generation up to here, as core/run/generation/attention_maps.h has it.
+  Value attentionMap(int64_t layer) const;
   /// Replaces that value, or supplies an output of the current operator, and recomputes what
   /// followed. `value` is fitted like an input. It starts a run if there is none.
   void replaceValue(TensorRef tensor, const Value& value);

@@ -44,6 +44,14 @@ void requireNotOpen(const SessionState& state, const std::vector<std::string>& p
   requireSafeOutputs(uses);
 }
 
+void toggleBreakpointAtToken(Session& session, int64_t position) {
+  std::vector<Breakpoint> breakpoints = session.state().breakpoints;
+  if (std::erase_if(breakpoints, [&](const Breakpoint& each) { return each.token == position; }) ==
+      0)
+    breakpoints.push_back({.token = position});
+  session.setBreakpoints(std::move(breakpoints));
+}
+
 std::string saveCut(Session& session, const Cut& cut, const std::string& path) {
   requireNotOpen(session.state(), cutFiles(path));
   const SavePlan plan = planSave(cut.model, path);

@@ -11,6 +11,9 @@ struct Cut;
 /// Adds a breakpoint on NaN, and runs from the start.
 void runToFirstNan(Session& session);
 
+/// Before the turn that takes the token at that position.
+void toggleBreakpointAtToken(Session& session, int64_t position);
+
 /// Writes a part of the model, with its input values beside it. Returns what to tell the user.
 std::string saveCut(Session& session, const Cut& cut, const std::string& path);
 

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/data/file_stamp.h"
+#include "core/run/generation/generating.h"
 #include "core/run/open_records.h"
 #include "core/workspace/session.h"
 
@@ -54,6 +55,13 @@ void Session::useInputs(InputState inputs) {
 }
 
 void Session::setInputs(InputRequest request, int64_t record) {
+  if (!request.sources.empty()) request.generation.reset();
+  if (request.generation) {
+    const std::string key = decodeSignatureOf(facts().model(), state_.signature);
+    // Before anything has changed.
+    openPrompt(facts().sharedModel(), key, *request.generation);
+    if (entryPoint(facts().model(), key).graph != state_.entry.graph) setSignature(key);
+  }
   useInputs(readInputs(std::move(request), record));
   forgetRunAnswers(false);
 }

@@ -6,6 +6,8 @@
 #include "core/inputs/inputs.h"
 #include "core/passes/surgery.h"
 #include "core/run/debugger.h"
+#include "core/run/generation/attention_maps.h"
+#include "core/run/generation/generating.h"
 #include "core/run/runner.h"
 #include "core/workspace/session.h"
 
@@ -74,10 +76,15 @@ void Session::restart(bool keepsState, const std::function<void()>& setNext) {
     }
   }
   require(state_.inputs.problem.empty(), "{}", state_.inputs.problem);
+  const Prompt* prompt = state_.prompt();
+  require(!prompt || !keepsState, "a generation always begins with empty caches");
+  const GenerationPtr generation = prompt ? prompt->start() : nullptr;
   renewHooks();
   dropRun();
-  debugger_ = std::make_unique<Debugger>(program(), std::move(interpreter), state_.entry.graph,
-                                         state_.inputs.values, state_.historyBudget);
+  debugger_ =
+      generation ? std::make_unique<Debugger>(program(), generation, state_.historyBudget)
+                 : std::make_unique<Debugger>(program(), std::move(interpreter), state_.entry.graph,
+                                              state_.inputs.values, state_.historyBudget);
   debugger_->replay().setObserver(hooks_.get());
   ++state_.revisions.run;
   armBreakpoints(state_.breakpoints);
@@ -175,6 +182,10 @@ Value Session::value(TensorRef tensor) {
   }
   const Tensor& declared = model.graphs[tensor.graph].tensors[tensor.tensor];
   return declared.data || declared.isVariable ? program().initialValue(tensor) : Value();
+}
+
+Value Session::attentionMap(int64_t layer) const {
+  return debugger_ ? cs::attentionMap(debugger_->replay(), layer) : Value();
 }
 
 void Session::replaceValue(TensorRef tensor, const Value& data) {

@@ -171,6 +171,8 @@ struct SessionState : Attachments {
   /// Null until a model is open.
   FactsPtr facts() const { return versions.empty() ? nullptr : versions[version].facts; }
   Attachments& attachments() { return *this; }
+  /// Null unless the inputs are one.
+  const Prompt* prompt() const { return inputs.set ? inputs.set->prompt() : nullptr; }
   bool isModified() const { return version != savedVersion; }
   /// Does nothing if `saved` is no longer in the history.
   void markSaved(const FactsPtr& saved, const std::string& file);

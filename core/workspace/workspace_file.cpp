@@ -71,6 +71,7 @@ Json toJson(const Breakpoint& breakpoint, const Model& model) {
                {"first_hit", breakpoint.firstHit},
                {"enabled", breakpoint.isEnabled}};
   if (breakpoint.node) json["operator"] = toJson(model, *breakpoint.node);
+  if (breakpoint.token) json["token"] = *breakpoint.token;
   return json;
 }
 
@@ -85,8 +86,37 @@ WorkspaceFile::SavedBreakpoint breakpointFromJson(const Json& json) {
            .share = json.value("share", Breakpoint().share),
            .expression = json.value("expression", ""),
            .firstHit = std::max<int64_t>(wholeNumber<int64_t>(json.value("first_hit", Json(1))), 1),
-           .isEnabled = json.value("enabled", true)},
+           .isEnabled = json.value("enabled", true),
+           .token = json.contains("token") ? std::optional(wholeNumber<int64_t>(json.at("token")))
+                                           : std::nullopt},
           placeAt(json, "operator")};
+}
+
+/// `tokenizer` stands for the request's own.
+Json toJson(const GenerationRequest& request, const std::string& tokenizer) {
+  Json wires = Json::array();
+  for (const Wire& wire : request.wires) wires.push_back(spell(wire));
+  return {{"tokens", request.tokens},
+          {"prompt", request.prompt},
+          {"steps", request.steps},
+          {"tokenizer", tokenizer},
+          {"prefill", request.prefill},
+          {"logits", request.logits},
+          {"wires", wires}};
+}
+
+GenerationRequest generationFromJson(const Json& json) {
+  GenerationRequest request{
+      .prompt = json.value("prompt", ""),
+      .steps = wholeNumber<int64_t>(json.value("steps", Json(GenerationRequest().steps))),
+      .tokenizer = json.value("tokenizer", ""),
+      .prefill = json.value("prefill", ""),
+      .logits = json.value("logits", "")};
+  for (const Json& token : json.value("tokens", Json::array()))
+    request.tokens.push_back(wholeNumber<int64_t>(token));
+  for (const std::string& wire : json.value("wires", std::vector<std::string>()))
+    request.wires.push_back(parseWire(wire));
+  return request;
 }
 
 /// `path` stands for the reference's own.
@@ -152,6 +182,11 @@ WorkspaceFile fromJson(const Json& json, const fs::path& folder) {
   file.inputs.labels = fileIfAny(absolute(inputs.value("labels", "")));
   file.inputs.labelColumn = inputs.value("label_column", "");
   file.inputs.classes = fileIfAny(absolute(inputs.value("classes", "")));
+  if (inputs.contains("generation")) {
+    GenerationRequest& generation =
+        file.inputs.generation.emplace(generationFromJson(inputs.at("generation")));
+    generation.tokenizer = absolute(generation.tokenizer);
+  }
   file.resultForm = json.value("form", "");
   file.metric = absolute(json.value("metric", ""));
   file.record = wholeNumber<int64_t>(inputs.value("record", Json(0)));
@@ -252,6 +287,8 @@ void writeWorkspaceFile(const SessionState& state, const std::string& path) {
   addIfSet(inputs, "labels", relative(pathOf(request.labels)));
   addIfSet(inputs, "label_column", request.labelColumn);
   addIfSet(inputs, "classes", relative(pathOf(request.classes)));
+  if (request.generation)
+    inputs["generation"] = toJson(*request.generation, relative(request.generation->tokenizer));
   addIfSet(json, "form", state.resultForm ? nameOf(*state.resultForm) : "");
   addIfSet(json, "metric", relative(state.metricPath));
   addIfSet(json, "rules", relative(state.rulesPath));

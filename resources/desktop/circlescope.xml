@@ -12,6 +12,12 @@
     <glob pattern="*.tflite"/>
     <magic priority="60"><match type="string" offset="4" value="TFL3"/></magic>
   </mime-type>
+  <mime-type type="application/x-litertlm">
+    <comment>LiteRT-LM bundle</comment>
+    <icon name="circlescope"/>
+    <glob pattern="*.litertlm"/>
+    <magic priority="60"><match type="string" offset="0" value="LITERTLM"/></magic>
+  </mime-type>
   <mime-type type="application/x-circlescope-workspace">
     <comment>Circlescope workspace</comment>
     <sub-class-of type="application/json"/>

@@ -5,7 +5,18 @@ from examples import ROOT
 
 SUBCOMMANDS = [
     *["info", "run", "analyze", "optimize", "convert"],
-    *["extract", "diff", "compare", "check", "evaluate", "quantize", "export", "profile", "render"],
+    *[
+        "generate",
+        "extract",
+        "diff",
+        "compare",
+        "check",
+        "evaluate",
+        "quantize",
+        "export",
+        "profile",
+        "render",
+    ],
 ]
 
 

@@ -55,7 +55,7 @@ def run(cli, command):
     for old, new in REWORDED.items():
         command = command.replace(old, new)
     words = shlex.split(command, comments=True)
-    opens_window = words[0].endswith((".tflite", ".circle"))
+    opens_window = words[0].endswith((".tflite", ".circle", ".litertlm"))
     if opens_window and "--screenshot" not in words:
         words += ["--screenshot", "window.png"]
     cli(*words, status=3 if "broken" in command and words[0] == "compare" else 0)

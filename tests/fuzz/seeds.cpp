@@ -29,7 +29,8 @@ std::string seedPath(const std::string& target) {
 void writeModels() {
   std::vector<ModelPtr> models{makeTransformer(1), makeLoop(9), makeFloatChain(),
                                makeAccumulator()};
-  for (const OperatorCase& each : joined({elementwiseCases(), movementCases(), networkCases()}))
+  for (const OperatorCase& each :
+       joined({elementwiseCases(), languageCases(), movementCases(), networkCases()}))
     models.push_back(each.model());
   for (const ModelPtr& model : models) writeFile(seedPath("run"), bytesOf(*model));
   for (const char* name : {"digits_f32.tflite", "digits_int8.tflite", "digits_matmul.circle"})

@@ -22,7 +22,8 @@ namespace cs {
 namespace {
 
 constexpr auto kReferenceFiles =
-    "Models, tensors and logs (*.circle *.tflite *.keras *.h5 *.onnx *.pt2 *.npz *.npy *.log *.txt "
+    "Models, tensors and logs (*.circle *.tflite *.litertlm *.task *.keras *.h5 *.onnx *.pt2 *.npz "
+    "*.npy *.log *.txt "
     "*.csv)";
 
 QLabel* makeHeading(const std::string& text) {
@@ -247,7 +248,8 @@ void CompareActions::askForSideBySide() {
   const ReferencePtr reference = document_.state().reference;
   if (reference && reference->model) return showSideBySide(reference->label, reference->model);
   startDialogsBeside(QString::fromStdString(document_.state().path));
-  askWhatToOpen(*panel_.window(), "Side by Side with", "Models (*.circle *.tflite)",
+  askWhatToOpen(*panel_.window(), "Side by Side with",
+                "Models (*.circle *.tflite *.litertlm *.task)",
                 [this](const QString& path) { showSideBySide(path.toStdString(), nullptr); });
 }
 

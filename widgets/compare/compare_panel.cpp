@@ -7,6 +7,7 @@
 #include <QToolButton>
 
 #include "core/analysis/tensor_layout.h"
+#include "core/diagnose/report/token_report.h"
 #include "widgets/compare/difference_page.h"
 #include "widgets/compare/error_chart.h"
 #include "widgets/compare/table_page.h"
@@ -27,6 +28,7 @@ enum Page : uint8_t {
   kChannels,
   kCauses,
   kMatches,
+  kTokens,
   kNothing,
   kInvitation
 };
@@ -78,6 +80,7 @@ ComparePanel::ComparePanel(Document& document)
       channels_(new TablePage("channelErrors")),
       causes_(new TablePage("causes")),
       matches_(new TablePage("matches")),
+      positions_(new TablePage("comparedPositions")),
       nothing_(hintLabel("nothingCompared")) {
   verdict_->setObjectName("culprit");
   verdict_->setTextFormat(Qt::RichText);
@@ -93,7 +96,7 @@ ComparePanel::ComparePanel(Document& document)
                                       actions_.repeat, actions_.setMatch, actions_.resetMatches});
   for (QWidget* page :
        std::initializer_list<QWidget*>{chart_, errors_, difference_, channels_, causes_,
-                                       makeMatchesPage(), nothing_, invitation}) {
+                                       makeMatchesPage(), positions_, nothing_, invitation}) {
     pages_->addWidget(page);
   }
   QToolButton* repair = buttonFor(actions_.repair, "repair");
@@ -119,6 +122,7 @@ ComparePanel::ComparePanel(Document& document)
   connect(errors_, &TablePage::picked, this, select);
   connect(causes_, &TablePage::picked, this, select);
   connect(matches_, &TablePage::picked, this, select);
+  connect(positions_, &TablePage::picked, &document, &Document::goToToken);
   connect(matches_, &TablePage::doubleClicked, this, [this] {
     if (matches_->currentIndex().siblingAtColumn(0).data().toString().isEmpty()) return;
     actions_.setMatch->trigger();
@@ -134,7 +138,8 @@ QWidget* ComparePanel::makeBar() {
   tabs_->setDocumentMode(true);
   tabs_->setDrawBase(false);
   tabs_->setExpanding(false);
-  for (const char* title : {"Chart", "Errors", "Tensors", "Channels", "Causes", "Matches"})
+  for (const char* title :
+       {"Chart", "Errors", "Tensors", "Channels", "Causes", "Matches", "Tokens"})
     tabs_->addTab(title);
   auto* bar = new QWidget;
   auto* row = new QHBoxLayout(bar);
@@ -190,6 +195,9 @@ void ComparePanel::showState() {
     errors_->setTable(shown_ ? errorTable(*shown_) : ComparisonTable(), shown_);
     causes_->setTable(shown_ ? causeTable(*shown_) : ComparisonTable(), shown_);
     matches_->setTable(shown_ ? matchTable(*shown_) : ComparisonTable(), shown_);
+    const bool hasTokens = shown_ && shown_->tokens;
+    positions_->setTable(hasTokens ? positionTable(*shown_->tokens) : ComparisonTable(), shown_);
+    if (shown_) tabs_->setTabVisible(kTokens, hasTokens);
     channels_->setTable({}, nullptr);
     difference_->display({});
     const size_t leftOver =

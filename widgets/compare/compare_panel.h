@@ -51,6 +51,7 @@ class ComparePanel : public Panel {
   TablePage* channels_;
   TablePage* causes_;
   TablePage* matches_;
+  TablePage* positions_;
   QLabel* nothing_;
 };
 

@@ -185,7 +185,7 @@ bool ErrorChart::event(QEvent* event) {
   const Graph& graph = comparison_->comparedGraph();
   QString text =
       QString("<b>%1 #%2</b><br>%3")
-          .arg(toHtml(printable(operatorName(graph.nodes[each.node]))), QString::number(each.node),
+          .arg(toHtml(printable(shownName(graph.nodes[each.node]))), QString::number(each.node),
                toHtml(tensorLabel(graph, each.match.tensor)));
   if (each.isMeasured()) {
     text += QString("<br>SQNR in dB: local %1, from rounding alone %2, total %3")

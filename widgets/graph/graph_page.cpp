@@ -26,7 +26,7 @@ void addRunMarks(Marks& marks, const SessionState& state, int32_t graph) {
   marks.hasFailed = run.stop.reason == Stop::Reason::Error;
   const auto count = std::ssize(state.facts()->graph(graph).nodes);
   marks.hasRun.resize(count);
-  if (call && !call->role.empty()) {
+  if (call && (!call->role.empty() || run.generation)) {
     for (const NodeId node : call->done) marks.hasRun[node] = true;
   } else if (run.position < count) {
     for (int64_t step = 0; step < run.position; ++step) {
@@ -157,7 +157,7 @@ void GraphPage::updateBreadcrumbs() {
     const std::vector<SubgraphCall> calls = subgraphsOf(caller);
     const auto call = std::ranges::find(
         calls, i + 1 < callers.size() ? callers[i + 1].graph : graph, &SubgraphCall::graph);
-    text += link(callers[i]) + toHtml(fmt::format("{} #{} {}: ", printable(operatorName(caller)),
+    text += link(callers[i]) + toHtml(fmt::format("{} #{} {}: ", printable(shownName(caller)),
                                                   callers[i].node, call->role));
   }
   breadcrumbs_->setText(text + "<b>" + toHtml(graphLabel(model, graph)) + "</b>");

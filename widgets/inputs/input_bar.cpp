@@ -24,6 +24,7 @@ QString describe(const InputSource& source) {
 
 QString describe(const InputState& inputs) {
   if (!inputs.problem.empty()) return "missing";
+  if (inputs.request.generation) return "a prompt";
   if (inputs.origins.empty()) return "from a script";
   QStringList sources;
   for (const InputRecord::Origin& origin : inputs.origins) sources << describe(origin.source);

@@ -107,7 +107,9 @@ void InputsPanel::refresh() {
     notices << toSentence(named == std::string::npos ? notice : notice.substr(named + 3)) + '.';
   }
   if (state.entry.inputs.empty()) notices << "This model takes no inputs.";
-  if (inputs.origins.empty() && !inputs.values.empty()) notices << "A script has set these values.";
+  if (inputs.origins.empty() && !inputs.values.empty())
+    notices << (state.prompt() ? "The prompt feeds these inputs, until you choose a source."
+                               : "A script has set these values.");
   notices_->say(notices.join('\n'), faint);
   showSources();
   showImageOptions();
@@ -129,7 +131,7 @@ void InputsPanel::rebuildRows() {
     const TensorRef tensor{graph_, state.entry.inputs[i].tensor};
     const TensorType type = facts_->shownType(tensor);
     InputRow* row = rows_.emplace_back(
-        new InputRow(toQt(printable(tensorLabel(facts_->graph(graph_), tensor.tensor))),
+        new InputRow(toQt(portLabel(facts_->model(), facts_->graph(graph_), tensor.tensor)),
                      toQt(nameOf(type.dtype) + ' ' + formatDimensions(type.shape))));
     row->setObjectName(QString("input%1").arg(i));
     rowColumn_->addWidget(row);

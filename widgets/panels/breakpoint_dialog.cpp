@@ -7,6 +7,8 @@
 #include <QLineEdit>
 #include <QSpinBox>
 
+#include "core/base/limits.h"
+#include "core/run/generation/language_model.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -22,7 +24,8 @@ BreakpointDialog::BreakpointDialog(const ModelFacts& facts, Breakpoint breakpoin
       expression_(new QLineEdit(toQt(original_.expression))),
       type_(new QComboBox),
       pattern_(new QLineEdit(toQt(original_.namePattern))),
-      firstHit_(new QSpinBox) {
+      firstHit_(new QSpinBox),
+      token_(new QSpinBox) {
   setWindowTitle("Breakpoint");
   setMinimumWidth(400);
   condition_->setObjectName("condition");
@@ -37,7 +40,11 @@ BreakpointDialog::BreakpointDialog(const ModelFacts& facts, Breakpoint breakpoin
   expression_->setFont(monospaceFont());
   type_->setObjectName("type");
   type_->addItem("Any");
-  for (const auto& [name, count] : facts.operatorCounts())
+  std::set<std::string> names;
+  for (const Graph& graph : facts.model().graphs) {
+    for (const Node& node : graph.nodes) names.insert({operatorName(node), shownName(node)});
+  }
+  for (const std::string& name : names)
     type_->addItem(toQt(printable(name)), QByteArray::fromStdString(name));
   const QByteArray type = QByteArray::fromStdString(original_.operatorType);
   if (!type.isEmpty() && type_->findData(type) < 0)
@@ -47,6 +54,10 @@ BreakpointDialog::BreakpointDialog(const ModelFacts& facts, Breakpoint breakpoin
   pattern_->setPlaceholderText("Any, or such as block*/attn");
   firstHit_->setRange(1, INT32_MAX);
   firstHit_->setValue(static_cast<int>(std::min<int64_t>(original_.firstHit, INT32_MAX)));
+  token_->setObjectName("token");
+  token_->setRange(-1, limits::kTokens);
+  token_->setSpecialValueText("Any");
+  token_->setValue(static_cast<int>(std::min(original_.token.value_or(-1), limits::kTokens)));
 
   auto* form = new QFormLayout(this);
   if (original_.node)
@@ -58,6 +69,8 @@ BreakpointDialog::BreakpointDialog(const ModelFacts& facts, Breakpoint breakpoin
   form->addRow("Operator &type", type_);
   form->addRow("&Name", pattern_);
   form->addRow("From &hit", firstHit_);
+  form->addRow("At to&ken", token_);
+  form->setRowVisible(token_, original_.token || looksLikeLanguageModel(facts.model()));
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
   form->addRow(buttons);
   form->setRowVisible(type_, !original_.node);
@@ -81,7 +94,8 @@ Breakpoint BreakpointDialog::breakpoint() const {
           .share = share_->value() / 100,
           .expression = expression_->text().trimmed().toStdString(),
           .firstHit = firstHit_->value(),
-          .isEnabled = original_.isEnabled};
+          .isEnabled = original_.isEnabled,
+          .token = token_->value() < 0 ? std::nullopt : std::optional<int64_t>(token_->value())};
 }
 
 }  // namespace cs

@@ -28,6 +28,7 @@ class BreakpointDialog : public QDialog {
   QComboBox* type_;
   QLineEdit* pattern_;
   QSpinBox* firstHit_;
+  QSpinBox* token_;
 };
 
 }  // namespace cs

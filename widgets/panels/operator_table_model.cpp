@@ -32,7 +32,7 @@ std::string OperatorTableModel::textOf(NodeRef ref, int column) const {
     case kIndex:
       return ref.graph == 0 ? std::to_string(ref.node)
                             : fmt::format("{} in {}", ref.node, ref.graph);
-    case kOperator: return printable(operatorName(node));
+    case kOperator: return printable(shownName(node));
     case kName: return printable(nodeName(graph, node));
     case kOutput:
       return graph.hasTensor(node.output())

@@ -72,8 +72,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
   const Node* node = card.kind == Card::Kind::Operator ? &graph.nodes[card.id] : nullptr;
   switch (role) {
     case Qt::DisplayRole:
-      return toQt(node ? fmt::format("{} #{}", printable(operatorName(*node)), card.id)
-                       : tensorLabel(graph, card.id));
+      return toQt(node ? fmt::format("{} #{}", printable(shownName(*node)), card.id)
+                       : portLabel(outline_->facts().model(), graph, card.id));
     case Qt::ToolTipRole:
       return "<p>" +
              toHtml(node ? printable(nodeName(graph, *node)) : tensorLabel(graph, card.id)) +

@@ -31,7 +31,7 @@ QString PropertyPage::faint(const QString& html) const { return coloured(theme_.
 
 QString PropertyPage::nodeLink(NodeRef node) const {
   return link("node", node.graph, node.node,
-              toHtml(fmt::format("{} #{}", printable(operatorName(facts_.node(node))), node.node)));
+              toHtml(fmt::format("{} #{}", printable(shownName(facts_.node(node))), node.node)));
 }
 
 void PropertyPage::addTitle(const QString& html) {
@@ -126,6 +126,7 @@ void PropertyPage::addModel(int32_t entry) {
   addProperties("Operators", summary.operators);
   addProperties("Metadata", summary.metadata);
   addProperties("Packed files", summary.packedFiles);
+  addProperties("Bundle", summary.sections);
 }
 
 void PropertyPage::addNode(NodeRef ref, bool ranThroughFloat) {
@@ -158,7 +159,7 @@ void PropertyPage::addNodes(int32_t graph, const std::vector<NodeId>& nodes) {
   std::map<std::string, int64_t> counts;
   for (const NodeId node : nodes) {
     cost += facts_.cost({graph, node});
-    ++counts[printable(operatorName(facts_.node({graph, node})))];
+    ++counts[printable(shownName(facts_.node({graph, node})))];
   }
   addTitle("<b>" + toQt(plural(std::ssize(nodes), "operator")) + "</b>");
   addCost(cost);

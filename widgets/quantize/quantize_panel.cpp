@@ -68,6 +68,9 @@ QuantizePanel::QuantizePanel(Document& document)
   connect(&document, &Document::quantizationChanged, this, &QuantizePanel::showState);
   connect(&document, &Document::selectionChanged, this,
           [this] { hold_->setEnabled(!document_.selection().nodes.empty()); });
+  connect(&document, &Document::inputsChanged, this, [this] {
+    if (document_.state().prompt()) recipe_->setCurrentText(toQt(nameOf(Precision::Block4)));
+  });
   showState();
 }
 
@@ -121,7 +124,7 @@ void QuantizePanel::makeActions() {
 
 QWidget* QuantizePanel::makeForm() {
   fill(*recipe_, "recipe", std::span(precisionNames()).subspan(1),
-       "The precision. Uint8 and int16 are ONE's, for Circle files");
+       "The precision. Uint8 and int16 are ONE's, for Circle files. Block4 is for language models");
   fill(*ports_, "ports", portTypeNames(), "The type of the inputs and the outputs");
   repairs_->setObjectName("repairs");
   repairs_->setChecked(true);

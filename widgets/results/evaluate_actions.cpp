@@ -35,7 +35,7 @@ EvaluateActions::EvaluateActions(Document& document, QWidget& panel)
                            })),
       chooseReference(
           asking("&Reference Model…", "A model to score too, such as the one before quantizing",
-                 "Models (*.circle *.tflite)",
+                 "Models (*.circle *.tflite *.litertlm *.task)",
                  [this](const std::string& path) {
                    evaluateAfter([path](Session& session) { session.setReference({path}); });
                  })),

@@ -7,6 +7,7 @@
 
 #include "core/diagnose/report/evaluation_report.h"
 #include "core/diagnose/report/evaluation_tables.h"
+#include "core/diagnose/report/token_report.h"
 #include "widgets/compare/table_page.h"
 #include "widgets/document.h"
 #include "widgets/inquiry_bar.h"
@@ -28,6 +29,7 @@ enum Page : uint8_t {
   kConfusion,
   kOutputs,
   kPreprocessing,
+  kTokens,
   kNothing,
   kInvitation
 };
@@ -54,6 +56,7 @@ EvaluatePanel::EvaluatePanel(Document& document)
       confusion_(new ConfusionPage),
       outputs_(new TablePage("outputDistances")),
       tries_(new TablePage("preprocessing")),
+      positions_(new TablePage("evaluatedPositions")),
       nothing_(hintLabel("nothingNoted")) {
   followsAdvice_->setObjectName("followsAdvice");
   lead_->setObjectName("lead");
@@ -63,13 +66,14 @@ EvaluatePanel::EvaluatePanel(Document& document)
   for (QLabel* label : std::initializer_list<QLabel*>{summary_, advice_, lead_})
     label->setContentsMargins(6, 2, 6, 3);
   // They come ranked.
-  for (TablePage* table : {classes_, outputs_, tries_}) table->sortByColumn(-1, Qt::AscendingOrder);
+  for (TablePage* table : {classes_, outputs_, tries_, positions_})
+    table->sortByColumn(-1, Qt::AscendingOrder);
   QWidget* invitation =
       invitationTo("evaluatePurpose", kPurpose,
                    {actions_.chooseFile, actions_.chooseFolder, actions_.chooseLabels,
                     actions_.chooseReference, actions_.evaluate});
   for (QWidget* page : std::initializer_list<QWidget*>{gallery_, classes_, confusion_, outputs_,
-                                                       tries_, nothing_, invitation})
+                                                       tries_, positions_, nothing_, invitation})
     pages_->addWidget(page);
   pages_->setMinimumHeight(90);
   auto* advised = new QHBoxLayout;
@@ -87,6 +91,7 @@ EvaluatePanel::EvaluatePanel(Document& document)
   setContent(content);
 
   connect(gallery_, &Gallery::picked, this, &EvaluatePanel::pick);
+  connect(positions_, &TablePage::picked, &document, &Document::goToToken);
   connect(tabs_, &QTabBar::currentChanged, this, &EvaluatePanel::showPage);
   connect(lead_, &QLabel::linkActivated, this, &EvaluatePanel::comparisonRequested);
   connect(followsAdvice_, &QPushButton::clicked, this, [this] {
@@ -104,7 +109,8 @@ QWidget* EvaluatePanel::makeBar() {
   tabs_->setDocumentMode(true);
   tabs_->setDrawBase(false);
   tabs_->setExpanding(false);
-  for (const char* title : {"Records", "Classes", "Confusion", "Outputs", "Preprocessing"})
+  for (const char* title :
+       {"Records", "Classes", "Confusion", "Outputs", "Preprocessing", "Tokens"})
     tabs_->addTab(title);
   auto* bar = new QWidget;
   auto* row = new QHBoxLayout(bar);
@@ -124,12 +130,18 @@ void EvaluatePanel::showState() {
   if (std::exchange(shown_, answer.result) != answer.result) {
     gallery_->display(state);
     confusion_->display(shown_);
+    const bool hasTokens = shown_ && shown_->tokens;
+    positions_->setTable(hasTokens ? positionTable(*shown_->tokens) : ComparisonTable(), shown_);
     classes_->setTable(shown_ ? classTable(*shown_) : ComparisonTable(), shown_);
     outputs_->setTable(shown_ ? distanceTable(*shown_) : ComparisonTable(), shown_);
     tries_->setTable(shown_ ? preprocessingTable(*shown_) : ComparisonTable(), shown_);
     if (shown_) {
+      tabs_->setTabVisible(kTokens, hasTokens);
+      tabs_->setTabVisible(kRecords, !hasTokens);
+      if (hasTokens || tabs_->currentIndex() == kTokens)
+        tabs_->setCurrentIndex(hasTokens ? kTokens : kRecords);
       for (const Page page : {kClasses, kConfusion})
-        tabs_->setTabVisible(page, !shown_->scoreByClass().confusion.empty());
+        tabs_->setTabVisible(page, !hasTokens && !shown_->scoreByClass().confusion.empty());
       tabs_->setTabVisible(kOutputs, !shown_->distances.empty());
       tabs_->setTabVisible(kPreprocessing, !shown_->tries.empty());
       if (!shown_->notices.empty())

@@ -55,6 +55,7 @@ class EvaluatePanel : public Panel {
   ConfusionPage* confusion_;
   TablePage* outputs_;
   TablePage* tries_;
+  TablePage* positions_;
   QLabel* nothing_;
 };
 

@@ -89,10 +89,11 @@ void ResultsPanel::refresh() {
   const bool isFinished = state.run.phase == RunStatus::Phase::Finished;
   const bool hasData =
       state.inputs.set ? !state.inputs.set->isRandom() : !state.inputs.values.empty();
-  if (!state.facts() || !(hasData || isFinished)) {
+  if (!state.facts() || state.prompt() || !(hasData || isFinished)) {
     answers_.cancel();
     scores_.cancel();
     subject_ = {};
+    if (state.prompt()) return showHint("The answers to a prompt are in the Generate panel.");
     return showHint(
         state.facts()
             ? "Choose an input, such as a picture or a sound, to see the model's answer to it."

@@ -25,7 +25,8 @@ std::optional<Ints> layoutFor(const Value& value, const Tensor& wanted) {
 
 }  // namespace
 
-std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
+std::vector<TensorPair> pairInputs(const Model& model, const Graph& graph,
+                                   const std::vector<Value>& inputs, const Model& referenceModel,
                                    const Graph& reference) {
   std::vector<TensorPair> pairs;
   for (const TensorId id : reference.inputs) {
@@ -33,18 +34,24 @@ std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>&
     pairs.push_back({kNoTensor, id, PairedBy::Structure});
   }
   std::vector<bool> isTaken(inputs.size());
-  for (const bool byName : {true, false}) {
+  enum By : uint8_t { kPort, kName, kPosition };
+  for (const By by : {kPort, kName, kPosition}) {
     for (TensorPair& pair : pairs) {
       const Tensor& wanted = reference.tensors[pair.reference];
+      const std::string_view port = portName(referenceModel, reference, pair.reference);
+      const auto fits = [&](TensorId id) {
+        if (by == kPort) return !port.empty() && portName(model, graph, id) == port;
+        return by == kPosition || graph.tensors[id].name == wanted.name;
+      };
       for (size_t i = 0; i < inputs.size() && pair.tensor == kNoTensor; ++i) {
-        if (isTaken[i] || (byName && graph.tensors[graph.inputs[i]].name != wanted.name)) continue;
+        if (isTaken[i] || !fits(graph.inputs[i])) continue;
         const std::optional<Ints> axes = layoutFor(inputs[i], wanted);
         if (!axes) continue;
         pair.tensor = graph.inputs[i];
         pair.alignment.axes = *axes;
         isTaken[i] = true;
       }
-      if (byName || pair.tensor != kNoTensor) continue;
+      if (by != kPosition || pair.tensor != kNoTensor) continue;
       std::vector<std::string> types;
       for (const Value& input : inputs) types.push_back(formatType(input.type()));
       fail("its input '{}' takes {}, and none of the model's fits: they are {}",

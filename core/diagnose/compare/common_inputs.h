@@ -8,9 +8,11 @@
 
 namespace cs {
 
-/// For each input of the reference model, in its order, the model's input that feeds it: by name,
-/// and else by position among those that fit. Throws if there is none.
-std::vector<TensorPair> pairInputs(const Graph& graph, const std::vector<Value>& inputs,
+/// For each input of the reference model, in its order, the model's input that feeds it: by the
+/// signatures' names, by the tensors', and else by position among those that fit. Throws if there
+/// is none.
+std::vector<TensorPair> pairInputs(const Model& model, const Graph& graph,
+                                   const std::vector<Value>& inputs, const Model& referenceModel,
                                    const Graph& reference);
 
 /// The reference model's inputs: the values as they were given, in its own type and layout.

@@ -18,6 +18,7 @@
 #include "core/diagnose/compare/what_if.h"
 #include "core/diagnose/match/alignment.h"
 #include "core/diagnose/match/matching.h"
+#include "core/diagnose/tokens/token_comparison.h"
 #include "core/run/trial.h"
 
 namespace cs {
@@ -120,8 +121,9 @@ class Comparer {
   RecordValues measureAgainstModel(Lane& lane, const RecordInputs& inputs) {
     const Graph& graph = referenceFlow_->graph();
     if (!guided_)
-      inputMatches_ = withContext(reference_.label,
-                                  [&] { return pairInputs(flow_.graph(), inputs.values, graph); });
+      inputMatches_ = withContext(reference_.label, [&] {
+        return pairInputs(*result_.model, flow_.graph(), inputs.values, *reference_.model, graph);
+      });
     const auto runOn = [&](Runner& runner, const std::vector<TensorPair>& pairs) {
       return withContext(reference_.label, [&] {
         return runReference(*referenceFlow_, reference_, runner, *lane.referenceShadow,
@@ -299,6 +301,8 @@ class Comparer {
 Comparison compare(const ModelPtr& model, Reference reference, const TrialSetup& setup,
                    const CompareRequest& request) {
   if (request.toleranceDb) requireTolerance(*request.toleranceDb);
+  if (setup.records && setup.records->prompt())
+    return compareTokens(model, reference, setup, request);
   Trial trial = withContext(request.label, [&] { return Trial(model, setup); });
   require(reference.model || trial.size() == 1,
           "{}: a dump holds one run, but the inputs have {}; pick one with --record",

@@ -13,6 +13,8 @@
 
 namespace cs {
 
+struct TokenScores;
+
 enum class Diagnosis : uint8_t {
   /// The outputs differ by no more than rounding explains.
   Rounding,
@@ -146,6 +148,10 @@ struct Comparison {
   RecordValues worstRecord{};
   /// What was done to the inputs, and what is amiss with the reference, each line once.
   std::vector<std::string> notices{};
+  /// Null unless the inputs were a prompt. The rest is then of the turn that begins at
+  /// `shownToken`.
+  std::shared_ptr<const TokenScores> tokens{};
+  int64_t shownToken = 0;
 
   const Graph& comparedGraph() const { return model->graphs[graph]; }
   /// The index in `tensors` of the operator's first faulty result, or else of its first.

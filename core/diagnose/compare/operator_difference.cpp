@@ -128,7 +128,7 @@ std::string constantDifference(const std::string& role, const Constant& ours,
 Deviations deviationsOf(const DataFlow& ours, const Node& node, const DataFlow& theirs,
                         const Node& reference) {
   if (operatorName(node) != operatorName(reference))
-    return {{"the reference has " + printable(operatorName(reference)) + " there"}};
+    return {{"the reference has " + printable(shownName(reference)) + " there"}};
   Deviations found;
   addOptions(node.options, reference.options, found);
   addCustomOptions(node.customOptions, reference.customOptions, found);

@@ -7,6 +7,7 @@
 #include "core/diagnose/compare/common_inputs.h"
 #include "core/diagnose/evaluate/class_index.h"
 #include "core/diagnose/evaluate/preprocessing_tries.h"
+#include "core/diagnose/tokens/token_comparison.h"
 #include "core/ir/convert.h"
 #include "core/run/trial.h"
 
@@ -138,7 +139,8 @@ class Evaluator {
     }
     if (reference_) {
       withContext(reference_->label, [&] {
-        inputPairs_ = pairInputs(graph_, first.values, referenceGraph());
+        inputPairs_ =
+            pairInputs(*model_, graph_, first.values, *reference_->model, referenceGraph());
         theirMeaning_ = interpretOutputsLike(*reference_->model, reference_->graph, meaning);
       });
     }
@@ -258,6 +260,8 @@ Evaluation evaluate(const ModelPtr& model, const Reference* reference, const Tri
                     const EvaluationRequest& request) {
   constexpr double kPoorAccuracy = 0.9;
   require(request.top >= 1, "top-k needs a k of at least 1");
+  if (setup.records && setup.records->prompt())
+    return withContext(request.label, [&] { return evaluateTokens(reference, setup, request); });
   Evaluator evaluator(model, reference, setup, request);
   Evaluation result = evaluator.run();
   if (request.triesPreprocessing && result.own.accuracy().value_or(1) < kPoorAccuracy &&

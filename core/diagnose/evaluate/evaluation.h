@@ -9,6 +9,8 @@
 
 namespace cs {
 
+struct TokenScores;
+
 /// The user's own score of one record, from its outputs and its label, which may be empty. More is
 /// better.
 using CustomMetric = std::function<double(const std::vector<Value>& outputs, const Value& label)>;
@@ -90,6 +92,8 @@ struct Evaluation {
   int64_t triedRecords = 0;
   double triedAccuracy = 0;
   std::vector<std::string> notices{};
+  /// Null unless the inputs were a prompt.
+  std::shared_ptr<const TokenScores> tokens{};
 
   /// The score by the labels, or else by the reference's answers.
   const Score& scoreByClass() const { return own.score.records > 0 ? own.score : agreement; }

@@ -15,21 +15,27 @@ namespace {
 /// Runs the reference on records that were fitted to the model.
 class Follower {
  public:
-  Follower(const Reference& reference, const Graph& leader, const OutputMeaning& meaning,
-           const TrialSetup& setup)
-      : leader_(leader),
+  Follower(const Reference& reference, const Model& model, const Graph& leader,
+           const OutputMeaning& meaning, const TrialSetup& setup)
+      : model_(model),
+        referenceModel_(*reference.model),
+        leader_(leader),
         graph_(reference.model->graphs[reference.graph]),
         meaning_(interpretOutputsLike(*reference.model, reference.graph, meaning)),
         runner_(reference.model, reference.graph, setup) {}
 
   Prediction run(const InputRecord& record) {
     const RecordInputs inputs{record.values, record.given.empty() ? record.values : record.given};
-    return predict(meaning_, runner_.run(shareInputs(leader_, inputs, graph_,
-                                                     pairInputs(leader_, record.values, graph_))
-                                             .values));
+    return predict(
+        meaning_,
+        runner_.run(shareInputs(leader_, inputs, graph_,
+                                pairInputs(model_, leader_, record.values, referenceModel_, graph_))
+                        .values));
   }
 
  private:
+  const Model& model_;
+  const Model& referenceModel_;
   const Graph& leader_;
   const Graph& graph_;
   OutputMeaning meaning_;
@@ -57,7 +63,8 @@ RecordResults resultsOf(const ModelPtr& model, const Reference* reference, const
   }
   if (reference) {
     results.reference = withContext(reference->label, [&] {
-      return Follower(*reference, model->graphs[graph], results.meaning, setup).run(results.record);
+      return Follower(*reference, *model, model->graphs[graph], results.meaning, setup)
+          .run(results.record);
     });
   }
   return results;
@@ -75,7 +82,8 @@ ScoresOverTime scoresOverTime(const ModelPtr& model, const Reference* reference,
   Runner runner = trial.runner();
   std::optional<Follower> follower;
   if (reference)
-    follower.emplace(*reference, model->graphs[trial.entry().graph], meaning, trial.setup());
+    follower.emplace(*reference, *model, model->graphs[trial.entry().graph], meaning,
+                     trial.setup());
 
   std::vector<ScoresOverTime::Series> all;
   trial.run([&](size_t, const InputRecord& record) {

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/data/data_set.h"
 #include "core/data/log_runs.h"
+#include "core/format/layer_folder.h"
 #include "core/format/model_file.h"
 #include "core/inputs/entry_point.h"
 #include "core/ir/convert.h"
@@ -142,7 +143,8 @@ Reference openReference(const std::string& path, const std::string& signature) {
   const DataFormat format = formatByName(path);
   const std::string extension = extensionOf(path);
   const bool isDump = format == DataFormat::Npz || format == DataFormat::Npy || isLogFile(path) ||
-                      extension == ".raw" || std::filesystem::is_directory(path, ignored);
+                      extension == ".raw" ||
+                      (std::filesystem::is_directory(path, ignored) && !isLayerFolder(path));
   const auto asDump = [&] { return withContext(path, [&] { return readDump(path); }); };
   if (isDump) return asDump();
   try {

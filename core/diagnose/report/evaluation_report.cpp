@@ -4,6 +4,7 @@
 #include "core/base/sort_unique.h"
 #include "core/base/text.h"
 #include "core/data/number_text.h"
+#include "core/diagnose/report/token_report.h"
 #include "core/inputs/input_images.h"
 
 namespace cs {
@@ -127,6 +128,7 @@ std::string formatShare(double share) {
 }
 
 std::vector<std::string> summaryOf(const Evaluation& evaluation) {
+  if (evaluation.tokens) return summaryOf(*evaluation.tokens);
   const std::string own = scoreInWords(evaluation, evaluation.own);
   const std::string subject = fmt::format(
       "On {}{}", plural(evaluation.records, "record"),
@@ -184,13 +186,14 @@ Json evaluationAsJson(const Evaluation& evaluation) {
             {"reference_metric", orNull(reference.metric)},
             {"measures", scoreAsJson(evaluation, evaluation.own.score)},
             {"reference_measures", scoreAsJson(evaluation, reference.score)},
-            {"classes", classesAsJson(evaluation)},
-            {"confusion", confusionAsJson(evaluation)},
+            {"classes", evaluation.tokens ? Json::array() : classesAsJson(evaluation)},
+            {"confusion", evaluation.tokens ? Json() : confusionAsJson(evaluation)},
             {"noted", Json::array()},
             {"outputs", Json::array()},
             {"preprocessing", Json::array()},
             {"advice", adviceOn(evaluation)},
-            {"notices", evaluation.notices}};
+            {"notices", evaluation.notices},
+            {"tokens", evaluation.tokens ? tokenScoresAsJson(*evaluation.tokens) : Json()}};
   for (const NotedRecord& each : evaluation.noted) {
     json["noted"].push_back({{"record", each.index},
                              {"name", each.name},

@@ -2,6 +2,7 @@
 
 #include "core/diagnose/report/formats.h"
 #include "core/diagnose/report/json_text.h"
+#include "core/diagnose/report/token_report.h"
 
 namespace cs {
 namespace {
@@ -123,6 +124,8 @@ std::string comparisonAsJson(const Comparison& comparison, Detail detail) {
       {"rounding", nameOf(comparison.rounding)},
       {"rounding_hint", textOrNull(comparison.roundingHint)},
       {"what_if", comparison.whatIf ? toJson(*comparison.whatIf, comparison) : Json()},
+      {"tokens", comparison.tokens ? tokenScoresAsJson(*comparison.tokens) : Json()},
+      {"shown_token", comparison.tokens ? Json(comparison.shownToken) : Json()},
       {"tensors", std::move(tensors)},
       {"unmatched",
        {{"model", comparison.unmatched}, {"reference", comparison.unmatchedReference}}}};

@@ -87,7 +87,7 @@ ComparisonTable operatorTable(const Comparison& comparison, const std::vector<Te
       {"Operator", "Its type", false,
        [&graph, rowAt](size_t row) {
          const NodeId node = rowAt(row).node;
-         return node == kNoNode ? Cell() : textCell(operatorName(graph.nodes[node]));
+         return node == kNoNode ? Cell() : textCell(shownName(graph.nodes[node]));
        }},
       {"Tensor", "Its result", false, [&graph, rowAt](size_t row) {
          const TensorId id = rowAt(row).tensor;
@@ -200,7 +200,7 @@ ComparisonTable causeTable(const Comparison& comparison) {
       {"#", "The operator's index", true, [=](size_t row) { return indexCell(nodeAt(row)); }},
       {"Operator", "Its type", false,
        [&graph, nodeAt](size_t row) {
-         return textCell(nodeAt(row) == kNoNode ? "input" : operatorName(graph.nodes[nodeAt(row)]));
+         return textCell(nodeAt(row) == kNoNode ? "input" : shownName(graph.nodes[nodeAt(row)]));
        }},
       dbColumn("Gain dB", "What an output gains in a run without this loss", &EncodingLoss::gainDb),
       dbColumn("Clipping dB", "The SQNR that clipping alone leaves", &EncodingLoss::clippingDb),

@@ -28,6 +28,7 @@ Family detection();
 Family gathers();
 Family generators();
 Family joins();
+Family languageModels();
 Family logic();
 Family lstm();
 Family lstmBasic();

@@ -8,9 +8,9 @@ namespace cs {
 class DerivedValue {
  public:
   const Value& of(const Value& source, Value (*derive)(const Value&)) {
-    if (!derived_ || source.bytes().data() != source_.data()) {
+    if (!derived_ || source.source().data() != source_.data()) {
       derived_ = derive(source);
-      source_ = source.bytes();
+      source_ = source.source();
     }
     return derived_;
   }

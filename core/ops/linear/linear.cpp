@@ -41,6 +41,7 @@ Kernel linearKernel(const OpView& op, LinearPlan plan) {
   if (path == LinearPath::None) return throughFloat(op, plan.input);
   const auto statedBias = static_cast<DType>(op.node().options.integer("quantized_bias_type"));
   plan.hasInt32Bias = (bias ? bias->dtype : statedBias) == DType::Int32;
+  plan.hasConstantWeights = op.isConstant(plan.weights);
   return linearLoop(std::move(plan), path);
 }
 

@@ -54,8 +54,9 @@ struct LinearPlan {
   bool quantizesAsymmetrically = false;
   /// With one scale for the weights, TFLite's matrix kernels multiply the scales in float.
   bool isMatrix = false;
-  /// With a 16-bit input, this picks the rounding. linearKernel sets it.
+  /// With a 16-bit input, this picks the rounding. linearKernel sets it, and the next.
   bool hasInt32Bias = false;
+  bool hasConstantWeights = false;
 };
 
 enum class LinearPath : uint8_t {

@@ -50,6 +50,7 @@ class FloatArithmetic : public Arithmetic {
   FloatArithmetic(const LinearPlan& plan, const Call& call)
       : biases_(realsOf(call, plan.bias, channelCount(call))), clamp_(clampOf(plan.activation)) {}
 
+  DType laneType() const override { return DType::Float32; }
   Value weightLanes(const Value& weights) const override { return dequantize(weights); }
   Value inputLanes(const Value& staged, int) override { return staged; }
   void compute(const SumBlock& block, Summing sum) const override {
@@ -73,6 +74,7 @@ class ByteArithmetic : public Arithmetic {
     overruns_ = plan.products[0].weights.depth % 4 != 0;
   }
 
+  DType laneType() const override { return usesBytes_ ? DType::Int8 : DType::Int16; }
   Value weightLanes(const Value& weights) const override {
     return usesBytes_ ? weights : centredInt16(weights);
   }
@@ -186,6 +188,7 @@ class WideArithmetic : public Arithmetic {
  public:
   WideArithmetic(const LinearPlan& plan, const Call& call) : constants_(plan, call) {}
 
+  DType laneType() const override { return DType::Float64; }
   Value weightLanes(const Value& weights) const override { return centredDoubles(weights); }
   Value inputLanes(const Value& staged, int) override { return centredDoubles(staged); }
 

@@ -37,6 +37,7 @@ class Arithmetic {
 
   virtual ~Arithmetic() = default;
 
+  virtual DType laneType() const = 0;
   virtual Value weightLanes(const Value& weights) const = 0;
   /// Once in each call, before its blocks.
   virtual Value inputLanes(const Value& staged, int threads) = 0;

@@ -7,6 +7,7 @@
 #include "core/ops/kit/movement.h"
 #include "core/ops/linear/linear_arithmetic.h"
 #include "core/ops/linear/linear_tasks.h"
+#include "core/ops/linear/prepared_weights.h"
 
 namespace cs {
 namespace {
@@ -14,12 +15,7 @@ namespace {
 /// Fewer multiplications than this are done before another thread has started.
 constexpr int64_t kSharedWork = 150'000;
 
-/// The weights of one product, as its loops read them.
-struct Factor {
-  std::optional<PackedWeights> packed;
-  /// For integer sums: of each group, by column.
-  std::vector<std::vector<int32_t>> weightSums;
-};
+using Factor = PreparedWeights::Factor;
 
 Value stage(const Value& input, const std::optional<Staging>& staging, int threads) {
   if (!staging) return input;
@@ -35,12 +31,13 @@ class LinearLoop {
 
   void operator()(Call& call) {
     // Weights that an earlier operator decodes are not constants, but arrive as the same bytes.
-    const Bytes& weights = call.input(plan_.weights).bytes();
+    const Bytes& weights = call.input(plan_.weights).source();
     const Bytes bias = call.has(plan_.bias) ? call.input(plan_.bias).bytes() : Bytes();
     if (!arithmetic_ || bias.data() != bias_.data())
       arithmetic_ = arithmeticFor(path_, plan_, call);
     bias_ = bias;
-    if (factors_.empty() || weights.data() != weights_.lock().get()) pack(call);
+    const bool keepsWeights =
+        (prepared_ && weights.data() == weights_.lock().get()) || takeWeights(call);
 
     const Value input = arithmetic_->inputLanes(
         stage(call.input(plan_.input), plan_.staging, call.threads()), call.threads());
@@ -50,28 +47,40 @@ class LinearLoop {
     const int64_t work = call.outputType().count() * std::ssize(layout.taps) * layout.depth;
     parallelFor(std::ssize(tasks_), work < kSharedWork ? 1 : call.threads(),
                 [&](int64_t i) { run(tasks_[i], input, output); });
+    if (!keepsWeights) prepared_.reset();
   }
 
  private:
-  void pack(const Call& call) {
-    const Value lanes = arithmetic_->weightLanes(call.input(plan_.weights));
-    factors_.clear();
-    std::vector<Factor> factors;
-    channelWeights_ = plan_.isDepthwise ? lanes : Value();
+  /// Returns whether they may be kept.
+  bool takeWeights(const Call& call) {
+    const Value& weights = call.input(plan_.weights);
+    prepared_.reset();
+    const auto prepare = [&] { return pack(weights, call.threads()); };
+    SharedWeights shared = plan_.hasConstantWeights
+                               ? shareWeights(weights, arithmetic_->laneType(), plan_, prepare)
+                               : SharedWeights{std::make_shared<PreparedWeights>(prepare()), true};
+    prepared_ = std::move(shared.weights);
+    weights_ = weights.source().owner();
+    return shared.isWithinBudget;
+  }
+
+  PreparedWeights pack(const Value& weights, int threads) const {
+    const Value lanes = arithmetic_->weightLanes(weights);
+    PreparedWeights prepared{{}, plan_.isDepthwise ? lanes : Value()};
     for (const Product& product : plan_.products) {
-      Factor& factor = factors.emplace_back();
-      if (!plan_.isDepthwise) factor.packed.emplace(lanes, product.weights, call.threads());
+      Factor& factor = prepared.factors.emplace_back();
+      if (!plan_.isDepthwise) factor.packed.emplace(lanes, product.weights, threads);
       if (!isInteger(lanes.dtype())) continue;
       for (const RowGroup& group : product.groups)
-        factor.weightSums.push_back(sumWeights(product, factor, group, memoryType(lanes.dtype())));
+        factor.weightSums.push_back(sumWeights(product, factor, group, lanes));
     }
-    factors_ = std::move(factors);
-    weights_ = call.input(plan_.weights).bytes().owner();
+    return prepared;
   }
 
   /// By multiplying them with ones.
   std::vector<int32_t> sumWeights(const Product& product, const Factor& factor,
-                                  const RowGroup& group, DType weights) const {
+                                  const RowGroup& group, const Value& lanes) const {
+    const DType weights = memoryType(lanes.dtype());
     const int64_t columns = product.weights.columns;
     const DType dtype = factor.packed ? weights : DType::Int8;
     const int64_t one = weights == DType::Int8 ? 1 - kByteOffset : 1;
@@ -82,40 +91,41 @@ class LinearLoop {
     const Patches patches{dtype, ones.bytes().data(), std::span(kBlockOffsets).first(1), taps};
     std::vector<int32_t> sums(columns);
     Lookahead none;
-    for (int64_t column = 0; column < columns; column += passWidth(factor)) {
-      sum(patches, factor, column, std::min(passWidth(factor), columns - column),
+    for (int64_t column = 0; column < columns; column += passWidth(factor, lanes)) {
+      sum(patches, factor, lanes, column, std::min(passWidth(factor, lanes), columns - column),
           {reinterpret_cast<std::byte*>(&sums[column]), kBlockOffsets.data()}, none);
     }
     return sums;
   }
 
   void addTasks(const Value& input, int threads) {
-    for (size_t i = 0; i < factors_.size(); ++i) {
-      const std::optional<PackedWeights>& packed = factors_[i].packed;
+    for (size_t i = 0; i < prepared_->factors.size(); ++i) {
+      const std::optional<PackedWeights>& packed = prepared_->factors[i].packed;
       std::ranges::move(tasksFor(plan_, i, packed ? &*packed : nullptr, input, threads),
                         std::back_inserter(tasks_));
     }
   }
 
-  int64_t passWidth(const Factor& factor) const {
+  int64_t passWidth(const Factor& factor, const Value& byChannel) const {
     if (factor.packed) return factor.packed->panelWidth();
-    return path_ == LinearPath::Float ? channelWeights_.type().dim(-1) : kMaxPanelWidth;
+    return path_ == LinearPath::Float ? byChannel.type().dim(-1) : kMaxPanelWidth;
   }
 
-  void sum(const Patches& patches, const Factor& factor, int64_t column, int64_t columns,
-           const Destination& destination, Lookahead& lookahead) const {
+  static void sum(const Patches& patches, const Factor& factor, const Value& byChannel,
+                  int64_t column, int64_t columns, const Destination& destination,
+                  Lookahead& lookahead) {
     if (factor.packed) return multiply(patches, *factor.packed, column, destination, lookahead);
     const std::byte* data = patches.data + column * elementSize(patches.dtype);
-    const std::byte* weights = channelWeights_.bytes().data();
+    const std::byte* weights = byChannel.bytes().data();
     multiplyByChannel({patches.dtype, data, patches.rows, patches.taps},
-                      weights + column * elementSize(channelWeights_.dtype()),
-                      channelWeights_.type().dim(-1), columns, destination, lookahead);
+                      weights + column * elementSize(byChannel.dtype()), byChannel.type().dim(-1),
+                      columns, destination, lookahead);
   }
 
   void run(const LinearTask& task, const Value& input, std::byte* output) const {
     const Product& product = plan_.products[task.product];
-    const Factor& factor = factors_[task.product];
-    const int64_t width = passWidth(factor);
+    const Factor& factor = prepared_->factors[task.product];
+    const int64_t width = passWidth(factor, prepared_->byChannel);
     const DType dtype = memoryType(input.dtype());
     Lookahead lookahead = task.lookahead;
     lookahead.address += reinterpret_cast<uintptr_t>(task.fetchesWeights ? factor.packed->panel(0)
@@ -132,8 +142,8 @@ class LinearLoop {
             .weightSums = factor.weightSums.empty() ? nullptr : &factor.weightSums[index][column],
             .output = output};
         arithmetic_->compute(block, [&](const Destination& destination) {
-          sum({dtype, input.bytes().data(), block.inputRows, group.taps}, factor, column,
-              block.columns, destination, lookahead);
+          sum({dtype, input.bytes().data(), block.inputRows, group.taps}, factor,
+              prepared_->byChannel, column, block.columns, destination, lookahead);
         });
       }
     }
@@ -142,12 +152,11 @@ class LinearLoop {
   LinearPlan plan_;
   LinearPath path_;
   std::vector<LinearTask> tasks_;
-  /// What `arithmetic_` and `factors_` were made from.
+  /// What `arithmetic_` and `prepared_` were made from.
   Bytes bias_;
   std::weak_ptr<const std::byte> weights_;
   std::shared_ptr<Arithmetic> arithmetic_;
-  std::vector<Factor> factors_;
-  Value channelWeights_;
+  std::shared_ptr<const PreparedWeights> prepared_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace cs {
 
 /// Runs the plan on the call's threads. The weights are packed on first use, and again when others
-/// arrive.
+/// arrive, or at each call if there is no room to keep them.
 Kernel linearLoop(LinearPlan plan, LinearPath path);
 
 }  // namespace cs

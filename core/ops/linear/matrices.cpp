@@ -2,6 +2,7 @@
 #include "core/ops/kit/broadcast.h"
 #include "core/ops/kit/movement.h"
 #include "core/ops/linear/linear.h"
+#include "core/ops/linear/stored_weights.h"
 
 namespace cs::ops {
 namespace {
@@ -68,8 +69,12 @@ Kernel fullyConnected(const OpView& op, WeightsFormat format) {
   Kernel kernel = linearKernel(op, std::move(plan));
   const QuantizationPtr& declared = op.inputTensor(1).type.quantization;
   const bool isBlockwise = declared && std::holds_alternative<BlockQuantization>(declared->details);
-  return isBlockwise && op.followsTflite() && isAllFloat32(op)
-             ? withRoundedRows(std::move(kernel), depth)
+  const bool roundsForBlocks = isBlockwise && op.followsTflite() && isAllFloat32(op);
+  if (roundsForBlocks) kernel = withRoundedRows(std::move(kernel), depth);
+  const LinearPath path =
+      linearPath({op.input(), op.input(1), nullptr, op.output()}, 0, op.followsTflite());
+  return !isShuffled && (roundsForBlocks || path == LinearPath::DynamicRange)
+             ? withStoredProducts(op, std::move(kernel))
              : kernel;
 }
 

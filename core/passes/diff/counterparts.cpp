@@ -112,8 +112,8 @@ class OperatorPairing {
         if (id == kNoNode || side.partners[id] != kNoNode) continue;
         const std::string text = key(side, side.graph.nodes[id]);
         if (text.empty()) continue;
-        const std::string type = key == wiringKey ? "" : operatorName(side.graph.nodes[id]);
-        std::vector<NodeId>& group = byKey[type + ' ' + text][at];
+        std::string type = key == wiringKey ? "" : operatorName(side.graph.nodes[id]);
+        std::vector<NodeId>& group = byKey[type.append(" ").append(text)][at];
         if (group.empty() || group.back() != id) group.push_back(id);
       }
     }

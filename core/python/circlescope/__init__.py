@@ -46,12 +46,14 @@ from ._quantizing import Quantized, QuantizeStep
 from ._rules import Match, Rule, rule
 from ._running import RunningOperator
 from ._setup import RunOptions
+from ._tokens import Candidate, Generation, PositionScore, TokenScores, Turn
 
 __all__ = [
     "Arena",
     "ArithmeticStep",
     "Blocks",
     "Box",
+    "Candidate",
     "Capture",
     "Change",
     "ChangeDetail",
@@ -67,6 +69,7 @@ __all__ = [
     "Error",
     "Evaluation",
     "Finding",
+    "Generation",
     "Hook",
     "Keypoint",
     "Match",
@@ -83,6 +86,7 @@ __all__ = [
     "OutputDistance",
     "OutputGap",
     "PathStep",
+    "PositionScore",
     "PreprocessingTry",
     "Quantization",
     "QuantizeStep",
@@ -95,6 +99,8 @@ __all__ = [
     "Signature",
     "Subgraph",
     "Tensor",
+    "TokenScores",
+    "Turn",
     "Unmatched",
     "Verdict",
     "Verification",

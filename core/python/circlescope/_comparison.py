@@ -8,6 +8,7 @@ import _circlescope
 
 from ._graph import Operator, Tensor
 from ._opened import Path
+from ._tokens import TokenScores
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,9 @@ class Comparison:
     tensors: list[ComparedTensor] = field(repr=False)
     """In the order of execution."""
     unmatched: Unmatched = field(repr=False)
+    tokens: TokenScores | None = field(repr=False)
+    """If the inputs were a prompt. The rest is then of the turn that begins at `shown_token`."""
+    shown_token: int | None = field(repr=False)
     _native: _circlescope.Comparison = field(repr=False, compare=False)
     _session: _circlescope.Session = field(repr=False, compare=False)
 

@@ -19,6 +19,8 @@ class Names(dict[str, Any]):
             return [tensor.real for tensor in getattr(operator, name)]
         if name == "input" and name not in operator.operands:
             return operator.inputs[0].real
+        if name in ("token", "position") and name not in operator.operands:
+            return getattr(operator, name)
         operand = operator.operands[name]
         return None if operand is None else operand.real
 

@@ -121,12 +121,14 @@ class Debugging(Setup):
         name: str = "",
         share: float = 0.1,
         first_hit: int = 1,
+        token: int | None = None,
     ) -> None:
         """Pauses at an operator, those of an opcode, or all of them.
 
         With a condition, such as "abs(output).max() > 100", it pauses after them where it holds.
         Otherwise `on` says when; "saturation" is a `share` of the result at the ends of its range.
         `name` is a part of their names, with * and ? as wildcards. Hits before `first_hit` pass.
+        In a generation, `token` is the position at which alone it pauses.
         """
         if condition and on not in ("before", "after"):
             raise TypeError(f"a breakpoint has a condition or on={on!r}, not both")
@@ -136,7 +138,8 @@ class Debugging(Setup):
         elif where is not None:
             place = self._place(where, Operator)
         fields = {"opcode": opcode, "condition": condition, "on": on, "name": name}
-        self._session.add_breakpoint(*place, {**fields, "share": share, "first_hit": first_hit})
+        numbers = {"share": share, "first_hit": first_hit, "token": token}
+        self._session.add_breakpoint(*place, {**fields, **numbers})
 
     def clear_breakpoints(self) -> None:
         """Removes all breakpoints."""

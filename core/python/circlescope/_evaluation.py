@@ -11,6 +11,7 @@ from ._opened import Opened, Path
 from ._results import parse
 from ._script import on_arrays
 from ._setup import Labels
+from ._tokens import TokenScores
 
 Form = Literal["classes", "boxes", "keypoints", "mask", "picture", "values"]
 
@@ -125,6 +126,8 @@ class Evaluation:
     outputs: list[OutputDistance] = field(repr=False)
     preprocessing: list[PreprocessingTry] = field(repr=False)
     advice: str
+    tokens: TokenScores | None = field(repr=False)
+    """If the inputs were a prompt."""
 
 
 class Evaluating(Debugging):

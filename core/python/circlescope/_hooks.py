@@ -29,8 +29,12 @@ class Hook:
 
 
 def require_opcode(opcode: object) -> None:
-    if opcode not in _circlescope.opcodes() and not str(opcode).startswith(("CUSTOM:", "UNKNOWN:")):
-        raise ValueError(f"{opcode!r} is no opcode; they look like 'CONV_2D' or 'CUSTOM:Name'")
+    """A composite's name has a dot."""
+    is_open_ended = str(opcode).startswith(("CUSTOM:", "UNKNOWN:")) or "." in str(opcode)
+    if opcode not in _circlescope.opcodes() and not (isinstance(opcode, str) and is_open_ended):
+        raise ValueError(
+            f"{opcode!r} is no opcode; they look like 'CONV_2D', 'CUSTOM:Name' or 'odml.rms_norm'"
+        )
 
 
 def _mark(moment: Moment, arguments: tuple[Any, ...]) -> Any:

@@ -14,13 +14,14 @@ from ._diagnosis import Diagnosis
 from ._diff import Diff, parse_diff
 from ._display import model_html
 from ._editing import Editing
+from ._generating import Generating
 from ._graph import Operator, Part, Subgraph, Tensor
 from ._opened import Path
 from ._quantizing import Quantizing
 from ._rendering import render_with_program
 
 
-class Model(Quantizing, Editing, Analysis, Diagnosis, Device):
+class Model(Quantizing, Generating, Editing, Analysis, Diagnosis, Device):
     """An open model. `load` gives one, and in the window's console `model` is the one shown.
 
     An edit makes a new version of the graph. Operators and tensors of an earlier version keep

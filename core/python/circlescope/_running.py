@@ -10,8 +10,9 @@ from _circlescope import Error, Value
 from ._arrays import value_of
 from ._graph import Operator, Tensor, View
 
-Event = tuple[_circlescope.Model, int, int, list[Value | None], list[Value | None]]
-"""The model, the subgraph, the operator, and the values of its inputs and outputs."""
+Values = list[Value | None]
+Event = tuple[_circlescope.Model, int, int, Values, Values, int | None, int | None]
+"""The model, the subgraph, the operator, its inputs and outputs, a position and its token."""
 
 
 class Requests(NamedTuple):
@@ -40,11 +41,17 @@ def encode(tensor: Tensor, data: object, like: Value | None = None) -> Value:
 class RunningOperator(Operator):
     """What a hook gets. Its operands keep the values they had then, also after the run."""
 
+    position: int | None
+    """In a generation, that of the last token of the turn."""
+    token: int | None
+    """The token at that position."""
+
     def __init__(self, event: Event) -> None:
-        model, subgraph, index, inputs, outputs = event
+        model, subgraph, index, inputs, outputs, position, token = event
         values: dict[int | None, Value | None] = {}
         super().__init__(View(model, lambda _, tensor: values.get(tensor)), subgraph, index)
         values.update(zip(self._inputs + self._outputs, inputs + outputs, strict=False))
+        vars(self).update(position=position, token=token)
         self._values = values
         self._has_run = bool(outputs)
         self._is_current = True

@@ -40,9 +40,10 @@ class Script:
         for hook in self._matching(moment):
             hook()
 
-    def visit(self, is_after: bool, opcode: str, event: Event) -> Requests | None:
-        hooks = self._matching("after" if is_after else "before", opcode)
-        kernels = [] if is_after else self._matching("kernel", opcode)
+    def visit(self, is_after: bool, opcode: str, name: str, event: Event) -> Requests | None:
+        """`name` is a composite's own, or else the opcode again."""
+        hooks = self._matching("after" if is_after else "before", opcode, name)
+        kernels = [] if is_after else self._matching("kernel", opcode, name)
         if not hooks and not kernels:
             return None
         operator = RunningOperator(event)
@@ -64,14 +65,14 @@ class Script:
         vars(self._module).clear()
         gc.collect()
 
-    def _matching(self, moment: Moment, opcode: str = "") -> list[Hook]:
-        if (moment, opcode) not in self._matches:
-            self._matches[moment, opcode] = [
+    def _matching(self, moment: Moment, opcode: str = "", name: str = "") -> list[Hook]:
+        if (moment, name) not in self._matches:
+            self._matches[moment, name] = [
                 hook
                 for hook in self._hooks
-                if hook._moment == moment and (not hook._opcodes or opcode in hook._opcodes)
+                if hook._moment == moment and (not hook._opcodes or hook._opcodes & {opcode, name})
             ]
-        return self._matches[moment, opcode]
+        return self._matches[moment, name]
 
 
 def _run_module(path: str, source: bytes) -> ModuleType:

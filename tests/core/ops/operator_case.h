@@ -37,6 +37,7 @@ using OperatorCases = std::vector<OperatorCase>;
 
 OperatorCases joined(std::initializer_list<OperatorCases> lists);
 OperatorCases elementwiseCases();
+OperatorCases languageCases();
 OperatorCases movementCases();
 OperatorCases networkCases();
 OperatorCases runtimeCases();

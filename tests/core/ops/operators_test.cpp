@@ -16,8 +16,8 @@ namespace cs::test {
 namespace {
 
 const OperatorCases& allCases() {
-  static const OperatorCases cases =
-      joined({elementwiseCases(), movementCases(), networkCases(), runtimeCases(), signalCases()});
+  static const OperatorCases cases = joined({elementwiseCases(), languageCases(), movementCases(),
+                                             networkCases(), runtimeCases(), signalCases()});
   return cases;
 }
 
