@@ -148,9 +148,10 @@ HWY_INLINE void readScales(const StoredMatrix& weights, int64_t unit, std::span<
   const int64_t repeats = weights.blockSize / kStride;
   const int64_t blocks = std::ssize(scales) / repeats;
   const std::byte* all = weights.blockScales.bytes().data();
-  prefetch(reinterpret_cast<uintptr_t>(all) + (unit + 8) * blocks * 2);
   if (weights.blockScales.dtype() == DType::Float16) {
     const auto* halves = reinterpret_cast<const hwy::float16_t*>(all) + unit * blocks;
+    constexpr int64_t kAhead = 512;
+    for (int64_t i = 0; i < blocks; i += kStride) __builtin_prefetch(halves + i + kAhead);
     int64_t i = 0;
     for (; i + kLanes<float> <= blocks; i += kLanes<float>)
       store(Whole(), loadAs<float>(Whole(), halves + i), &scales[i]);
@@ -163,46 +164,71 @@ HWY_INLINE void readScales(const StoredMatrix& weights, int64_t unit, std::span<
     std::fill_n(&scales[block * repeats], repeats, float{scales[block]});
 }
 
-/// One row of weights times `Rows` rows. The sums lie `units` apart.
-template <class Codes, int Rows, class Sum>
-HWY_INLINE void sumUnit(const std::byte* codes, const float* scales, int64_t depth,
-                        const ArrangedRows& rows, int64_t firstRow, Sum* sums, int64_t units) {
+template <class Sum>
+struct StoredJob {
+  const StoredMatrix& weights;
+  int64_t firstUnit;
+  int64_t units;
+  const ArrangedRows& rows;
+  Sum* sums;
+  int64_t depth = weights.depth();
+  int64_t rowBytes = weights.rowBytes();
+  /// Of each unit of a tile.
+  std::vector<float> scales{};
+};
+
+/// `Units` rows of the weights, `apart` from each other, times `Rows` rows.
+template <class Codes, int Units, int Rows, class Sum>
+HWY_INLINE void sumTile(StoredJob<Sum>& job, int64_t unit, int64_t apart, int64_t row) {
   constexpr bool kIsScaled = std::is_same_v<Sum, float>;
-  constexpr int64_t kAhead = 2048;
-  std::conditional_t<kIsScaled, EightReals, Eight> totals[Rows];
+  constexpr int64_t kAhead = 1024;
+  const int64_t depth = job.depth;
+  const int64_t scalesInRow = depth / kStride;
+  for (int u = 0; kIsScaled && u < Units; ++u) {
+    readScales(job.weights, job.firstUnit + unit + u * apart,
+               std::span(job.scales).subspan(u * scalesInRow, scalesInRow));
+  }
+  const std::byte* codes = job.weights.codes.data() + (job.firstUnit + unit) * job.rowBytes;
+  const int64_t bytesApart = apart * job.rowBytes;
+  const float* scales = job.scales.data();
+  std::conditional_t<kIsScaled, EightReals, Eight> totals[Units][Rows];
   for (int64_t at = 0; at < depth; at += Codes::kWeights, codes += kStride) {
-    prefetch(reinterpret_cast<uintptr_t>(codes) + kAhead);
-    const Codes weights{codes};
-    unrolled<Rows>([&](int r) CS_LANES {
-      const Eight products = weights.times(rows, (firstRow + r) * depth + at);
-      if constexpr (kIsScaled) {
-        totals[r].template add<Codes::kWeights / kStride>(products, scales + (at >> 5));
-      } else {
-        totals[r].add(products);
-      }
+    unrolled<Units>([&](int u) CS_LANES {
+      __builtin_prefetch(codes + u * bytesApart + kAhead);
+      const Codes weights{codes + u * bytesApart};
+      unrolled<Rows>([&](int r) CS_LANES {
+        const Eight products = weights.times(job.rows, (row + r) * depth + at);
+        if constexpr (kIsScaled) {
+          totals[u][r].template add<Codes::kWeights / kStride>(
+              products, scales + u * scalesInRow + (at >> 5));
+        } else {
+          totals[u][r].add(products);
+        }
+      });
     });
   }
-  unrolled<Rows>([&](int r) CS_LANES { sums[(firstRow + r) * units] = totals[r].total(); });
+  unrolled<Units * Rows>([&](int i) CS_LANES {
+    job.sums[(row + i % Rows) * job.units + unit + i / Rows * apart] =
+        totals[i / Rows][i % Rows].total();
+  });
 }
 
 template <class Codes, class Sum>
 void sumUnits(const StoredMatrix& weights, int64_t firstUnit, int64_t units,
               const ArrangedRows& rows, Sum* sums) {
   constexpr int kTile = 4;
-  const int64_t depth = weights.depth();
-  const int64_t rowBytes = weights.rowBytes();
-  std::vector<float> scales(std::is_same_v<Sum, float> ? depth / kStride : 0);
+  StoredJob<Sum> job{weights, firstUnit, units, rows, sums};
+  job.scales.resize(std::is_same_v<Sum, float> ? kTile * job.depth / kStride : 0);
+  int64_t row = 0;
   // The rows of a tile stay in the first-level cache while the weights go by.
-  for (int64_t row = 0; row < rows.count;) {
-    const int64_t height = rows.count - row >= kTile ? kTile : 1;
-    for (int64_t unit = 0; unit < units; ++unit) {
-      const std::byte* codes = weights.codes.data() + (firstUnit + unit) * rowBytes;
-      if (!scales.empty()) readScales(weights, firstUnit + unit, scales);
-      height == kTile
-          ? sumUnit<Codes, kTile>(codes, scales.data(), depth, rows, row, sums + unit, units)
-          : sumUnit<Codes, 1>(codes, scales.data(), depth, rows, row, sums + unit, units);
-    }
-    row += height;
+  for (; row + kTile <= rows.count; row += kTile) {
+    for (int64_t unit = 0; unit < units; ++unit) sumTile<Codes, 1, kTile>(job, unit, 0, row);
+  }
+  // A single row waits for memory, which delivers several streams faster than one.
+  for (const int64_t apart = units / kTile; row < rows.count; ++row) {
+    for (int64_t unit = 0; unit < apart; ++unit) sumTile<Codes, kTile, 1>(job, unit, apart, row);
+    for (int64_t unit = apart * kTile; unit < units; ++unit)
+      sumTile<Codes, 1, 1>(job, unit, 0, row);
   }
 }
 

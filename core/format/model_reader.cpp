@@ -260,7 +260,7 @@ class ModelReader {
 /// growing head of the file until the tables fit in it.
 auto readFromHead(const ByteSource& source, int64_t firstSize, const auto& read) {
   const int64_t most = longestHead(source);
-  for (int64_t size = firstSize;; size *= 4) {
+  for (int64_t size = firstSize;; size = 8 * size < most ? 4 * size : most) {
     try {
       return read(source.head(std::min(size, most)));
     } catch (const fb::Malformed&) {

@@ -18,7 +18,8 @@ constexpr int64_t kFewestTokens = 8;
 constexpr int64_t kProbedTokens = 32;
 constexpr int64_t kMostHeldOut = 256;
 
-/// Tokens, in windows that each begin with empty caches.
+/// Tokens, in windows that each begin with empty caches and the first token, which is usually the
+/// one that starts a text.
 class Text {
  public:
   Text(const TrialSetup& setup, const ModelPtr& model) : setup_(setup) {
@@ -29,6 +30,8 @@ class Text {
              : prompt.course.prompt;
     window_ = prompt.model->capacity();
     if (fits) tokens_.resize(std::min(std::ssize(tokens_), window_));
+    for (int64_t at = window_; at < size() && window_ > 1; at += window_)
+      tokens_.insert(tokens_.begin() + at, int64_t{tokens_[0]});
     // Its kernels hold the float weights for all the models that follow.
     source_ = std::make_unique<Program>(model, setup.options);
   }

@@ -1,8 +1,8 @@
 #include <benchmark/benchmark.h>
 
 #include <chrono>
+#include <cmath>
 #include <filesystem>
-#include <numeric>
 
 #include "core/data/npy.h"
 #include "core/format/model_file.h"
@@ -51,22 +51,26 @@ std::string decoderFile(Weights weights) {
   return path;
 }
 
-/// Of all that a step reads: each matrix but the embedding, with its scales.
-double secondsToReadWeights(const Model& model) {
-  double fastest = INFINITY;
-  for (int round = 0; round < 5; ++round) {
-    fastest = std::min(fastest, secondsOf([&] {
-                         for (const Tensor& tensor : model.graphs[0].tensors) {
-                           if (!tensor.data || tensor.name == "embedding/weights") continue;
-                           const Bytes bytes = tensor.data->content();
-                           uint64_t sum = 0;
-                           // One word of each cache line brings in all of it.
-                           for (int64_t at = 0; at + 64 <= bytes.size(); at += 64)
-                             sum += *reinterpret_cast<const uint64_t*>(bytes.data() + at);
-                           benchmark::DoNotOptimize(sum);
-                         }
-                       }));
+/// One byte of each cache line brings in all of it, and four streams are faster than one.
+void readThrough(const Bytes& bytes) {
+  const int64_t quarter = bytes.size() / 256 * 64;
+  uint64_t sum = 0;
+  for (int64_t at = 0; at < quarter; at += 64) {
+    for (int64_t stream = 0; stream < 4; ++stream)
+      sum += static_cast<uint64_t>(bytes.data()[stream * quarter + at]);
   }
+  benchmark::DoNotOptimize(sum);
+}
+
+/// Of all that a step reads, on one thread: each matrix but the embedding, with its scales.
+double secondsToReadWeights(const Model& model) {
+  const auto readAll = [&] {
+    for (const Tensor& tensor : model.graphs[0].tensors) {
+      if (tensor.data && tensor.name != "embedding/weights") readThrough(tensor.data->content());
+    }
+  };
+  double fastest = INFINITY;
+  for (int round = 0; round < 10; ++round) fastest = std::min(fastest, secondsOf(readAll));
   return fastest;
 }
 

@@ -77,10 +77,8 @@ def test_options_that_do_not_go_together(cli, arguments):
 def test_an_edited_model_goes_back_into_its_bundle(cli):
     Path("own.litertlm").write_bytes(BROKEN.read_bytes())
     model = cs.load("own.litertlm")
-    for graph in model.subgraphs[:2]:
-        (length,) = [each for each in graph.tensors if each.name == "layer_0/cache_length"]
-        with model.edit(subgraph=graph.index) as edit:
-            edit.set_weights(edit.subgraph.tensors[length.index], [64])
+    with model.edit() as edit:
+        edit.set_weights(model.tensor("layer_0/cache_length"), [64])
     model.save("own.litertlm")
     mended = cli.json("generate", "own.litertlm", "--prompt", PROMPT, "--steps", STEPS)
     assert mended["tokens"] == EXPECTED["stories"]
@@ -176,11 +174,15 @@ def test_blocks_of_four_bits_keep_the_story(cli):
     plain, compensated, raised = result["steps"]
     assert plain["score_db"] + 1 < compensated["score_db"] < raised["score_db"]
     assert Path("q.litertlm").stat().st_size < STORIES.stat().st_size / 2
-    dtypes = {op.name: op.inputs[1].dtype for op in cs.load("q.litertlm").find("op:FULLY_CONN")}
+    products = [op for op in cs.load("q.litertlm").operators if op.opcode == "FULLY_CONNECTED"]
+    dtypes = {op.name: op.inputs[1].dtype for op in products}
     assert set(dtypes.values()) == {"int4", "int8"}
     assert list(dtypes.values()).count("int8") == len(result["recipe"]["holds"])
-    compared = cli.json("compare", "q.litertlm", STORIES, "--prompt", PROMPT, "--steps", STEPS)
-    assert (compared["outcome"], compared["tokens"]["top1_agreement"] > 0.85) == ("rounding", True)
+    small = cs.load("q.litertlm")
+    small.set_prompt(PROMPT, steps=STEPS)
+    compared = small.compare(STORIES)
+    assert compared.culprit is None
+    assert compared.tokens.mean_kl < 0.01
 
     cli("quantize", STORIES, "again.litertlm", "--prompt", TEXT, "--recipe", "r.json")
     assert Path("again.litertlm").read_bytes() == Path("q.litertlm").read_bytes()

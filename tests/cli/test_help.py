@@ -4,9 +4,8 @@ import pytest
 from examples import ROOT
 
 SUBCOMMANDS = [
-    *["info", "run", "analyze", "optimize", "convert"],
+    *["info", "run", "generate", "analyze", "optimize", "convert"],
     *[
-        "generate",
         "extract",
         "diff",
         "compare",

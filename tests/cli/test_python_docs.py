@@ -1,4 +1,4 @@
-"""Runs every example of docs/python.md and docs/rules.md, in a folder with the bundled models."""
+"""Runs every example of the pages that have Python, in a folder with the bundled models."""
 
 import doctest
 import re
@@ -11,7 +11,8 @@ import pytest
 from examples import EXAMPLES, F32, ROOT
 from python_module import cs
 
-PAGE = (ROOT / "docs/python.md").read_text() + (ROOT / "docs/rules.md").read_text()
+NAMES = ["python", "rules", "language-models"]
+PAGE = "".join((ROOT / f"docs/{name}.md").read_text() for name in NAMES)
 BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
 # A block that starts with a file's name is that file, and a command runs it.
 FILES = {match[1]: text for _, text in BLOCKS if (match := re.match(r"# (\w+\.py)\n", text))}

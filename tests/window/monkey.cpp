@@ -17,6 +17,7 @@
 #include <iostream>
 
 #include "app/window/files.h"
+#include "core/format/dialect.h"
 #include "core/format/model_file.h"
 #include "tests/support/sample_models.h"
 #include "tests/window/support.h"
@@ -228,7 +229,7 @@ void Monkey::truncateModel() {
 void Monkey::replaceModel() {
   const std::string path = document().state().path;
   note("replaces " + toQt(path));
-  if (fs::path(path).parent_path() == folder_.path())
+  if (fs::path(path).parent_path() == folder_.path() && !isBundlePath(path))
     saveModel(*makeTransformer(1 + below(3)), path);
 }
 

@@ -63,6 +63,7 @@ QWidget* GeneratePanel::makeCharts() {
   layer_->setObjectName("attentionLayer");
   layer_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   auto* attentionTitle = new QHBoxLayout;
+  attentionTitle->setSpacing(8);
   attentionTitle->addWidget(new QLabel("Attention"));
   attentionTitle->addWidget(layer_);
   attentionTitle->addStretch();

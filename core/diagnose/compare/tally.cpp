@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kFirstRecordsKept = 3;
 
 std::string describe(const NoiseAccount& account, bool holdsIndices) {
+  if (holdsIndices && account.signal == 1) return "its result is not the reference's";
   if (holdsIndices) {
     return fmt::format(
         "{:.0f} of its {} differ from the reference's, where rounding explains {:.0f}",

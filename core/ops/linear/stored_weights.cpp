@@ -49,8 +49,6 @@ class StoredProducts {
   }
 
  private:
-  static constexpr int64_t kUnitsInTask = 64;
-
   /// An input's zero point counts once for each weight. A row of ones, at the first call, finds
   /// the sums of those.
   template <class Sum>
@@ -70,9 +68,13 @@ class StoredProducts {
     const std::vector<float> biases = realsOf(call, 2, units);
     float* const output = call.out<float>().data();
     weightSums.resize(units);
-    parallelFor(wholeUnits(units, kUnitsInTask), call.threads(), [&](int64_t task) {
-      const int64_t first = task * kUnitsInTask;
-      const int64_t count = std::min(kUnitsInTask, units - first);
+    const Quantization unscaled{.scales = {1}};
+    const Quantization& channels = weights.blockSize > 0 ? unscaled : *weights.type->quantization;
+    // One row is fastest on long stretches of weights, and many on those that stay in the cache.
+    const int64_t inTask = rows == 1 ? 256 : 64;
+    parallelFor(wholeUnits(units, inTask), call.threads(), [&](int64_t task) {
+      const int64_t first = task * inTask;
+      const int64_t count = std::min(inTask, units - first);
       std::vector<Sum> sums(arranged.count * count);
       sum(weights, first, count, arranged, sums.data());
       if (sumsWeights) std::copy_n(&sums[rows * count], count, &weightSums[first]);
@@ -81,8 +83,8 @@ class StoredProducts {
         for (int64_t unit = first; unit < first + count; ++unit) {
           const Sum exact =
               sums[row * count + unit - first] - static_cast<Sum>(zeroPoint) * weightSums[unit];
-          output[row * units + unit] = clamp_(
-              static_cast<float>(exact) * (scale * weights.type->scale(unit)) + biases[unit]);
+          output[row * units + unit] =
+              clamp_(static_cast<float>(exact) * (scale * channels.scale(unit)) + biases[unit]);
         }
       }
     });

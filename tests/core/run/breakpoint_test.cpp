@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/run/interpreter.h"
 #include "tests/support/model_builder.h"
 
 namespace cs::test {
@@ -10,7 +11,10 @@ namespace {
 bool stopsAt(const std::string& name, const std::string& pattern) {
   ModelBuilder b;
   b.op(Op::Neg, {b.input(f32({}))}, {}, name);
-  return ArmedBreakpoint({.namePattern = pattern}, {}).stopsBefore(b.model(), {0, 0}, 0);
+  Program program(b.build());
+  Interpreter interpreter(program);
+  interpreter.start(0, {floats({}, {1})});
+  return ArmedBreakpoint({.namePattern = pattern}, {}).stopsBefore(b.model(), interpreter, 0);
 }
 
 TEST(Breakpoint, OnlyStarsAndQuestionMarksAreWildcards) {

@@ -197,7 +197,7 @@ Model withDoubledWeights(Model model, int32_t graph, const std::string& layer) {
 TEST(ComparingTokens, AWrongCacheIsFoundAtTheTurnThatWroteIt) {
   for (const Caching caching : {Caching::Builtin, Caching::Custom}) {
     const ModelPtr reference = decoder({.caching = caching});
-    for (const auto [graph, token] : {std::pair(0, 0), {1, 4}}) {
+    for (const auto& [graph, token] : {std::pair(0, 0), {1, 4}}) {
       const ComparisonPtr found =
           compared(withDoubledWeights(*reference, graph, "layer_1/value"), reference);
       ASSERT_EQ(found->outcome, Diagnosis::Fault) << found->verdict();
