@@ -74,7 +74,7 @@ double secondsToReadWeights(const Model& model) {
   return fastest;
 }
 
-void billionWeightDecoder(benchmark::State& state, Weights weights) {
+void decodingBillionWeights(benchmark::State& state, Weights weights) {
   const std::string path = decoderFile(weights);
   const double megabytes = static_cast<double>(fs::file_size(path)) / 1e6;
   state.counters["file_MB"] = megabytes;
@@ -93,31 +93,31 @@ void billionWeightDecoder(benchmark::State& state, Weights weights) {
   state.counters["opening/step"] = opening / later;
   state.counters["step/reading"] = later / secondsToReadWeights(*model);
 }
-BENCHMARK_CAPTURE(billionWeightDecoder, by_channel, Weights::Int4)
+BENCHMARK_CAPTURE(decodingBillionWeights, by_channel, Weights::Int4)
     ->Arg(1)
     ->Arg(2)
     ->Iterations(24)
     ->UseRealTime()
     ->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(billionWeightDecoder, by_block, Weights::Blocks)
+BENCHMARK_CAPTURE(decodingBillionWeights, by_block, Weights::Blocks)
     ->Arg(1)
     ->Arg(2)
     ->Iterations(24)
     ->UseRealTime()
     ->Unit(benchmark::kMillisecond);
 
-void comparingBillionWeightDecoders(benchmark::State& state, Weights weights) {
+void comparingBillionWeights(benchmark::State& state, Weights weights) {
   const std::string path = decoderFile(weights);
   for ([[maybe_unused]] const auto iteration : state) {
     const double peak = peakMegabytesOf({"compare", path, path, "--tokens", "1,2", "--steps", "2"});
     state.counters["peak/files"] = peak * 1e6 / 2 / static_cast<double>(fs::file_size(path));
   }
 }
-BENCHMARK_CAPTURE(comparingBillionWeightDecoders, by_channel, Weights::Int4)
+BENCHMARK_CAPTURE(comparingBillionWeights, by_channel, Weights::Int4)
     ->Iterations(1)
     ->UseRealTime()
     ->Unit(benchmark::kSecond);
-BENCHMARK_CAPTURE(comparingBillionWeightDecoders, by_block, Weights::Blocks)
+BENCHMARK_CAPTURE(comparingBillionWeights, by_block, Weights::Blocks)
     ->Iterations(1)
     ->UseRealTime()
     ->Unit(benchmark::kSecond);

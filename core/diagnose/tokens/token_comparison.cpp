@@ -122,6 +122,13 @@ std::string describe(const Turn& turn) {
   return key.empty() ? turn.describe() : fmt::format("{} ({})", turn.describe(), printable(key));
 }
 
+std::string placeOf(const TurnGap& gap) {
+  const std::string place = "That is at " + describe(gap.turn);
+  if (gap.db >= kExactDb) return place + ".";
+  return fmt::format("{}, which given the reference's caches leaves '{}' at {} dB.", place,
+                     printable(gap.port), formatDb(gap.db));
+}
+
 /// Each turn may pass by itself, while their errors add up in the caches.
 void requireCloseLogits(Comparison& comparison, const TokenScores& scores) {
   const PositionScore& worst = *std::ranges::min_element(scores.positions, {}, &PositionScore::db);
@@ -162,8 +169,7 @@ Comparison compareTokens(const ModelPtr& model, const Reference& reference, cons
   requireCloseLogits(comparison, *scores);
   const std::string where =
       comparison.culprit
-          ? fmt::format("That is at {}, which given the reference's caches leaves '{}' at {} dB.",
-                        describe(shown->turn), printable(shown->port), formatDb(shown->db))
+          ? placeOf(*shown)
           : fmt::format("Operators were examined at {}; of the other turns, only the results.",
                         join(examined));
   comparison.caveats.insert(comparison.caveats.begin(), where);

@@ -10,8 +10,8 @@
 #include "core/workspace/session_commands.h"
 #include "tests/core/property.h"
 #include "tests/support/language_models.h"
+#include "tests/support/model_builder.h"
 #include "tests/support/run_model.h"
-#include "tests/support/values.h"
 
 namespace cs::test {
 namespace {
@@ -133,6 +133,36 @@ TEST(Generating, PortsWithOtherNamesAreWiredByHand) {
   EXPECT_EQ(generated(renamed, request)->tokens(), expected);
   request.wires.back().source = "logits";
   EXPECT_THAT(errorOf([&] { generated(renamed, request); }), HasSubstr("and not float32[1,1,50]"));
+}
+
+TEST(Generating, ACacheOfAnotherLengthThanItsOutputSlides) {
+  // The first output is the cache with the token after it, and the second the token alone.
+  ModelBuilder b;
+  const TensorId token = b.input({DType::Int32, {1, 1}}, "tico::input_ids");
+  b.input({DType::Int32, {1, 4}}, "tico::attention_mask");
+  const TensorId cache = b.input({DType::Int32, {1, 3}}, "cache");
+  b.output(b.op(Op::Concatenation, {cache, token}, Options::of(ConcatenationOptions{.axis = 1})));
+  b.output(b.op(Op::Abs, {token}));
+  b.output(b.op(Op::Neg, {b.constant(ramp({1, 9}))}, {}, "logits"));
+  for (const char* output : {"0", "1"}) {
+    const GenerationPtr end =
+        generated(b.build(), {.tokens = {5, 7, 8}, .steps = 0, .wires = {{"cache", output}}});
+    EXPECT_THAT(numbersOf(end->inputs()[1]), ElementsAre(0, 1, 1, 1));
+    EXPECT_THAT(numbersOf(end->inputs()[2]), ElementsAre(0, 5, 7));
+    EXPECT_THAT(numbersOf(end->caches().at("cache")), ElementsAre(5, 7, 8));
+  }
+}
+
+TEST(Generating, AModelWithoutACacheGetsAllTheTokensAgain) {
+  // The likeliest token after each is the sum of all up to it.
+  ModelBuilder b;
+  const TensorId sums =
+      b.op(Op::Cumsum, {b.input({DType::Int32, {1, 4}}, "tokens"), b.constant(ints({}, {1}))});
+  b.output(b.op(
+      Op::OneHot,
+      {sums, b.constant(ints({}, {20})), b.constant(floats({}, {1})), b.constant(floats({}, {0}))},
+      Options::of(OneHotOptions{.axis = -1})));
+  EXPECT_THAT(generated(b.build(), {.tokens = {1, 2}})->tokens(), ElementsAre(1, 2, 3, 6, 12));
 }
 
 TEST(Generating, BreaksAtATokenAndShowsWhatIsThereSoFar) {
