@@ -9,6 +9,7 @@ target_compile_definitions(cs_commands PRIVATE CIRCLESCOPE_VERSION="${PROJECT_VE
 # The program finds its resources at ../share/circlescope, so the build folder is laid out as an
 # installation is.
 set_target_properties(circlescope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/doc)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${PROJECT_BINARY_DIR}/share/doc/circlescope SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources ${PROJECT_BINARY_DIR}/share/circlescope SYMBOLIC)
 file(CREATE_LINK bin/circlescope ${PROJECT_BINARY_DIR}/circlescope SYMBOLIC)

@@ -23,6 +23,10 @@ class Banner : public QFrame {
             std::function<void()> action = {});
   /// A second button, for the message that is showing.
   void addAlternative(const QString& button, std::function<void()> action);
+  /// For when the user has gone on, and an error would outlast its cause. A notice stays.
+  void dismissError() {
+    if (tone_ == Tone::Error) hide();
+  }
 
  protected:
   void paintEvent(QPaintEvent* event) override;

@@ -1,9 +1,37 @@
 #include "widgets/parts.h"
 
+#include <QApplication>
 #include <QMenu>
+#include <QPointer>
+#include <QProxyStyle>
 #include <QPushButton>
+#include <QStyleOption>
 
 namespace cs {
+namespace {
+
+/// A style sheet would do too, but keeps the palette that it first saw.
+class ArrowlessStyle : public QProxyStyle {
+ public:
+  ArrowlessStyle() : QProxyStyle("Fusion") {}
+
+  void drawComplexControl(ComplexControl control, const QStyleOptionComplex* option,
+                          QPainter* painter, const QWidget* widget) const override {
+    const auto* button = qstyleoption_cast<const QStyleOptionToolButton*>(option);
+    if (!button) return QProxyStyle::drawComplexControl(control, option, painter, widget);
+    QStyleOptionToolButton plain = *button;
+    plain.features.setFlag(QStyleOptionToolButton::HasMenu, false);
+    QProxyStyle::drawComplexControl(control, &plain, painter, widget);
+  }
+};
+
+}  // namespace
+
+void hideMenuArrow(QToolButton& button) {
+  static QPointer<QStyle> style;
+  if (!style) (style = new ArrowlessStyle)->setParent(qApp);
+  button.setStyle(style);
+}
 
 QPushButton* menuButton(const QString& text, const QList<QAction*>& actions) {
   auto* button = new QPushButton(text);

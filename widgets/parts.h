@@ -53,6 +53,9 @@ inline QToolButton* buttonFor(QAction* action, const QString& name = {}) {
   return button;
 }
 
+/// For a button whose text already shows that it has a menu.
+void hideMenuArrow(QToolButton& button);
+
 QPushButton* menuButton(const QString& text, const QList<QAction*>& actions);
 /// An empty page: the label `name` with the text, and a button for each action that is enabled.
 QWidget* invitationTo(const char* name, const QString& text, const QList<QAction*>& actions);

@@ -99,8 +99,8 @@ class Window : public Command {
 
  private:
   int runWindow() const {
-    MainWindow window(
-        QDir::cleanPath(QApplication::applicationDirPath() + "/../share/circlescope"));
+    const QString share = QDir::cleanPath(QApplication::applicationDirPath() + "/../share");
+    MainWindow window(share + "/circlescope", share + "/doc/circlescope");
     QString failure;
     QObject::connect(&window.document(), &Document::failed, &window, [&](const QString& message) {
       if (failure.isEmpty()) failure = message;
@@ -110,6 +110,7 @@ class Window : public Command {
       if (window.size().boundedTo(room) != window.size())
         window.setWindowState(Qt::WindowMaximized);
       window.restoreArrangement();
+      if (path_.empty()) window.welcome();
       window.guardEdits(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) +
                         "/circlescope/recovery");
     }

@@ -1,10 +1,8 @@
 #include "app/window/main_window.h"
 
 #include <QCloseEvent>
-#include <QCoreApplication>
 #include <QFileInfo>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QMimeData>
 
 #include "app/window/edit_guard.h"
@@ -44,7 +42,7 @@
 
 namespace cs {
 
-MainWindow::MainWindow(const QString& resources)
+MainWindow::MainWindow(const QString& resources, const QString& manual)
     : document_(makePython),
       actions_(new Actions(document_, *this)),
       edits_(new EditActions(document_, this)),
@@ -58,7 +56,7 @@ MainWindow::MainWindow(const QString& resources)
   setAcceptDrops(true);
   addCentre();
   addPanels();
-  addMenus();
+  addMenus(manual);
   addTools();
   auto* status = new StatusBar(document_, arrangement_->drawers());
   setStatusBar(status);
@@ -83,6 +81,11 @@ MainWindow::MainWindow(const QString& resources)
     showsRunError_ = false;
     banner_->tell(Banner::Tone::Error, message);
   });
+  for (const auto change : {&Document::inputsChanged, &Document::hooksChanged,
+                            &Document::optionsChanged, &Document::breakpointsChanged})
+    connect(&document_, change, banner_, [this] {
+      if (!showsRunError_) banner_->dismissError();
+    });
   connect(graph_, &GraphPage::menuRequested, this, &MainWindow::showGraphMenu);
 }
 
@@ -136,7 +139,7 @@ void MainWindow::addPanels() {
   connect(graph_, &GraphPage::inputsRequested, inputs, &Panel::reveal);
 }
 
-void MainWindow::addMenus() {
+void MainWindow::addMenus(const QString& manual) {
   Actions& actions = *actions_;
   QMenu* file = menuBar()->addMenu("&File");
   addOpenActions(file, actions, *files_);
@@ -185,13 +188,7 @@ void MainWindow::addMenus() {
   }
   actions.add(
       window, "&Reset Arrangement", {}, [this] { arrangement_->arrange(size()); }, Actions::always);
-  const auto about = [this] {
-    QMessageBox::about(
-        this, "About Circlescope",
-        "<b>Circlescope " + QCoreApplication::applicationVersion() +
-            "</b><p>An inspector and debugger for neural networks in Circle and TFLite files.");
-  };
-  actions.add(menuBar()->addMenu("&Help"), "&About Circlescope", {}, about, Actions::always);
+  thingsToTry_ = addHelpActions(menuBar()->addMenu("&Help"), actions, *this, *files_, manual);
 }
 
 void MainWindow::addTools() {
@@ -226,6 +223,17 @@ void MainWindow::followRun() {
   const bool showedError = std::exchange(showsRunError_, stop.reason == Stop::Reason::Error);
   if (showsRunError_) banner_->tell(Banner::Tone::Error, toSentence(stop.message));
   if (showedError && !showsRunError_) banner_->hide();
+}
+
+void MainWindow::welcome() {
+  auto* welcome = new Banner("welcome");
+  qobject_cast<QBoxLayout*>(centralWidget()->layout())->insertWidget(0, welcome);
+  welcome->tell(Banner::Tone::Notice,
+                "This is an example. Drop your own model here, or:", "Try Something…",
+                [this] { thingsToTry_->popup(QCursor::pos()); });
+  connect(&document_, &Document::modelChanged, welcome, [this, welcome] {
+    if (document_.state().revisions.file > 1) welcome->hide();
+  });
 }
 
 void MainWindow::restoreArrangement() { arrangement_->restore(); }

@@ -30,14 +30,16 @@ class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  /// `resources` is the folder that holds the examples.
-  explicit MainWindow(const QString& resources);
+  /// `resources` is the folder that holds the examples, and `manual` that of the pages.
+  explicit MainWindow(const QString& resources, const QString& manual = {});
   ~MainWindow() override;
 
   Document& document() { return document_; }
   Files& files() { return *files_; }
   GraphPage& graph() { return *graph_; }
 
+  /// Offers things to try, for a start without a model.
+  void welcome();
   /// As it was last closed, or else to fit the screen.
   void restoreArrangement();
   /// Keeps a copy of unsaved edits in this folder, and offers those that were left there.
@@ -51,7 +53,7 @@ class MainWindow : public QMainWindow {
  private:
   void addCentre();
   void addPanels();
-  void addMenus();
+  void addMenus(const QString& manual);
   void addTools();
   void showGraphMenu(const QPoint& position);
   void followRun();
@@ -73,6 +75,7 @@ class MainWindow : public QMainWindow {
   QuantizePanel* quantize_ = nullptr;
   ProfilePanel* profile_ = nullptr;
   ScriptPanel* script_ = nullptr;
+  QMenu* thingsToTry_ = nullptr;
   std::unique_ptr<PanelArrangement> arrangement_;
   std::unique_ptr<EditGuard> guard_;
   bool showsRunError_ = false;

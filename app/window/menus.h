@@ -2,6 +2,8 @@
 
 #include "app/window/actions.h"
 
+class QMainWindow;
+
 // Each fills a menu of the main window, or a part of one.
 
 namespace cs {
@@ -24,6 +26,9 @@ void addViewActions(QMenu* menu, Actions& actions, Document& document, GraphPage
 void addGoActions(QMenu* menu, Actions& actions, Document& document, GraphPage& page);
 void addRunActions(QMenu* menu, Actions& actions, Document& document,
                    BreakpointsPanel& breakpoints);
+/// Returns the submenu of things to try.
+QMenu* addHelpActions(QMenu* menu, Actions& actions, QMainWindow& window, Files& files,
+                      const QString& manual);
 
 /// Keeps a plain key such as Space for the graph, so that other widgets have it too.
 void confineToGraph(QAction* action, GraphPage& page);

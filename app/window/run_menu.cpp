@@ -2,6 +2,7 @@
 #include <QSettings>
 
 #include "app/window/menus.h"
+#include "core/workspace/session_commands.h"
 #include "widgets/panels/breakpoints_panel.h"
 #include "widgets/text.h"
 
@@ -79,7 +80,7 @@ void addRunActions(QMenu* menu, Actions& actions, Document& document,
   const auto resume = [&document](Goal::Kind kind) {
     return [&document, kind] {
       document.postForModel([goal = Goal{kind, document.selection().node()}](
-                                Session& session) { session.resume(goal); },
+                                Session& session) { resumeByCards(session, goal); },
                             "Running");
     };
   };

@@ -9,6 +9,7 @@
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
 #include "core/ir/constant.h"
+#include "core/ops/decoded_weights.h"
 
 namespace cs {
 
@@ -174,7 +175,13 @@ Cost ModelFacts::workCost(NodeRef ref) const {
 
 Cost ModelFacts::cost(NodeRef ref) const {
   Cost total = workCost(ref);
-  for (const TensorId id : node(ref).inputs) total += constantCost({ref.graph, id});
+  const auto storedOf = [&](TensorId id) {
+    return storedWeightsOf(graph(ref.graph), topology(ref.graph), id);
+  };
+  // Decoded weights count for the layer that reads them.
+  if (storedOf(node(ref).output()) != kNoTensor) return total;
+  for (const TensorId id : node(ref).inputs)
+    total += constantCost({ref.graph, storedOf(id) == kNoTensor ? id : storedOf(id)});
   return total;
 }
 

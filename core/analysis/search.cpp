@@ -57,7 +57,15 @@ class Term {
   bool matches(const ModelFacts& facts, TensorRef ref) const {
     if (!facts.graph(ref.graph).hasTensor(ref.tensor)) return false;
     const Tensor& tensor = facts.graph(ref.graph).tensors[ref.tensor];
-    return dtype_ == tensor.type.dtype || (name_ && RE2::PartialMatch(tensor.name, *name_)) ||
+    const Topology& topology = facts.topology(ref.graph);
+    const auto isNamed = [&](std::string_view name) {
+      return name_ && RE2::PartialMatch({name.data(), name.size()}, *name_);
+    };
+    const std::string_view port = topology.isInput(ref.tensor) || topology.isOutput(ref.tensor)
+                                      ? portName(facts.model(), facts.graph(ref.graph), ref.tensor)
+                                      : "";
+    return dtype_ == tensor.type.dtype || isNamed(tensor.name) ||
+           (!port.empty() && isNamed(port)) ||
            (shape_ && fitsShape(facts.shownType(ref).shape, *shape_));
   }
 

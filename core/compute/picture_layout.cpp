@@ -63,7 +63,12 @@ PictureLayout::PictureLayout(const TensorView& view, const Arrangement& arrangem
 
 void PictureLayout::placeTiles(double aspect) {
   // With several axes, a row holds whole runs of the last, so that columns mean something.
-  const int64_t run = tileAxes_.size() > 1 ? view_.shape()[tileAxes_.back()] : 1;
+  // A short vector, such as a few scores, is no picture and stays one row.
+  constexpr int64_t kShortVector = 16;
+  const bool isShortVector = across_.size * down_.size == 1 && tileCount_ <= kShortVector;
+  const int64_t run = isShortVector          ? tileCount_
+                      : tileAxes_.size() > 1 ? view_.shape()[tileAxes_.back()]
+                                             : 1;
   const int64_t runs = tileCount_ / run;
   const auto runWidth = static_cast<double>(run * (across_.size + across_.gap));
   const auto rowHeight = static_cast<double>(down_.size + down_.gap);

@@ -7,6 +7,7 @@
 #include "core/ir/constant.h"
 #include "core/ir/convert.h"
 #include "core/ir/options.gen.h"
+#include "core/ops/decoded_weights.h"
 
 namespace cs {
 namespace {
@@ -52,11 +53,7 @@ std::string describeConstant(const ModelFacts& facts, TensorRef ref) {
 std::string describeDecodedWeight(const Outline& outline, TensorId decoded) {
   const ModelFacts& facts = outline.facts();
   const Graph& graph = facts.graph(outline.graph());
-  const Topology& topology = facts.topology(outline.graph());
-  TensorId stored = decoded;
-  while (outline.isInlined(topology.producer(stored)) &&
-         graph.nodes[topology.producer(stored)].code != Op::VarHandle)
-    stored = graph.nodes[topology.producer(stored)].input(0);
+  const TensorId stored = storedWeightsOf(graph, facts.topology(outline.graph()), decoded);
   return fmt::format(
       "{} from {}{}", formatDimensions(facts.shownType({outline.graph(), decoded}).shape),
       graph.tensors[stored].sparsity ? "sparse " : "", nameOf(graph.tensors[stored].type.dtype));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/decoded_weights.h"
+
 namespace cs {
 namespace {
 
@@ -73,9 +75,10 @@ void Outline::findInlinedOperators(const std::vector<NodeId>& order) {
   isInlined_.resize(facts_->graph(graph_).nodes.size());
   for (const NodeId id : order) {
     const Node& node = facts_->node({graph_, id});
-    const bool decodesWeight = operatorOf(node).has(Trait::DecodesWeights) &&
-                               (facts_->isConstant({graph_, node.input(0)}) ||
-                                isInlined(topology.producer(node.input(0))));
+    const bool decodesWeight =
+        storedWeightsOf(facts_->graph(graph_), topology, node.output()) != kNoTensor &&
+        (facts_->isConstant({graph_, node.input(0)}) ||
+         isInlined(topology.producer(node.input(0))));
     const bool namesVariable = node.code == Op::VarHandle && node.inputs.empty();
     isInlined_[id] = (decodesWeight || namesVariable) &&
                      facts_->types(graph_).facts(id).problem.empty() &&

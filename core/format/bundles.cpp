@@ -104,7 +104,8 @@ std::optional<Bundle> readTask(const ByteSource& file) {
   Bundle bundle{Bundle::Kind::Task, file};
   for (const std::string& name : archive.names()) {
     // Its settings are another message than a .litertlm's.
-    const SectionType type = sectionType(isModel(name) ? 3 : name == "TOKENIZER_MODEL" ? 4 : 1);
+    const bool holdsModel = isModel(name) || extensionOf(name) == ".tflite";
+    const SectionType type = sectionType(holdsModel ? 3 : name == "TOKENIZER_MODEL" ? 4 : 1);
     bundle.sections.push_back({name, type.content, std::string(type.description),
                                archive.inPlace(bundle.sections.size())});
   }

@@ -42,7 +42,7 @@ std::vector<Member> membersOf(const ByteSource& source, const std::string& prefi
     if (extension == ".task" && prefix.empty()) {
       std::ranges::move(membersOf(ByteSource(archive->read(i)), name + "/"),
                         std::back_inserter(members));
-    } else if (extension == ".tflite" || extension == ".circle") {
+    } else if (extension == ".tflite" || extension == ".circle" || name.starts_with("TF_LITE_")) {
       members.push_back({prefix + name, archive, i});
     }
   }

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/diagnose/report/culprit_export.h"
+#include "core/ops/decoded_weights.h"
 #include "core/passes/extraction.h"
 #include "core/passes/save_plan.h"
 #include "core/workspace/file_uses.h"
@@ -34,6 +35,33 @@ void runToFirstNan(Session& session) {
   session.setBreakpoints(std::move(breakpoints));
   session.restart();
   session.resume({});
+}
+
+void resumeByCards(Session& session, const Goal& goal) {
+  using Kind = Goal::Kind;
+  const auto isAtDecoder = [&] {
+    const NodeRef next = session.state().run.current();
+    const ModelFacts& facts = session.facts();
+    return next.node != kNoNode &&
+           storedWeightsOf(facts.graph(next.graph), facts.topology(next.graph),
+                           facts.node(next).output()) != kNoTensor;
+  };
+  if (goal.kind == Kind::StepOver || goal.kind == Kind::StepInto) {
+    if (session.state().run.phase == RunStatus::Phase::Idle) session.restart();
+    while (isAtDecoder()) {
+      session.resume({Kind::StepOver});
+      session.advance();
+      if (session.state().run.stop.reason != Stop::Reason::Goal ||
+          session.stopToken().stop_requested())
+        return;
+    }
+  }
+  session.resume(goal);
+  if (goal.kind != Kind::StepBack) return;
+  for (session.advance();
+       isAtDecoder() && session.state().run.position > 0 && !session.stopToken().stop_requested();
+       session.advance())
+    session.resume(goal);
 }
 
 void requireNotOpen(const SessionState& state, const std::vector<std::string>& paths) {

@@ -11,6 +11,9 @@ struct Cut;
 /// Adds a breakpoint on NaN, and runs from the start.
 void runToFirstNan(Session& session);
 
+/// Resumes. A step first takes in the operators that only decode weights, which have no card.
+void resumeByCards(Session& session, const Goal& goal);
+
 /// Before the turn that takes the token at that position.
 void toggleBreakpointAtToken(Session& session, int64_t position);
 

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/inputs/inputs.h"
+#include "core/ops/decoded_weights.h"
 #include "core/passes/surgery.h"
 #include "core/run/debugger.h"
 #include "core/run/generation/attention_maps.h"
@@ -12,6 +13,18 @@
 #include "core/workspace/session.h"
 
 namespace cs {
+namespace {
+
+Value decoded(Program& program, NodeRef decoder, const Value& stored) {
+  const std::vector<Value> inputs{stored};
+  const PreparedNode& prepared = program.prepared(decoder, inputs);
+  Resources none;
+  Call call(inputs, prepared.outputTypes, none);
+  prepared.run(call);
+  return call.output();
+}
+
+}  // namespace
 
 const SessionState& Session::state() {
   if (std::exchange(shownRunRevision_, state_.revisions.run) != state_.revisions.run)
@@ -175,7 +188,14 @@ Value Session::value(TensorRef tensor) {
   const Model& model = facts().model();
   require(model.hasGraph(tensor.graph) && model.graphs[tensor.graph].hasTensor(tensor.tensor),
           "subgraph {} has no tensor {}", tensor.graph, tensor.tensor);
-  if (debugger_) return debugger_->replay().value(tensor, stop_);
+  if (Value known = debugger_ ? debugger_->replay().value(tensor, stop_) : Value()) return known;
+  const Topology& topology = facts().topology(tensor.graph);
+  if (storedWeightsOf(facts().graph(tensor.graph), topology, tensor.tensor) != kNoTensor) {
+    const NodeRef decoder{tensor.graph, topology.producer(tensor.tensor)};
+    if (!facts().types(tensor.graph).facts(decoder.node).problem.empty()) return {};
+    return decoded(program(), decoder, value({tensor.graph, facts().node(decoder).input(0)}));
+  }
+  if (debugger_) return {};
   for (size_t i = 0; i < state_.inputs.values.size(); ++i) {
     if (tensor == TensorRef{state_.entry.graph, state_.entry.inputs[i].tensor})
       return state_.inputs.values[i];

@@ -343,7 +343,8 @@ def bundle(tokenizer: bytes, model: bytes) -> bytes:
     role = holding({0: builder.CreateString("tf_lite_prefill_decode")})
     named = holding({0: builder.CreateString("model_type"), 2: role}, Uint8={1: text_tag})
     body, sections = b"", []
-    for content, kind, keys in ((tokenizer, sentencepiece_type, []), (model, model_type, [named])):
+    for content, kind in ((tokenizer, sentencepiece_type), (model, model_type)):
+        keys = [named] if kind == model_type else []
         body += bytes(-len(body) % alignment)
         places = {1: alignment + len(body), 2: alignment + len(body) + len(content)}
         sections.append(holding({0: listing(keys)}, Uint64=places, Uint8={3: kind}))

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using Weights = DecoderPlan::Weights;
 
-const GenerationRequest kOneToken{.tokens = {1}, .steps = 24};
+GenerationRequest oneToken() { return {.tokens = {1}, .steps = 24}; }
 
 double secondsOf(FunctionRef<void()> work) {
   const auto start = std::chrono::steady_clock::now();
@@ -45,7 +45,7 @@ std::string decoderFile(Weights weights) {
   saveModel(model, path);
   std::vector<NamedValue> inputs;
   for (const Value& value :
-       openPrompt(std::make_shared<Model>(std::move(model)), {}, kOneToken)->read(0).values)
+       openPrompt(std::make_shared<Model>(std::move(model)), {}, oneToken())->read(0).values)
     inputs.push_back({{}, value});
   writeNpz(folder / "inputs.npz", inputs);
   return path;
@@ -83,7 +83,7 @@ void decodingBillionWeights(benchmark::State& state, Weights weights) {
   const double opening = secondsOf([&] { model = std::make_shared<Model>(loadModel(path)); });
   Program program(model, {.threads = static_cast<int>(state.range(0))});
   Interpreter interpreter(program);
-  GenerationPtr now = openPrompt(model, {}, kOneToken)->prompt()->start();
+  GenerationPtr now = openPrompt(model, {}, oneToken())->prompt()->start();
   std::vector<double> turns;
   for ([[maybe_unused]] const auto iteration : state)
     turns.push_back(secondsOf([&] { now = now->after(runTurn(interpreter, *now, {})); }));

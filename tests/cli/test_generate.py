@@ -188,6 +188,15 @@ def test_blocks_of_four_bits_keep_the_story(cli):
     assert Path("again.litertlm").read_bytes() == Path("q.litertlm").read_bytes()
 
 
+def test_python_calibrates_blocks_on_the_prompt(cli):
+    cli("quantize", STORIES, "command.litertlm", "--prompt", TEXT)
+    model = cs.load(STORIES)
+    model.set_prompt(TEXT)
+    model.quantize(recipe="block4")
+    model.save("python.litertlm")
+    assert Path("python.litertlm").read_bytes() == Path("command.litertlm").read_bytes()
+
+
 def test_a_workspace_keeps_the_prompt_and_its_breakpoint(cli):
     model = cs.load(STORIES)
     model.set_prompt(PROMPT, steps=5, prefill="none", wires={"mask": "@mask"})

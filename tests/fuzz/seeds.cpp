@@ -35,6 +35,7 @@ void writeModels() {
   for (const ModelPtr& model : models) writeFile(seedPath("run"), bytesOf(*model));
   for (const char* name : {"digits_f32.tflite", "digits_int8.tflite", "digits_matmul.circle"})
     fs::copy(fs::path(CIRCLESCOPE_SOURCE_DIR) / "resources/examples" / name, seedPath("run"));
+  fs::copy(CIRCLESCOPE_SOURCE_DIR "/resources/examples/stories.litertlm", seedPath("model"));
   fs::copy("run", "model");
 
   Model adorned = *makeFloatChain();

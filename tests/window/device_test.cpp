@@ -29,6 +29,18 @@ TEST_F(Device, AWeightThatMicroCannotDecodeMarksTheCardThatShowsIt) {
               testing::ElementsAre(1, 1, 0));
 }
 
+TEST_F(Device, AWeightInFloat16HasValuesBeforeARunAndCostsNoStep) {
+  ModelBuilder b;
+  const TensorId halves = b.constant(cast(floats({2}, {1, 2}), DType::Float16));
+  const TensorId weight = b.op(Op::Dequantize, {halves});
+  b.output(b.op(Op::Neg, {b.op(Op::Add, {b.input(f32({2})), weight})}));
+  const ModelPtr model = b.build();
+  open(model);
+  EXPECT_THAT(valueOf(model->graphs[0].tensors[weight].name), testing::ElementsAre(1, 2));
+  press(Qt::Key_F10);
+  EXPECT_EQ(view().marks().current, 2);
+}
+
 TEST_F(Device, AProfileLeadsTheTableAndColoursTheGraphUntilAnotherReplacesIt) {
   open(makeFloatChain());
   answerWithFile(folder.write("ticks.log", kTicks));

@@ -33,7 +33,7 @@ TEST_F(Tour, FromABreakpointThroughHooksAndAPassToASavedFile) {
   answerWithFile(resource("hooks/PrintRanges.py"));
   choose("Attach Hooks");
   clickOperator(3);
-  EXPECT_THAT(textIn("inspector"), HasSubstr("circle.ADD #3 state complete"));
+  EXPECT_THAT(textIn("inspector"), HasSubstr("circle.ADD #3 version 1"));
   press(Qt::Key_F9);
   press(Qt::Key_F5);
   EXPECT_EQ(view().marks().current, 3);

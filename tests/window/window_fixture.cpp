@@ -20,7 +20,7 @@
 
 namespace cs::test {
 
-WindowFixture::WindowFixture() : window(toQt(resource(""))) {
+WindowFixture::WindowFixture() : window(toQt(resource("")), CIRCLESCOPE_SOURCE_DIR "/docs") {
   // A dialog runs its own event loop, so only a timer can answer it.
   auto* timer = new QTimer(&window);
   QObject::connect(timer, &QTimer::timeout, &window, [this] {

@@ -151,7 +151,8 @@ void GraphPage::updateBreadcrumbs() {
     return linkTo(target, toHtml(graphLabel(model, target.graph))) + " &nbsp;›&nbsp; ";
   };
   const std::vector<NodeRef> callers = callersOf(model, graph);
-  QString text = callers.empty() && graph != 0 ? link({0, kNoNode}) : QString();
+  const bool isSignature = std::ranges::count(model.signatures, graph, &Signature::graph) > 0;
+  QString text = callers.empty() && graph != 0 && !isSignature ? link({0, kNoNode}) : QString();
   for (size_t i = 0; i < callers.size(); ++i) {
     const Node& caller = document_.facts()->node(callers[i]);
     const std::vector<SubgraphCall> calls = subgraphsOf(caller);

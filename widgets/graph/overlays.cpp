@@ -12,6 +12,8 @@ namespace {
 constexpr double kMargin = 10;
 /// In a narrower one, an overlay would cover the cards in the middle.
 constexpr double kNarrowestView = 440;
+/// In a lower one, as beside an open panel, the cards need all the room.
+constexpr double kLowestRoomyView = 420;
 
 void paintPlate(QPainter& painter, const QRectF& rect, const Theme& theme) {
   painter.setRenderHint(QPainter::Antialiasing);
@@ -33,7 +35,8 @@ Minimap::Minimap(const Diagram& diagram, const Camera& view) : viewed_(view.regi
   const QSizeF size = diagram.style.flow == Flow::Down ? QSizeF(84, 170) : QSizeF(220, 64);
   const bool showsAll =
       viewed_.contains({bounds.x, bounds.y}) && viewed_.contains({bounds.right(), bounds.bottom()});
-  if (showsAll || view.size.width() < kNarrowestView || view.size.height() < 1.5 * size.height())
+  if (showsAll || view.size.width() < kNarrowestView ||
+      view.size.height() < std::min(3 * size.height(), kLowestRoomyView))
     return;
   rect_ = {QPointF(view.size.width() - size.width() - kMargin,
                    view.size.height() - size.height() - kMargin),
@@ -75,6 +78,8 @@ Legend::Legend(ColouringPtr colouring, int32_t graph) : colouring_(std::move(col
 
 void Legend::paint(QPainter& painter, const QSizeF& surface, const Theme& theme) const {
   if (!colouring_ || surface.width() < kNarrowestView) return;
+  // The cards' titles say as much.
+  if (colouring_->isByCategory && surface.height() < kLowestRoomyView) return;
   constexpr double kLine = 16;
   constexpr double kPadding = 8;
   painter.setFont(cardRowFont());

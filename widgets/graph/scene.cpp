@@ -59,7 +59,9 @@ void Scene::paint(QPainter& painter) const {
   painter.save();
   painter.scale(zoom, zoom);
   painter.setRenderHint(QPainter::Antialiasing, zoom >= kLeastZoomForCurves);
-  if (zoom >= kLeastZoomForWires) {
+  // Further out, wires are left out only where they are too many to draw in a frame.
+  constexpr size_t kFewWires = 5000;
+  if (zoom >= kLeastZoomForWires || diagram_.wires.size() <= kFewWires) {
     paintFrames(painter);
     paintWires(painter);
   }
@@ -139,12 +141,17 @@ void Scene::paintRunMarks(QPainter& painter) const {
   for (const auto& [node, isEnabled] : marks_.breakpoints) {
     const Rect& rect = diagram_.itemOf(node).rect;
     if (!rect.meets(region_)) continue;
-    painter.setPen(QPen(isEnabled ? theme_.canvas : theme_.error, 1.5 * scale));
-    painter.setBrush(isEnabled ? theme_.error : theme_.canvas);
-    painter.drawEllipse(gutterOf(rect) - QPointF(scale, 0), 6 * scale, 6 * scale);
+    const QPointF centre = gutterOf(rect) - QPointF(2 * scale, 0);
+    // The halo sets it off from a card of its own colour.
+    painter.setPen(QPen(theme_.text, scale));
+    painter.setBrush(Qt::white);
+    painter.drawEllipse(centre, 8 * scale, 8 * scale);
+    painter.setPen(QPen(theme_.error, 1.5 * scale));
+    painter.setBrush(isEnabled ? theme_.error : Qt::white);
+    painter.drawEllipse(centre, 4.5 * scale, 4.5 * scale);
   }
   if (marks_.current == kNoNode || !diagram_.itemOf(marks_.current).rect.meets(region_)) return;
-  const QPointF tip = gutterOf(diagram_.itemOf(marks_.current).rect) - QPointF(9 * scale, 0);
+  const QPointF tip = gutterOf(diagram_.itemOf(marks_.current).rect) - QPointF(11 * scale, 0);
   painter.setPen(QPen(theme_.canvas, 1));
   painter.setBrush(marks_.hasFailed ? theme_.error : theme_.current);
   painter.drawPolygon(

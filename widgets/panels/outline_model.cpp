@@ -7,6 +7,23 @@
 #include "widgets/theme.h"
 
 namespace cs {
+namespace {
+
+/// "conv1  ·  CONV_2D #3". Of a name, the end tells it apart, and the groups above show its start.
+std::string titleOf(const Graph& graph, NodeId id, std::string_view group) {
+  constexpr size_t kLongest = 22;
+  const Node& node = graph.nodes[id];
+  std::string_view name = nodeName(graph, node);
+  name = name.substr(0, name.find(';'));
+  if (const size_t at = name.find(group); !group.empty() && at != std::string_view::npos)
+    name.remove_prefix(std::min(at + group.size() + 1, name.size()));
+  for (size_t at = 0; name.size() > kLongest && (at = name.find_first_of("/:")) < name.size() - 2;)
+    name.remove_prefix(at + 1);
+  const std::string kind = fmt::format("{} #{}", printable(shownName(node)), id);
+  return name.empty() ? kind : fmt::format("{}  ·  {}", printable(name), kind);
+}
+
+}  // namespace
 
 void OutlineModel::setOutline(OutlinePtr outline) {
   beginResetModel();
@@ -72,7 +89,7 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
   const Node* node = card.kind == Card::Kind::Operator ? &graph.nodes[card.id] : nullptr;
   switch (role) {
     case Qt::DisplayRole:
-      return toQt(node ? fmt::format("{} #{}", printable(shownName(*node)), card.id)
+      return toQt(node ? titleOf(graph, card.id, outline_->groups()[card.group].path)
                        : portLabel(outline_->facts().model(), graph, card.id));
     case Qt::ToolTipRole:
       return "<p>" +

@@ -75,7 +75,9 @@ void PropertyPage::addOperands(const QString& heading, int32_t graph,
       addRow(operand.role, faint(toHtml(operand.source)));
       continue;
     }
-    QString html = link("tensor", graph, operand.tensor, briefly(operand.name)) + "<br>" +
+    const std::string port = portLabel(facts_.model(), facts_.graph(graph), operand.tensor);
+    QString html = link("tensor", graph, operand.tensor, briefly(port)) +
+                   (port == operand.name ? "" : " " + faint(briefly(operand.name))) + "<br>" +
                    toHtml(formatType(operand.type));
     if (sources == Sources::Shown)
       html +=
@@ -131,9 +133,11 @@ void PropertyPage::addModel(int32_t entry) {
 
 void PropertyPage::addNode(NodeRef ref, bool ranThroughFloat) {
   const NodeSummary summary = summarizeNode(facts_, ref);
-  addTitle("<b>" + toHtml(summary.title) + "</b> " + faint(QString("#%1").arg(ref.node)));
-  addRow("state", summary.problem.empty() ? toHtml(summary.state())
-                                          : coloured(theme_.error, toHtml(summary.state())));
+  const Node& node = facts_.node(ref);
+  const std::string title =
+      node.code == Op::StablehloComposite ? printable(shownName(node)) : summary.title;
+  addTitle("<b>" + toHtml(title) + "</b> " + faint(QString("#%1").arg(ref.node)));
+  if (!summary.problem.empty()) addRow("state", coloured(theme_.error, toHtml(summary.state())));
   addRow("version", QString::number(summary.version));
   for (const std::string& warning : summary.warnings)
     addRow("warning", coloured(theme_.warning, toHtml(warning)));

@@ -12,6 +12,10 @@ constexpr int kCountColumn = 1;
 
 bool hasMatches(const QTreeWidgetItem* item) { return !item->text(kCountColumn).isEmpty(); }
 
+bool isIdle(const PassDef& pass, const QTreeWidgetItem* item) {
+  return !hasMatches(item) && pass.rewrite && !pass.script;
+}
+
 void setCount(QTreeWidgetItem* item, size_t count) {
   item->setText(kCountColumn, count == 0 ? QString() : QString::number(count));
   item->setTextAlignment(kCountColumn, Qt::AlignRight | Qt::AlignVCenter);
@@ -110,17 +114,34 @@ void PassList::filter(const QString& words) {
     item->setHidden(!isShown);
     if (isShown) item->parent()->setHidden(false);
   }
+  hideIdlePasses();
   countFamilies(items_);
   openFamilies();
+}
+
+/// A family with matches opens by itself, and then shows just the passes that have some.
+void PassList::hideIdlePasses() {
+  if (isFiltered_) return;
+  std::set<const QTreeWidgetItem*> matched;
+  for (const QTreeWidgetItem* item : items_) {
+    if (hasMatches(item)) matched.insert(item->parent());
+  }
+  for (size_t i = 0; i < items_.size(); ++i) {
+    QTreeWidgetItem* item = items_[i];
+    item->setHidden(isIdle(*passes_[i], item) && matched.contains(item->parent()) &&
+                    item != currentItem());
+  }
 }
 
 void PassList::setMatches(const MatchesByPass& matches, bool opensFamilies) {
   for (size_t i = 0; i < items_.size(); ++i) {
     const size_t count = matches.contains(passes_[i]) ? matches.at(passes_[i]).size() : 0;
     setCount(items_[i], count);
-    const bool isIdle = count == 0 && passes_[i]->rewrite && !passes_[i]->script;
-    items_[i]->setData(0, Qt::ForegroundRole, isIdle ? Theme::of(palette()).faintText : QVariant());
+    items_[i]->setData(
+        0, Qt::ForegroundRole,
+        isIdle(*passes_[i], items_[i]) ? Theme::of(palette()).faintText : QVariant());
   }
+  hideIdlePasses();
   countFamilies(items_);
   if (opensFamilies) openFamilies();
 }

@@ -30,6 +30,7 @@ class PassList : public QTreeWidget {
   void resizeEvent(QResizeEvent* event) override;
 
  private:
+  void hideIdlePasses();
   void openFamilies();
 
   /// Makes the items of `passes_` from `first` up to `end`, and puts their families from `row` on.

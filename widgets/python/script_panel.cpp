@@ -94,7 +94,7 @@ QToolBar* ScriptPanel::makeToolBar() {
   create->setText("New ▾");
   create->setToolTip("Start a script from a template");
   create->setMenu(templates_);
-  create->setStyleSheet("QToolButton::menu-indicator { image: none; }");
+  hideMenuArrow(*create);
   create->setPopupMode(QToolButton::InstantPopup);
   bar->addWidget(create);
   add("open", "Open…", &ScriptPanel::chooseFile);

@@ -44,8 +44,8 @@ void PinnedStrip::refresh(std::optional<TensorRef> held) {
     tensors_ = document_.pinned();
     clear();
     for (const TensorRef tensor : tensors_) {
-      const std::string name =
-          printable(tensorLabel(document_.facts()->graph(tensor.graph), tensor.tensor));
+      const std::string name = portLabel(document_.facts()->model(),
+                                         document_.facts()->graph(tensor.graph), tensor.tensor);
       auto* chip = new QListWidgetItem(this);
       chip->setSizeHint(chipSize());
       chip->setData(Qt::UserRole, fontMetrics().elidedText(toQt(name), Qt::ElideMiddle,

@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QToolButton>
 
+#include "widgets/parts.h"
 #include "widgets/tensor/tensor_actions.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
@@ -46,7 +47,7 @@ TensorHeader::TensorHeader(ShownTensor& shown, const TensorActions& actions)
     button->setAutoRaise(true);
     button->setMenu(menu);
     button->setPopupMode(QToolButton::InstantPopup);
-    button->setStyleSheet("QToolButton::menu-indicator { image: none; }");
+    hideMenuArrow(*button);
     row->addWidget(button);
     return button;
   };

@@ -158,7 +158,7 @@ void TensorPanel::showTensor(TensorRef tensor, const Value& value, const QString
   const ModelFacts& facts = *document_.facts();
   problem_ = problem;
   showContent();
-  shown_.show({.name = toQt(printable(tensorLabel(facts.graph(tensor.graph), tensor.tensor))),
+  shown_.show({.name = toQt(portLabel(facts.model(), facts.graph(tensor.graph), tensor.tensor)),
                .tensor = tensor,
                .value = value,
                .layout = inferLayout(facts, tensor),

@@ -78,7 +78,8 @@ bool OutputGap::isBelow(double db) const {
 }
 
 std::string OutputGap::text() const {
-  const std::string subject = fmt::format("the output '{}'", printable(name_));
+  const std::string subject =
+      fmt::format("the output '{}'", printable(port_.empty() ? name_ : port_));
   if (sqnr() >= kExactDb) return subject + " is exact";
   if (whole_.nonFinite > 0) return subject + " has NaN or infinity on one side only";
   if (holdsIndices_)

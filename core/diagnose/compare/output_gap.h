@@ -10,7 +10,9 @@ class OutputGap {
   /// An output with more error than a third of its size never passes.
   static constexpr double kLeastDb = 10;
 
-  explicit OutputGap(std::string name) : name_(std::move(name)) {}
+  /// `port` is what a signature calls it, and may be empty.
+  explicit OutputGap(std::string name, std::string_view port = {})
+      : name_(std::move(name)), port_(port) {}
 
   /// Both are numeric and have one size.
   void add(const Value& own, const Value& reference, const std::string& record);
@@ -33,6 +35,7 @@ class OutputGap {
 
  private:
   std::string name_;
+  std::string port_;
   ErrorSums whole_;
   int64_t records_ = 0;
   double worstSqnr_ = kExactDb;

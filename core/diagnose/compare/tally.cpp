@@ -70,8 +70,11 @@ void Tally::findOutputs(const DataFlow* referenceFlow) {
     if (referenceFlow->topology().isOutput(result_.tensors[row].match.reference))
       result_.outputs.push_back({row, row});
   }
-  for (const ComparedOutput& output : result_.outputs)
-    result_.gaps.emplace_back(tensorLabel(flow_.graph(), result_.tensors[output.row].match.tensor));
+  for (const ComparedOutput& output : result_.outputs) {
+    const TensorId id = result_.tensors[output.row].match.tensor;
+    result_.gaps.emplace_back(tensorLabel(flow_.graph(), id),
+                              portName(*result_.model, flow_.graph(), id));
+  }
 }
 
 void Tally::add(RecordValues record) {

@@ -145,6 +145,9 @@ void requireCloseLogits(Comparison& comparison, const TokenScores& scores) {
 Comparison compareTokens(const ModelPtr& model, const Reference& reference, const TrialSetup& setup,
                          const CompareRequest& request) {
   const TwinGenerations twins = twinGenerations(&reference, setup, true);
+  require(request.corrections.empty() ||
+              reference.graph == twins.reference->model().decode().entry.graph,
+          "matches by hand need the decode signature to be chosen (--signature)");
   const auto scores = std::make_shared<TokenScores>(scoreTokens(twins, setup, true));
   Examiner examiner(model, reference, setup, twins);
   std::optional<Comparison> gravest;

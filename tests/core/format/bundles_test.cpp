@@ -19,7 +19,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string kStories = CIRCLESCOPE_SOURCE_DIR "/resources/examples/stories.litertlm";
+constexpr auto kStories = CIRCLESCOPE_SOURCE_DIR "/resources/examples/stories.litertlm";
 
 class Bundles : public testing::Test {
  protected:
@@ -87,7 +87,7 @@ TEST_F(Bundles, AnEmbedderOfTheBundleFeedsADecoder) {
   embedder.graphs[0].inputs = {port.tensor};
   embedder.graphs[0].outputs = {embedding};
   graph.nodes.erase(graph.nodes.begin(), graph.nodes.begin() + 3);
-  std::ranges::replace(graph.inputs, TensorId{port.tensor}, embedding);
+  std::ranges::replace(graph.inputs, port.tensor, embedding);
   port = {"embeddings", embedding};
   writeZipFile(folder / "a.task", {{"TF_LITE_EMBEDDER", {bytesOf(embedder)}},
                                    {"TF_LITE_PREFILL_DECODE", {bytesOf(decoder)}}});
