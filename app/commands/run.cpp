@@ -125,6 +125,8 @@ class Run : public Command {
     arguments.optional("--dump", "F.npz", dump_,
                        "Write every computed tensor as .npz or .h5, also if the run stops early");
     arguments.positive("--repeat", repeats_, 1'000'000, "Time this many runs after the first");
+    arguments.flag("--no-history", dropsTensors_,
+                   "Time runs that keep only the outputs, as evaluate's do");
     arguments.choice("--form", form_, resultFormNames(),
                      "What the outputs are (default: as the model tells)");
     arguments.flag("--json", isJson_, "Print JSON");
@@ -146,7 +148,8 @@ class Run : public Command {
     const BatchRequest request{.take = [&](RecordResult record) { outputs.add(std::move(record)); },
                                .tookAll = [&] { run_.endHooks(); },
                                .keepsEveryTensor = !dump_.empty(),
-                               .repeats = repeats_};
+                               .repeats = repeats_,
+                               .repeatsKeepTensors = !dropsTensors_};
     const BatchResult result = runBatch(model, setup, request);
     progress.finish();
     printNotices(result.notices);
@@ -201,6 +204,7 @@ class Run : public Command {
   std::string dump_;
   std::string form_;
   int64_t repeats_ = 0;
+  bool dropsTensors_ = false;
   bool isJson_ = false;
   RunArguments run_;
 };

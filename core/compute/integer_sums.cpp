@@ -26,6 +26,23 @@ HWY_INLINE void goDown(const IntegerSums& sums, const ChannelRescaling& channels
   }
 }
 
+/// A row by itself has no time to gain from estimates, which take long to prepare, or to prefetch.
+void requantizeRow(const IntegerSums& sums, const ChannelRescaling channels,
+                   const Narrowing& range) {
+  const LaneNarrowing narrowing(range);
+  const int32_t* const values = sums.values;
+  const int32_t* const weightSums = sums.weightSums;
+  uint8_t* const output = reinterpret_cast<uint8_t*>(sums.output) + sums.outputRows[0];
+  forEachVector<int32_t>(sums.columns, [&](int64_t at, auto lanes) CS_LANES {
+    const LaneMultiplier rescale(load(lanes, channels.mantissas + at),
+                                 load(lanes, channels.exponents + at));
+    const Integers excess = spread(channels.inputZeroPoint) * load(lanes, weightSums + at);
+    narrowing.store(lanes,
+                    rescale(load(lanes, values + at) + load(lanes, channels.biases + at) - excess),
+                    output + at);
+  });
+}
+
 /// A vector of columns at a time, so that its constants stay in registers.
 template <class Stored>
 void requantizeTo(const IntegerSums& sums, const ChannelRescaling& channels,
@@ -90,9 +107,10 @@ HWY_INLINE bool onlyShrinks(const ChannelRescaling& channels, int64_t columns) {
 
 void requantizeSums(const IntegerSums& sums, const ChannelRescaling& channels,
                     const Narrowing& narrowing) {
-  if (!channels.factors && ByteEstimates::canStore(narrowing) &&
-      onlyShrinks(channels, sums.columns))
-    return requantizeByEstimate(sums, channels, narrowing);
+  if (!channels.factors && ByteEstimates::canStore(narrowing)) {
+    if (sums.outputRows.size() == 1) return requantizeRow(sums, channels, narrowing);
+    if (onlyShrinks(channels, sums.columns)) return requantizeByEstimate(sums, channels, narrowing);
+  }
   withStoredType(narrowing.dtype, [&]<class Stored>(Stored) CS_LANES {
     requantizeTo<std::make_unsigned_t<Stored>>(sums, channels, narrowing);
   });

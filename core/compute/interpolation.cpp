@@ -80,11 +80,16 @@ void interpolatePixels(const PixelLines image, const Neighbours y,
         to[c] = static_cast<T>(std::clamp(sum + 0.5F, 0.0F, 255.0F));
       }
     } else {
-      forEachVector<float>(image.depth, [&](int64_t c, auto lanes) CS_LANES {
+      const auto interpolateFrom = [&](int64_t c, auto lanes) CS_LANES {
         const auto address = [&](int64_t i, int64_t k) CS_LANES { return pixel(i, k) + c; };
         interpolateLanes(lanes, y, x, address, to + c);
         prefetchResults(to + c);
-      });
+      };
+      // Part of a vector of bytes is slow to load, so the last overlaps the one before.
+      const int64_t last = image.depth - kLanes<float>;
+      for (int64_t c = 0; last >= 0 && c < image.depth; c += kLanes<float>)
+        interpolateFrom(std::min(c, last), Whole());
+      if (last < 0) interpolateFrom(0, Part{image.depth});
     }
     to += image.depth;
   }

@@ -36,6 +36,8 @@ HWY_INLINE void forEach(const auto& action) {
 struct PanelJob {
   const Patches& patches;
   const std::byte* panel;
+  /// In bytes.
+  int64_t toNextPanel;
   int64_t stepsPerTap;
   int64_t columns;
   const Destination& destination;
@@ -53,10 +55,14 @@ class Tile {
     forEach<Rows, Vectors>([&](int r, int v) CS_LANES { sums_[r][v] = starts[v]; });
   }
 
-  /// One lane of each row, at `at`, times one step of the panel.
-  HWY_INLINE void addStep(const T* const (&rows)[Rows], int64_t at, const Sum* step) {
+  /// One lane of each row, at `at`, times one step of the panel, or of several.
+  HWY_INLINE void addStep(const T* const (&rows)[Rows], int64_t at, const Sum* step,
+                          int64_t toNextPanel) {
     Vector<Sum> weights[Vectors];
-    unrolled<Vectors>([&](int v) CS_LANES { weights[v] = load(Whole(), step + v * kLanes<Sum>); });
+    unrolled<Vectors>([&](int v) CS_LANES {
+      weights[v] =
+          load(Whole(), step + v / kTileVectors * toNextPanel + v % kTileVectors * kLanes<Sum>);
+    });
     forEach<Rows, Vectors>([&](int r, int v) CS_LANES {
       Sum lane;
       std::memcpy(&lane, rows[r] + at, sizeof lane);
@@ -76,12 +82,13 @@ class Tile {
   Vector<Sum> sums_[Rows][Vectors];
 };
 
-/// The rows from `firstRow` up to `endRow`, `Rows` at a time, times a panel of `Vectors`.
+/// The rows from `firstRow` up to `endRow`, `Rows` at a time, times `Vectors` of columns.
 template <class T, int Rows, int Vectors>
 void multiplyTiles(const PanelJob& job, int64_t firstRow, int64_t endRow) {
   using Sum = SumOf<T>;
   constexpr int64_t kStep = std::max<int64_t>(4 / sizeof(T), 1);
-  constexpr int64_t kWidth = Vectors * kLanes<Sum>;
+  constexpr int64_t kWidth = std::min(Vectors, kTileVectors) * kLanes<Sum>;
+  const int64_t toNextPanel = job.toNextPanel / sizeof(Sum);
   const Part last{job.columns - (Vectors - 1) * kLanes<Sum>};
   const int64_t* const places = job.destination.rows;
   auto [ahead, aheadStep] = job.lookahead;
@@ -105,9 +112,18 @@ void multiplyTiles(const PanelJob& job, int64_t firstRow, int64_t endRow) {
       const Sum* step =
           reinterpret_cast<const Sum*>(job.panel) + tap.index * job.stepsPerTap * kWidth;
       const int64_t end = tap.offset + job.stepsPerTap * kStep;
-      for (int64_t at = tap.offset; at < end; at += kStep, step += kWidth, ahead += aheadStep) {
+      int64_t at = tap.offset;
+      // With so little in a step, counting the steps would be most of the work.
+      constexpr int kAtOnce = 4;
+      for (; Rows == 1 && at + kAtOnce * kStep <= end;
+           at += kAtOnce * kStep, step += kAtOnce * kWidth) {
+        unrolled<kAtOnce>([&](int i) CS_LANES {
+          tile.addStep(inputs, at + i * kStep, step + i * kWidth, toNextPanel);
+        });
+      }
+      for (; at < end; at += kStep, step += kWidth, ahead += aheadStep) {
         prefetch(ahead);
-        tile.addStep(inputs, at, step);
+        tile.addStep(inputs, at, step, toNextPanel);
       }
     }
     Sum* results[Rows];
@@ -117,7 +133,7 @@ void multiplyTiles(const PanelJob& job, int64_t firstRow, int64_t endRow) {
     const LaneClamp clamp(job.destination.clamp);
     last.count == kLanes<Sum> ? tile.storeTo(results, clamp, Whole())
                               : tile.storeTo(results, clamp, last);
-    if constexpr (std::is_same_v<T, float>) {
+    if constexpr (std::is_same_v<T, float> && Rows > 1) {
       forEach<Rows, Vectors>([&](int r, int v)
                                  CS_LANES { prefetchResults(results[r] + v * kLanes<Sum>); });
     }
@@ -142,21 +158,39 @@ void multiplyInTiles(const PanelJob& job, std::index_sequence<Shapes...>) {
   }
 }
 
-void multiplyPanel(const Patches& patches, const PackedWeights& weights, int64_t firstColumn,
-                   const Destination& destination, Lookahead& lookahead) {
-  const PanelJob job{patches,
-                     weights.panel(firstColumn),
-                     weights.stepsPerTap(),
-                     weights.columnsFrom(firstColumn),
-                     destination,
-                     lookahead};
-  const std::make_index_sequence<kTileRows * kTileVectors> shapes;
-  if (patches.dtype == DType::Float32) multiplyInTiles<float>(job, shapes);
-  if (patches.dtype == DType::Float64) multiplyInTiles<double>(job, shapes);
-  if (patches.dtype == DType::Int16) multiplyInTiles<int16_t>(job, shapes);
+template <class T>
+void multiplyPanelsOf(const Patches& patches, const PackedWeights& weights, int64_t firstColumn,
+                      int64_t columns, Destination destination, Lookahead& lookahead) {
+  constexpr int64_t kPanel = kTileVectors * kLanes<SumOf<T>>;
+  // A lone row has too few sums in one panel to hide that each waits for the one before.
+  constexpr int kRowVectors = 8;
+  constexpr int64_t kRowColumns = kRowVectors * kLanes<SumOf<T>>;
+  for (const int64_t end = firstColumn + columns; firstColumn < end;) {
+    const bool isWide = patches.rows.size() == 1 && end - firstColumn >= kRowColumns;
+    const PanelJob job{patches,
+                       weights.panel(firstColumn),
+                       weights.offsetOf(kPanel),
+                       weights.stepsPerTap(),
+                       isWide ? kRowColumns : weights.columnsFrom(firstColumn),
+                       destination,
+                       lookahead};
+    isWide ? multiplyTiles<T, 1, kRowVectors>(job, 0, 1)
+           : multiplyInTiles<T>(job, std::make_index_sequence<kTileRows * kTileVectors>());
+    firstColumn += job.columns;
+    destination.data += job.columns * sizeof(SumOf<T>);
+    if (destination.biases) destination.biases += job.columns;
+  }
+}
+
+void multiplyPanels(const Patches& patches, const PackedWeights& weights, int64_t firstColumn,
+                    int64_t columns, const Destination& destination, Lookahead& lookahead) {
+  auto* loop = patches.dtype == DType::Float32   ? multiplyPanelsOf<float>
+               : patches.dtype == DType::Float64 ? multiplyPanelsOf<double>
+                                                 : multiplyPanelsOf<int16_t>;
 #if HWY_TARGET == HWY_AVX3_DL
-  if (patches.dtype == DType::Int8) multiplyInTiles<int8_t>(job, shapes);
+  if (patches.dtype == DType::Int8) loop = multiplyPanelsOf<int8_t>;
 #endif
+  loop(patches, weights, firstColumn, columns, destination, lookahead);
 }
 
 bool hasByteProducts() { return HWY_TARGET == HWY_AVX3_DL; }
@@ -172,7 +206,7 @@ HWY_AFTER_NAMESPACE();
 namespace cs {
 namespace {
 
-HWY_EXPORT(multiplyPanel);
+HWY_EXPORT(multiplyPanels);
 HWY_EXPORT(hasByteProducts);
 HWY_EXPORT(lanesOfSums);
 HWY_EXPORT(tileVectors);
@@ -188,8 +222,9 @@ int64_t panelWidth(DType weights) {
 }
 
 void multiply(const Patches& patches, const PackedWeights& weights, int64_t firstColumn,
-              const Destination& destination, Lookahead& lookahead) {
-  HWY_DYNAMIC_DISPATCH(multiplyPanel)(patches, weights, firstColumn, destination, lookahead);
+              int64_t columns, const Destination& destination, Lookahead& lookahead) {
+  HWY_DYNAMIC_DISPATCH(multiplyPanels)(patches, weights, firstColumn, columns, destination,
+                                       lookahead);
 }
 
 }  // namespace cs

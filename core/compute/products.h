@@ -20,9 +20,9 @@ constexpr int64_t kTileRows = 6;
 /// Integer patches are read in whole lanes, and so up to this many bytes past their end.
 constexpr int64_t kPatchOverrun = 3;
 
-/// The sums for the panel that starts at `firstColumn`. They are the destination's first columns.
-/// A pass of its inner loop is one step of one tile.
+/// The sums for `columns` columns in whole panels from `firstColumn` on. They are the destination's
+/// first columns. A pass of its inner loop is one step of one tile.
 void multiply(const Patches& patches, const PackedWeights& weights, int64_t firstColumn,
-              const Destination& destination, Lookahead& lookahead);
+              int64_t columns, const Destination& destination, Lookahead& lookahead);
 
 }  // namespace cs

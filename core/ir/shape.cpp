@@ -9,12 +9,6 @@
 
 namespace cs {
 
-int64_t elementCount(std::span<const int64_t> shape) {
-  int64_t count = 1;
-  for (const int64_t size : shape) count *= size;
-  return count;
-}
-
 int64_t elementCount(const Shape& shape, int64_t first, int64_t last) {
   return elementCount(std::span(shape).subspan(first, last - first));
 }

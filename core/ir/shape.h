@@ -11,7 +11,11 @@ using Ints = std::vector<int64_t>;
 using Shape = Ints;
 
 /// The product of the dimensions. Only for shapes that passed requireSaneShape.
-int64_t elementCount(std::span<const int64_t> shape);
+inline int64_t elementCount(std::span<const int64_t> shape) {
+  int64_t count = 1;
+  for (const int64_t size : shape) count *= size;
+  return count;
+}
 /// The product of the dimensions from `first` up to `last`.
 int64_t elementCount(const Shape& shape, int64_t first, int64_t last);
 

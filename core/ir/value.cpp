@@ -119,7 +119,7 @@ Value Value::clone() const {
 }
 
 void Value::requireElementType(DType wanted) const {
-  if (dtype() != wanted && memoryType(dtype()) != wanted) {
+  if (memoryType(dtype()) != wanted) {
     fail("an operand is {} where {} is needed", nameOf(dtype()), nameOf(wanted));
   }
 }

@@ -54,7 +54,7 @@ class Value {
   /// Throws unless T is the element type.
   template <class T>
   std::span<const T> as() const {
-    requireElementType(dtypeOf<T>());
+    if (dtype() != dtypeOf<T>()) requireElementType(dtypeOf<T>());
     return {reinterpret_cast<const T*>(bytes().data()), bytes().size() / sizeof(T)};
   }
   template <class T>

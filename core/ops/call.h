@@ -10,15 +10,18 @@ struct Resources;
 /// One execution of a kernel: its operands and the results so far.
 class Call {
  public:
-  /// An absent input is an empty Value. The inputs and types must outlive the call.
+  /// An absent input is an empty Value. The inputs and types must outlive the call. `room` is an
+  /// empty vector whose memory the outputs take over.
   Call(std::span<const Value> inputs, std::span<const TensorTypePtr> outputTypes,
-       Resources& resources, const RunOptions& options = {})
+       Resources& resources, const RunOptions& options = {}, std::vector<Value> room = {})
       : inputs_(inputs),
         outputTypes_(outputTypes),
-        outputs_(outputTypes.size()),
+        outputs_(std::move(room)),
         resources_(&resources),
         threads_(options.threads),
-        rounding_(options.rounding) {}
+        rounding_(options.rounding) {
+    outputs_.resize(outputTypes.size());
+  }
 
   int inputCount() const { return static_cast<int>(inputs_.size()); }
   int outputCount() const { return static_cast<int>(outputs_.size()); }

@@ -22,6 +22,10 @@ bool changesEncoding(const OpView& op);
 /// Whether the operator only moves data, into a result that is quantized differently.
 bool movesBetweenScales(const OpView& op);
 
+/// A result up to this size may be written over in the next run, unless something else owns it. So
+/// a kernel that knows such an operand by its address must own it.
+constexpr int64_t kLargestOverwritten = 16 << 10;
+
 struct PreparedNode {
   std::vector<TensorTypePtr> outputTypes;
   Kernel kernel;

@@ -78,7 +78,7 @@ class Batch {
     std::optional<Recorder> recorder;
     std::vector<Observer*> observers;
     // Before the hooks, so that a dump has the result that made a hook fail.
-    if (request_.keepsEveryTensor || request_.repeats > 0)
+    if (request_.keepsEveryTensor || (request_.repeats > 0 && request_.repeatsKeepTensors))
       observers.push_back(&recorder.emplace(model_));
     if (trial_.setup().hooks) observers.push_back(trial_.setup().hooks);
     try {
@@ -103,9 +103,11 @@ class Batch {
     runner.detachHooks();
     while (std::ssize(result_.milliseconds) < request_.repeats) {
       Recorder everything(model_);
+      std::vector<Observer*> observers;
+      if (request_.repeatsKeepTensors) observers.push_back(&everything);
       double milliseconds = 0;
       trial_.run([&](size_t, const InputRecord& record) {
-        milliseconds += millisecondsOf([&] { runNamed(runner, record, {&everything}); });
+        milliseconds += millisecondsOf([&] { runNamed(runner, record, observers); });
         return nullptr;
       });
       result_.milliseconds.push_back(milliseconds);

@@ -19,8 +19,10 @@ struct BatchRequest {
   /// Called once the last record is taken, before any repeat.
   std::function<void()> tookAll{};
   bool keepsEveryTensor = false;
-  /// Afterwards, time this many more passes over the records, keeping every tensor, without hooks.
+  /// Afterwards, time this many more passes over the records, without hooks.
   int64_t repeats = 0;
+  /// As the debugger does. Otherwise they let each tensor go after its last use.
+  bool repeatsKeepTensors = true;
 };
 
 struct BatchResult {

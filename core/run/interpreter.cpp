@@ -3,25 +3,15 @@
 #include "core/base/text.h"
 #include "core/ir/convert.h"
 #include "core/run/generation/generation.h"
+#include "core/run/node_plan.h"
 
 namespace cs {
 namespace {
 
 bool holds(const Value& condition) {
-  require(condition.dtype() == DType::Bool && condition.count() == 1,
-          "the condition is {} where one bool is needed", formatType(condition.type()));
+  if (condition.dtype() != DType::Bool || condition.count() != 1)
+    fail("the condition is {} where one bool is needed", formatType(condition.type()));
   return isTrue(condition.as<Boolean>()[0]);
-}
-
-/// Puts the operator before the message of whatever `action` throws.
-void blaming(const Model& model, NodeRef node, auto&& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    fail("{}: {}", nodeLabel(model, node), error.what());
-  } catch (const std::bad_alloc&) {
-    fail("{}: out of memory", nodeLabel(model, node));
-  }
 }
 
 }  // namespace
@@ -45,11 +35,6 @@ void Interpreter::enter(int32_t graph, const std::vector<Value>& inputs) {
   outputs_.clear();
   stepCount_ = 0;
   isFinished_ = false;
-}
-
-NodeRef Interpreter::nodeOf(const Frame& frame) const {
-  const std::vector<NodeId>& order = program_->schedule(frame.graph).order;
-  return {frame.graph, frame.position < std::ssize(order) ? order[frame.position] : kNoNode};
 }
 
 void Interpreter::step() {
@@ -81,21 +66,45 @@ Value Interpreter::read(const Frame& frame, TensorId id, bool mayBeUnset) {
   return program_->initialValue({frame.graph, id});
 }
 
-std::vector<Value> Interpreter::read(const Frame& frame, const std::vector<TensorId>& ids,
-                                     const OpEntry* reader) {
+std::vector<Value> Interpreter::read(const Frame& frame, const std::vector<TensorId>& ids) {
   std::vector<Value> values;
   values.reserve(ids.size());
-  for (size_t i = 0; i < ids.size(); ++i)
-    values.push_back(read(frame, ids[i], reader && reader->mayLackData(i)));
+  for (const TensorId id : ids) values.push_back(read(frame, id, false));
   return values;
+}
+
+std::vector<Value> Interpreter::borrowOperands(NodePlan& plan) {
+  const Frame& frame = frames_.back();
+  std::vector<Value> operands = std::move(plan.spareOperands);
+  if (!assignedConstants_.empty()) operands.clear();
+  operands.resize(plan.inputs.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const auto [id, stays] = plan.inputs[i];
+    if (id == kNoTensor) continue;
+    if (frame.values[id]) {
+      operands[i] = frame.values[id];
+    } else if (!operands[i]) {
+      operands[i] = read(frame, id, plan.entry.mayLackData(i));
+    }
+  }
+  return operands;
+}
+
+void Interpreter::returnOperands(NodePlan& plan, std::vector<Value>& operands) const {
+  if (!assignedConstants_.empty()) return;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!plan.inputs[i].stays || frames_.back().values[plan.inputs[i].id]) operands[i] = {};
+  }
+  plan.spareOperands = std::move(operands);
 }
 
 Frame Interpreter::makeFrame(int64_t graph, std::span<const Value> arguments) {
   Frame frame{.graph = static_cast<int32_t>(graph)};
   const Graph& callee = graphOf(frame);
-  program_->schedule(frame.graph);
-  require(arguments.size() == callee.inputs.size(), "the graph takes {}, not {}",
-          plural(std::ssize(callee.inputs), "input"), arguments.size());
+  frame.schedule = &program_->schedule(frame.graph);
+  if (arguments.size() != callee.inputs.size())
+    fail("the graph takes {}, not {}", plural(std::ssize(callee.inputs), "input"),
+         arguments.size());
   for (const std::vector<TensorId>* ends : {&callee.inputs, &callee.outputs}) {
     for (const TensorId id : *ends)
       require(callee.hasTensor(id), "the graph lists tensor {}, which does not exist", id);
@@ -106,44 +115,47 @@ Frame Interpreter::makeFrame(int64_t graph, std::span<const Value> arguments) {
 }
 
 void Interpreter::execute(NodeRef node) {
-  const OpEntry& entry = program_->checkedOperator(node);
-  Frame& frame = frames_.back();
-  const std::vector<Value> inputs = read(frame, currentNode(frame).inputs, &entry);
+  NodePlan& plan = program_->planOf(node);
+  std::vector<Value> inputs = borrowOperands(plan);
   countStep();
   if (std::vector<Value> supplied = notifyBefore(node, inputs); !supplied.empty()) {
-    const std::vector<TensorId>& outputs = currentNode(frame).outputs;
+    const std::vector<TensorId>& outputs = currentNode(frames_.back()).outputs;
     const auto isGiven = [](TensorId id, const Value& value) { return id == kNoTensor || value; };
     require(std::ranges::equal(outputs, supplied, isGiven),
             "whatever stands in for its kernel must give {}",
             plural(std::ssize(outputs), "output"));
-    complete(notifyAfter(node, inputs, std::move(supplied)));
-  } else if (entry.has(Trait::CallsSubgraphs)) {
+    notifyAfter(node, inputs, supplied);
+    complete(supplied);
+  } else if (plan.entry.has(Trait::CallsSubgraphs)) {
     enterSubgraph(node, inputs);
   } else {
-    runKernel(node, inputs);
+    runKernel(plan, inputs);
   }
 }
 
-void Interpreter::runKernel(NodeRef node, const std::vector<Value>& inputs) {
+// For small operators, the calls in here would take as long as the kernel.
+[[gnu::flatten]] void Interpreter::runKernel(NodePlan& plan, std::vector<Value>& inputs) {
   Frame& frame = frames_.back();
-  const PreparedNode& prepared = program_->prepared(node, inputs);
+  const PreparedNode& prepared = program_->prepared(plan, inputs);
   // A step that an observer fails can be taken again: a change to a resource can be repeated, and
   // random numbers and memories move on only once the step is complete.
-  Call call(inputs, prepared.outputTypes, state_.resources, program_->options());
+  Call call(inputs, prepared.outputTypes, state_.resources, program_->options(),
+            std::move(plan.spareOutputs));
   prepared.run(call);
-  if (prepared.kernel.isThroughFloat) throughFloat_.insert(node);
-  const std::vector<Value> outputs = notifyAfter(node, inputs, call.takeOutputs());
+  if (prepared.kernel.isThroughFloat) throughFloat_.insert(plan.node);
+  std::vector<Value> outputs = call.takeOutputs();
+  notifyAfter(plan.node, inputs, outputs);
 
   for (const auto& [index, value] : call.updates()) {
     const TensorId id = currentNode(frame).inputs[index];
     const bool lasts = graphOf(frame).tensors[id].isVariable && !frame.values[id];
     (lasts ? state_.variables[{frame.graph, id}] : frame.values[id]) = value;
+    plan.writesOperand |= !lasts;
   }
-  if (const std::optional<Call::Draw>& draw = call.draw())
-    state_.resources.randomBlocksDrawn[draw->stream] += draw->blocks;
-  if (const std::optional<Call::Memory>& memory = call.memory())
-    state_.resources.memories[memory->owner] = memory->value;
+  moveOn(state_.resources, call);
+  returnOperands(plan, inputs);
   complete(outputs);
+  plan.spareOutputs = std::move(outputs);
 }
 
 void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) {
@@ -157,7 +169,9 @@ void Interpreter::enterSubgraph(NodeRef node, const std::vector<Value>& inputs) 
   if (caller.code == Op::If) {
     push(calls[holds(inputs[0]) ? 0 : 1], std::span(inputs).subspan(1));
   } else if (caller.code == Op::CallOnce && state_.initialized.contains(calls[0].graph)) {
-    complete(notifyAfter(node, inputs, {}));
+    std::vector<Value> none;
+    notifyAfter(node, inputs, none);
+    complete(none);
   } else {
     push(calls[0], inputs);
     if (caller.code == Op::While) frames_.back().loopPart = LoopPart::Condition;
@@ -191,19 +205,20 @@ void Interpreter::leaveSubgraph() {
       return;
     }
   }
-  results = notifyAfter(nodeOf(caller), read(caller, node.inputs), std::move(results));
+  notifyAfter(nodeOf(caller), read(caller, node.inputs), results);
   if (node.code == Op::CallOnce) state_.initialized.insert(callee.graph);
   frames_.pop_back();
   complete(results);
 }
 
-void Interpreter::complete(std::span<const Value> outputs) {
+void Interpreter::complete(std::vector<Value>& outputs) {
   Frame& frame = frames_.back();
   const Node& node = currentNode(frame);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (node.outputs[i] != kNoTensor) frame.values[node.outputs[i]] = outputs[i];
+    if (node.outputs[i] != kNoTensor) frame.values[node.outputs[i]] = std::move(outputs[i]);
   }
-  const std::vector<int32_t>& lastUse = program_->schedule(frame.graph).lastUse;
+  outputs.clear();
+  const std::vector<int32_t>& lastUse = frame.schedule->lastUse;
   for (const std::vector<TensorId>* operands : {&node.inputs, &node.outputs}) {
     for (const TensorId id : *operands) {
       if (id != kNoTensor && lastUse[id] == frame.position) frame.values[id] = {};
@@ -243,15 +258,14 @@ std::vector<Value> Interpreter::notifyBefore(NodeRef node, std::span<const Value
   return std::move(intervention.outputs);
 }
 
-std::vector<Value> Interpreter::notifyAfter(NodeRef node, std::span<const Value> inputs,
-                                            std::vector<Value> outputs) {
+void Interpreter::notifyAfter(NodeRef node, std::span<const Value> inputs,
+                              std::vector<Value>& outputs) {
   for (Observer* observer : observers_) {
     Intervention intervention;
     observer->afterOperator({program_->model(), node, inputs, outputs, intervention,
                              program_->sharedModel(), generation_.get()});
     replaceOutputs(outputs, intervention);
   }
-  return outputs;
 }
 
 Value Interpreter::peek(TensorRef tensor) const {

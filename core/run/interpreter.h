@@ -22,7 +22,9 @@ enum class LoopPart : uint8_t { None, Condition, Body };
 /// One subgraph being executed. A frame below the top is at the operator that called the next.
 struct Frame {
   int32_t graph = 0;
-  /// In the graph's schedule.
+  /// The program's.
+  const Schedule* schedule = nullptr;
+  /// In the schedule.
   int32_t position = 0;
   /// By tensor. A value is let go after its last use.
   std::vector<Value> values{};
@@ -50,7 +52,10 @@ class Interpreter {
   bool isFinished() const { return isFinished_; }
   /// The operator that the next step executes or enters; kNoNode if that step only ends the run.
   NodeRef current() const { return nodeOf(frames_.back()); }
-  NodeRef nodeOf(const Frame& frame) const;
+  static NodeRef nodeOf(const Frame& frame) {
+    const std::vector<NodeId>& order = frame.schedule->order;
+    return {frame.graph, frame.position < std::ssize(order) ? order[frame.position] : kNoNode};
+  }
   const std::vector<Frame>& frames() const { return frames_; }
 
   /// Executes the current operator, or enters its subgraph. If this throws, the error names the
@@ -63,6 +68,7 @@ class Interpreter {
   Value peek(TensorRef tensor) const;
   /// Changes what `peek` would give, and what later operators read.
   void assign(TensorRef tensor, Value value);
+  RunState& state() { return state_; }
   /// What a copy would keep in memory.
   int64_t heldBytes() const;
 
@@ -78,23 +84,25 @@ class Interpreter {
   }
   const Value* storedValue(TensorRef tensor) const;
   Value read(const Frame& frame, TensorId id, bool mayBeUnset);
-  std::vector<Value> read(const Frame& frame, const std::vector<TensorId>& ids,
-                          const OpEntry* reader = nullptr);
+  std::vector<Value> read(const Frame& frame, const std::vector<TensorId>& ids);
+  /// Between the two, the plan has none, so a failed or nested step finds nothing stale.
+  std::vector<Value> borrowOperands(NodePlan& plan);
+  void returnOperands(NodePlan& plan, std::vector<Value>& operands) const;
   Frame makeFrame(int64_t graph, std::span<const Value> arguments);
 
   void enter(int32_t graph, const std::vector<Value>& inputs);
   void execute(NodeRef node);
-  void runKernel(NodeRef node, const std::vector<Value>& inputs);
+  void runKernel(NodePlan& plan, std::vector<Value>& inputs);
   void enterSubgraph(NodeRef node, const std::vector<Value>& inputs);
   void push(const SubgraphCall& call, std::span<const Value> arguments);
   void leaveSubgraph();
-  void complete(std::span<const Value> outputs);
+  void complete(std::vector<Value>& outputs);
   void finish();
   void countStep();
-  /// Both return the outputs as the observers want them.
+  /// Returns the outputs that stand in for the kernel's, if any.
   std::vector<Value> notifyBefore(NodeRef node, std::span<const Value> inputs);
-  std::vector<Value> notifyAfter(NodeRef node, std::span<const Value> inputs,
-                                 std::vector<Value> outputs);
+  /// Leaves the outputs as the observers want them.
+  void notifyAfter(NodeRef node, std::span<const Value> inputs, std::vector<Value>& outputs);
 
   Program* program_;
   std::vector<Observer*> observers_;

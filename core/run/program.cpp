@@ -4,6 +4,7 @@
 
 #include "core/ir/constant.h"
 #include "core/ops/linear/stored_weights.h"
+#include "core/run/node_plan.h"
 
 namespace cs {
 namespace {
@@ -19,6 +20,19 @@ std::vector<bool> tensorsReadAsStored(const Graph& graph) {
   return isStored;
 }
 
+bool isPreparedFor(const NodePlan& plan, const std::vector<Value>& inputs) {
+  const auto sameType = [](const TensorTypePtr& type, const Value& input) {
+    return type == input.sharedType() ||
+           (type->shape == input.shape() && sameEncoding(*type, input.type()));
+  };
+  return plan.prepared && std::ranges::equal(plan.types, inputs, sameType) &&
+         std::ranges::all_of(plan.values, [&](const auto& entry) {
+           const Value& input = inputs[entry.first];
+           return input.source().data() == entry.second.source().data() ||
+                  identical(input, entry.second);
+         });
+}
+
 }  // namespace
 
 Program::Program(ModelPtr model, RunOptions options)
@@ -26,10 +40,10 @@ Program::Program(ModelPtr model, RunOptions options)
 
 Program::GraphCache& Program::cacheOf(int32_t graph) {
   GraphCache& cache = graphs_[graph];
-  if (cache.nodes.empty()) [[unlikely]] {
+  if (cache.plans.empty()) [[unlikely]] {
     cache.initialValues.resize(model_->graphs[graph].tensors.size());
     cache.staysStored = tensorsReadAsStored(model_->graphs[graph]);
-    cache.nodes.resize(model_->graphs[graph].nodes.size());
+    cache.plans.resize(model_->graphs[graph].nodes.size());
   }
   return cache;
 }
@@ -55,14 +69,27 @@ Value Program::initialValue(TensorRef tensor) {
   return value.unexpanded();
 }
 
-const OpEntry& Program::checkedOperator(NodeRef node) {
-  const OpEntry*& checked = cacheOf(node.graph).nodes[node.node].checked;
-  if (!checked) {
-    const Graph& graph = model_->graphs[node.graph];
-    checkOperands(graph, graph.nodes[node.node]);
-    checked = &operatorOf(graph.nodes[node.node]);
-  }
-  return *checked;
+NodePlan& Program::planOf(NodeRef node) {
+  std::shared_ptr<NodePlan>& plan = cacheOf(node.graph).plans[node.node];
+  if (!plan) [[unlikely]]
+    plan = makePlan(node);
+  return *plan;
+}
+
+std::shared_ptr<NodePlan> Program::makePlan(NodeRef node) const {
+  // Weights that stay as stored would keep their elements, once anyone had expanded them.
+  constexpr int64_t kMostElementsKept = 1 << 18;
+  const Graph& graph = model_->graphs[node.graph];
+  const Node& planned = graph.nodes[node.node];
+  checkOperands(graph, planned);
+  NodePlan plan{node, operatorOf(planned)};
+  const auto stays = [&](const Tensor& tensor) {
+    return tensor.data && !tensor.isVariable && isSaneShape(tensor.type.shape) &&
+           tensor.type.count() <= kMostElementsKept;
+  };
+  for (const TensorId id : planned.inputs)
+    plan.inputs.push_back({id, id != kNoTensor && stays(graph.tensors[id])});
+  return std::make_shared<NodePlan>(std::move(plan));
 }
 
 OpView Program::viewOf(NodeRef node, const std::vector<Value>& inputs,
@@ -80,31 +107,19 @@ OpView Program::viewOf(NodeRef node, const std::vector<Value>& inputs,
           options_.followsMicro};
 }
 
-const PreparedNode& Program::prepared(NodeRef node, const std::vector<Value>& inputs) {
-  NodeCache& cache = cacheOf(node.graph).nodes[node.node];
-  if (cache.prepared && cache.fits(inputs)) return *cache.prepared;
-  cache = {.checked = cache.checked, .prepared = {}, .types = {}, .values = {}};
-  for (const Value& input : inputs) cache.types.push_back(input.sharedType());
-  return cache.prepared.emplace(prepareNode(viewOf(node, inputs, [&](int index) {
-    return cache.values.emplace_back(index, inputs[index]).second;
+const PreparedNode& Program::prepared(NodePlan& plan, const std::vector<Value>& inputs) {
+  if (plan.isFor(inputs) || isPreparedFor(plan, inputs)) return *plan.prepared;
+  plan.prepared.reset();
+  plan.types.clear();
+  plan.values.clear();
+  for (const Value& input : inputs) plan.types.push_back(input.sharedType());
+  return plan.prepared.emplace(prepareNode(viewOf(plan.node, inputs, [&](int index) {
+    return plan.values.emplace_back(index, inputs[index]).second;
   })));
 }
 
 void Program::checkCalls(NodeRef node, const std::vector<Value>& inputs) const {
   checkSubgraphCalls(viewOf(node, inputs, [&](int index) { return inputs[index]; }));
-}
-
-bool Program::NodeCache::fits(const std::vector<Value>& inputs) const {
-  const auto sameType = [](const TensorTypePtr& type, const Value& input) {
-    return type == input.sharedType() ||
-           (type->shape == input.shape() && sameEncoding(*type, input.type()));
-  };
-  return std::ranges::equal(types, inputs, sameType) &&
-         std::ranges::all_of(values, [&](const auto& entry) {
-           const Value& input = inputs[entry.first];
-           return input.source().data() == entry.second.source().data() ||
-                  identical(input, entry.second);
-         });
 }
 
 }  // namespace cs

@@ -8,6 +8,8 @@
 
 namespace cs {
 
+struct NodePlan;
+
 /// What all runs of a model share: the order of execution, decoded constants and prepared kernels.
 /// Everything is made on first use. It belongs to one thread.
 class Program {
@@ -24,30 +26,22 @@ class Program {
   /// Weights that only products and lookups read stay as stored.
   Value initialValue(TensorRef tensor);
   /// Throws unless the node's tensor ids are in range and fit its operator.
-  const OpEntry& checkedOperator(NodeRef node);
+  NodePlan& planOf(NodeRef node);
   /// The kernel for these operands.
-  const PreparedNode& prepared(NodeRef node, const std::vector<Value>& inputs);
+  const PreparedNode& prepared(NodePlan& plan, const std::vector<Value>& inputs);
   /// Throws unless a node that calls subgraphs fits them.
   void checkCalls(NodeRef node, const std::vector<Value>& inputs) const;
 
  private:
-  struct NodeCache {
-    const OpEntry* checked = nullptr;
-    std::optional<PreparedNode> prepared;
-    /// What it was prepared for: each input's type, and the inputs whose values were asked for.
-    std::vector<TensorTypePtr> types;
-    std::vector<std::pair<int, Value>> values;
-
-    bool fits(const std::vector<Value>& inputs) const;
-  };
   struct GraphCache {
     std::optional<Schedule> schedule;
     std::vector<Value> initialValues;
     std::vector<bool> staysStored;
-    std::vector<NodeCache> nodes;
+    std::vector<std::shared_ptr<NodePlan>> plans;
   };
 
   GraphCache& cacheOf(int32_t graph);
+  std::shared_ptr<NodePlan> makePlan(NodeRef node) const;
   OpView viewOf(NodeRef node, const std::vector<Value>& inputs, OpView::ValueSource values) const;
 
   ModelPtr model_;

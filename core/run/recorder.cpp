@@ -19,9 +19,8 @@ void Recorder::beforeOperator(const OperatorEvent& event) {
   const Node& node = graph.nodes[event.node.node];
   for (size_t i = 0; i < event.inputs.size(); ++i) {
     const TensorId id = node.inputs[i];
-    if (id != kNoTensor && (!graph.tensors[id].data || graph.tensors[id].isVariable)) {
+    if (id != kNoTensor && (!graph.tensors[id].data || graph.tensors[id].isVariable))
       values_[event.node.graph][id] = event.inputs[i];
-    }
   }
 }
 

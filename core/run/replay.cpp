@@ -5,6 +5,7 @@
 #include "core/base/cancel.h"
 #include "core/base/scoped_value.h"
 #include "core/run/generation/generation.h"
+#include "core/run/node_plan.h"
 
 namespace cs {
 namespace {
@@ -226,7 +227,7 @@ const Replay::Replacement* Replay::findReplacement(TensorVersion version) const 
 
 std::vector<Value> Replay::knownOutputs(NodeRef ref) const {
   const Node& node = program_.model().graphs[ref.graph].nodes[ref.node];
-  const bool mustRun = program_.checkedOperator(ref).hasEffects() || isFirstTaking();
+  const bool mustRun = program_.planOf(ref).entry.hasEffects() || isFirstTaking();
   std::vector<Value> outputs;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     const Replacement* edit = findReplacement(resultOf(ref, i));
@@ -274,10 +275,10 @@ void Replay::beforeOperator(const OperatorEvent& event) {
   if (std::vector<Value> known = knownOutputs(event.node); !known.empty())
     event.intervention.outputs = std::move(known);
   if (!isFirstTaking() || !event.intervention.outputs.empty() ||
-      program_.checkedOperator(event.node).has(Trait::CallsSubgraphs))
+      program_.planOf(event.node).entry.has(Trait::CallsSubgraphs))
     return;
   // Before the clock starts, since packing weights is no part of running.
-  program_.prepared(event.node, {event.inputs.begin(), event.inputs.end()});
+  program_.prepared(program_.planOf(event.node), {event.inputs.begin(), event.inputs.end()});
   kernelStart_ = std::chrono::steady_clock::now();
 }
 

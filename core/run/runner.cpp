@@ -1,11 +1,13 @@
 #include "core/run/runner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/cancel.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/compute/encoding.h"
+#include "core/run/planned_run.h"
 
 namespace cs {
 
@@ -31,6 +33,7 @@ Runner::Runner(ModelPtr model, int32_t graph, const TrialSetup& setup)
 
 void Runner::start(const std::vector<Value>& inputs, std::vector<Observer*> observers) {
   throwIfCancelled(stop_);
+  ranByPlan_ = false;
   if (!keepsState_) interpreter_ = fresh_;
   if (hooks_ && std::ranges::count(observers, hooks_) == 0)
     observers.insert(observers.begin(), hooks_);
@@ -38,9 +41,21 @@ void Runner::start(const std::vector<Value>& inputs, std::vector<Observer*> obse
   interpreter_.start(graph_, inputs);
 }
 
+bool Runner::followsPlan(const std::vector<Value>& inputs) {
+  if (hasRun_ && !std::exchange(hasPlanned_, true) && PlannedRun::suits(*program_, graph_))
+    plan_ = std::make_shared<PlannedRun>(*program_, graph_);
+  return plan_ && plan_->canStart(inputs, (keepsState_ ? interpreter_ : fresh_).state());
+}
+
 std::vector<Value> Runner::run(const std::vector<Value>& inputs, std::vector<Observer*> observers) {
+  if (observers.empty() && !hooks_ && followsPlan(inputs)) {
+    ranByPlan_ = true;
+    if (!keepsState_) interpreter_.state() = fresh_.state();
+    return plan_->run(inputs, interpreter_.state(), stop_);
+  }
   for (start(inputs, std::move(observers)); !interpreter_.isFinished(); interpreter_.step())
     throwIfCancelled(stop_);
+  hasRun_ = true;
   return interpreter_.outputs();
 }
 
@@ -54,6 +69,7 @@ bool Runner::runUntil(const std::vector<Value>& inputs,
 }
 
 NodeRef Runner::stoppedAt() const {
+  if (ranByPlan_) return plan_->stoppedAt();
   return interpreter_.isFinished() ? NodeRef{graph_, kNoNode} : interpreter_.current();
 }
 

@@ -6,6 +6,8 @@
 
 namespace cs {
 
+class PlannedRun;
+
 /// Whether anything lasts from one run to the next.
 bool hasState(const Model& model);
 
@@ -31,6 +33,8 @@ class Runner {
   void detachHooks() { hooks_ = nullptr; }
 
  private:
+  /// Whether this run can go by the plan, which it makes once there has been a run without.
+  bool followsPlan(const std::vector<Value>& inputs);
   void start(const std::vector<Value>& inputs, std::vector<Observer*> observers);
 
   std::shared_ptr<Program> program_;
@@ -40,6 +44,11 @@ class Runner {
   std::stop_token stop_;
   Interpreter fresh_;
   Interpreter interpreter_;
+  /// Null if the graph does not suit one.
+  std::shared_ptr<PlannedRun> plan_;
+  bool hasRun_ = false;
+  bool hasPlanned_ = false;
+  bool ranByPlan_ = false;
 };
 
 /// Runs the records of a sequence from `first` up to `last`, for the state that they leave. Of the

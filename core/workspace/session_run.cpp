@@ -17,7 +17,7 @@ namespace {
 
 Value decoded(Program& program, NodeRef decoder, const Value& stored) {
   const std::vector<Value> inputs{stored};
-  const PreparedNode& prepared = program.prepared(decoder, inputs);
+  const PreparedNode& prepared = program.prepared(program.planOf(decoder), inputs);
   Resources none;
   Call call(inputs, prepared.outputTypes, none);
   prepared.run(call);

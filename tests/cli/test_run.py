@@ -69,7 +69,9 @@ def test_a_dump_holds_every_computed_tensor(cli):
 
 
 @pytest.mark.parametrize("model", [F32, INT8], ids=["float", "int8"])
-@pytest.mark.parametrize("flags", ["--threads 3", "--repeat 2", "--dump dump.npz"])
+@pytest.mark.parametrize(
+    "flags", ["--threads 3", "--repeat 2", "--repeat 2 --no-history", "--dump dump.npz"]
+)
 def test_watching_changes_no_bit(cli, model, flags):
     assert cli.probabilities(model, *flags.split()).tobytes() == cli.probabilities(model).tobytes()
 

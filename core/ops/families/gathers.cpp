@@ -33,13 +33,12 @@ Kernel gatherKernel(int params, int indices, AxisSplit split, int64_t batches) {
   return [=](Call& call) {
     const Ints picks = integersOf(call.input(indices));
     const int64_t perBatch = std::ssize(picks) / batches;
-    Ints offsets;
-    for (int64_t outer = 0; outer < split.outer; ++outer) {
-      const int64_t batch = outer / (split.outer / batches);
-      for (const int64_t pick : std::span(picks).subspan(batch * perBatch, perBatch)) {
-        offsets.push_back((outer * split.size + checkedIndex(pick, split.size, "indices")) *
-                          split.inner);
-      }
+    Ints offsets(split.outer * perBatch);
+    const auto [outers, size, inner] = split;
+    for (int64_t outer = 0, *next = offsets.data(); outer < outers; ++outer) {
+      const int64_t batch = outer / (outers / batches);
+      for (const int64_t pick : std::span(picks).subspan(batch * perBatch, perBatch))
+        *next++ = (outer * size + checkedIndex(pick, size, "indices")) * inner;
     }
     gatherRuns(call.input(params), offsets, split.inner, call.output());
   };

@@ -10,15 +10,16 @@ namespace {
 
 /// Each operand is `outer` runs, and the result interleaves them.
 void interleave(Call& call, int64_t outer) {
-  const int64_t stride = call.outputType().count() / outer;
+  Value& output = call.output();
   int64_t offset = 0;
   for (int i = 0; i < call.inputCount(); ++i) {
-    const int64_t run = call.input(i).count() / outer;
+    int64_t run = call.input(i).count();
     if (outer == 1) {
-      copyRun(call.input(i), 0, call.output(), offset, run);
+      copyRun(call.input(i), 0, output, offset, run);
     } else {
-      copyElements({outer, run}, call.input(i), {0, {run, 1}}, call.output(), {offset, {stride, 1}},
-                   call.threads());
+      run /= outer;
+      copyElements({outer, run}, call.input(i), {0, {run, 1}}, output,
+                   {offset, {output.count() / outer, 1}}, call.threads());
     }
     offset += run;
   }
@@ -145,8 +146,12 @@ Kernel cutKernel(const OpView& op, const Cut& cut) {
     int64_t offset = 0;
     for (int i = 0; i < call.outputCount(); ++i) {
       const int64_t run = cut.sizes[i] * whole.inner;
-      copyElements({whole.outer, run}, call.input(cut.input),
-                   {offset, {whole.size * whole.inner, 1}}, call.output(i), {0, {run, 1}});
+      if (whole.outer == 1) {
+        copyRun(call.input(cut.input), offset, call.output(i), 0, run);
+      } else {
+        copyElements({whole.outer, run}, call.input(cut.input),
+                     {offset, {whole.size * whole.inner, 1}}, call.output(i), {0, {run, 1}});
+      }
       offset += run;
     }
   };

@@ -44,8 +44,9 @@ Kernel prepareRead(const OpView&) {
     require(found != call.resources().variables.end(),
             "the variable is read before it is assigned");
     const Value& stored = found->second;
-    require(stored.dtype() == call.outputType().dtype, "the variable holds {}, not {}",
-            nameOf(stored.dtype()), nameOf(call.outputType().dtype));
+    if (stored.dtype() != call.outputType().dtype)
+      fail("the variable holds {}, not {}", nameOf(stored.dtype()),
+           nameOf(call.outputType().dtype));
     if (stored.shape() == call.outputType().shape) return call.setOutput(0, stored);
     call.setOutputWithOwnShape(0,
                                Value(call.outputType().withShape(stored.shape()), stored.bytes()));

@@ -8,7 +8,8 @@ namespace cs {
 namespace {
 
 int64_t commonElementSize(const Value& source, const Value& target) {
-  if (memoryType(source.dtype()) != memoryType(target.dtype())) {
+  if (source.dtype() != target.dtype() &&
+      memoryType(source.dtype()) != memoryType(target.dtype())) {
     fail("{} elements cannot be moved into {}", nameOf(source.dtype()), nameOf(target.dtype()));
   }
   return elementSize(source.dtype());
@@ -46,9 +47,10 @@ void fillWithStoredZero(Value& target) { fillWith(target, Value::zeros({target.d
 void gatherRuns(const Value& source, std::span<const int64_t> offsets, int64_t length,
                 Value& target) {
   const int64_t size = commonElementSize(source, target);
+  const std::byte* const first = source.bytes().data();
   std::byte* next = target.writableBytes();
   for (const int64_t offset : offsets) {
-    if (offset >= 0) std::copy_n(source.bytes().data() + offset * size, length * size, next);
+    if (offset >= 0) std::copy_n(first + offset * size, length * size, next);
     next += length * size;
   }
 }

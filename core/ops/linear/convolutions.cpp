@@ -44,7 +44,7 @@ Kernel convolutionKernel(const OpView& op, const Window& window, FilterAxes axes
                                      {0, subShape(strides, axes.firstSpatialAxis, spatialEnd)}),
                    .depth = depth,
                    .depthStride = strides[axes.inputAxis]};
-  mergeTaps(first, window.back().size);
+  for (auto axis = window.rbegin(); axis != window.rend(); ++axis) mergeTaps(first, axis->size);
   plan.products.assign(groups, first);
   for (int64_t group = 1; group < groups; ++group) {
     Product& product = plan.products[group];

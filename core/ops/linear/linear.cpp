@@ -2,6 +2,7 @@
 
 #include "core/ops/kit/float_path.h"
 #include "core/ops/linear/linear_loop.h"
+#include "core/ops/linear/row_loop.h"
 
 namespace cs {
 
@@ -42,6 +43,8 @@ Kernel linearKernel(const OpView& op, LinearPlan plan) {
   const auto statedBias = static_cast<DType>(op.node().options.integer("quantized_bias_type"));
   plan.hasInt32Bias = (bias ? bias->dtype : statedBias) == DType::Int32;
   plan.hasConstantWeights = op.isConstant(plan.weights);
+  if (path == LinearPath::Narrow && suitsRowLoop(plan, op.input(plan.weights)))
+    return rowLoop(std::move(plan));
   return linearLoop(std::move(plan), path);
 }
 

@@ -11,11 +11,6 @@ namespace {
 /// Output channels are the last axis of every linear operator's result.
 int64_t channelCount(const Call& call) { return call.outputType().dim(-1); }
 
-bool hasZeroPoints(const TensorType& type) {
-  return type.isQuantized() &&
-         std::ranges::any_of(type.quantization->zeroPoints, [](int64_t z) { return z != 0; });
-}
-
 /// The runs of elements that share a zero point.
 AxisSplit zeroPointRuns(const TensorType& type) {
   return hasZeroPoints(type) ? type.channels() : AxisSplit{1, 1, type.count()};
@@ -52,7 +47,7 @@ class FloatArithmetic : public Arithmetic {
 
   DType laneType() const override { return DType::Float32; }
   Value weightLanes(const Value& weights) const override { return dequantize(weights); }
-  Value inputLanes(const Value& staged, int) override { return staged; }
+  void makeLanes(const Value&, Value&, int) override {}
   void compute(const SumBlock& block, Summing sum) const override {
     sum({block.output + block.firstColumn * sizeof(float), block.outputRows.data(),
          &biases_[block.firstChannel], clamp_});
@@ -80,11 +75,12 @@ class ByteArithmetic : public Arithmetic {
   }
 
  protected:
-  Value lanesOf(const Value& stored, int threads) const {
-    if (isDepthwise_ || (usesBytes_ && !overruns_)) return stored;
+  bool readsAsStored() const { return isDepthwise_ || (usesBytes_ && !overruns_); }
+
+  void copyToLanes(const Value& stored, Value& lanes, int threads) const {
     const int64_t count = stored.count();
-    Value lanes =
-        Value::allocate({usesBytes_ ? DType::Int8 : DType::Int16, {count + kPatchOverrun}});
+    if (!lanes)
+      lanes = Value::allocate({usesBytes_ ? DType::Int8 : DType::Int16, {count + kPatchOverrun}});
     forEachRange(count, threads, [&](int64_t first, int64_t size) {
       const std::byte* from = stored.bytes().data() + first;
       if (usesBytes_) {
@@ -93,7 +89,6 @@ class ByteArithmetic : public Arithmetic {
         widen(from, memoryType(stored.dtype()), 0, lanes.writable<int16_t>().subspan(first, size));
       }
     });
-    return lanes;
   }
 
   /// By how much the products take those lanes to exceed the stored values.
@@ -126,7 +121,7 @@ class DynamicRangeArithmetic : public ByteArithmetic {
       weightScales_.push_back(call.input(plan.weights).type().scale(channel));
   }
 
-  Value inputLanes(const Value& staged, int threads) override {
+  void makeLanes(const Value& staged, Value& lanes, int threads) override {
     Value steps = Value::allocate({DType::Int8, staged.shape()});
     encodings_.resize(staged.count() / run_);
     for (int64_t i = 0; i < std::ssize(encodings_); ++i) {
@@ -134,7 +129,8 @@ class DynamicRangeArithmetic : public ByteArithmetic {
                                          steps.writableBytes() + i * run_);
       encodings_[i].zeroPoint += laneOffset();
     }
-    return lanesOf(steps, threads);
+    if (!readsAsStored()) return copyToLanes(steps, lanes, threads);
+    lanes = std::move(steps);
   }
 
   void compute(const SumBlock& block, Summing sum) const override {
@@ -165,16 +161,13 @@ class NarrowArithmetic : public ByteArithmetic {
         zeroPoint_(static_cast<int32_t>(call.input(plan.input).type().zeroPoint() + laneOffset())) {
   }
 
-  Value inputLanes(const Value& staged, int threads) override { return lanesOf(staged, threads); }
+  void makeLanes(const Value& staged, Value& lanes, int threads) override {
+    if (!readsAsStored()) copyToLanes(staged, lanes, threads);
+  }
 
   void compute(const SumBlock& block, Summing sum) const override {
-    const int64_t channel = block.firstChannel;
     withSums(block, elementSize(constants_.narrowing.dtype), sum, [&](const IntegerSums& sums) {
-      requantize(sums,
-                 {zeroPoint_, &constants_.biases[channel], &constants_.mantissas[channel],
-                  &constants_.exponents[channel],
-                  constants_.factors.empty() ? nullptr : &constants_.factors[channel]},
-                 constants_.narrowing);
+      requantize(sums, constants_.from(block.firstChannel, zeroPoint_), constants_.narrowing);
     });
   }
 
@@ -190,7 +183,9 @@ class WideArithmetic : public Arithmetic {
 
   DType laneType() const override { return DType::Float64; }
   Value weightLanes(const Value& weights) const override { return centredDoubles(weights); }
-  Value inputLanes(const Value& staged, int) override { return centredDoubles(staged); }
+  void makeLanes(const Value& staged, Value& lanes, int) override {
+    lanes = centredDoubles(staged);
+  }
 
   void compute(const SumBlock& block, Summing sum) const override {
     alignas(64) double sums[kBlockRows * kMaxPanelWidth];
@@ -217,6 +212,11 @@ class WideArithmetic : public Arithmetic {
 };
 
 }  // namespace
+
+bool hasZeroPoints(const TensorType& type) {
+  return type.isQuantized() &&
+         std::ranges::any_of(type.quantization->zeroPoints, [](int64_t z) { return z != 0; });
+}
 
 std::unique_ptr<Arithmetic> arithmeticFor(LinearPath path, const LinearPlan& plan,
                                           const Call& call) {

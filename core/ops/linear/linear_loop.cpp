@@ -4,6 +4,7 @@
 #include "core/compute/products.h"
 #include "core/compute/threads.h"
 #include "core/ir/convert.h"
+#include "core/ops/evaluation.h"
 #include "core/ops/kit/movement.h"
 #include "core/ops/linear/linear_arithmetic.h"
 #include "core/ops/linear/linear_tasks.h"
@@ -17,40 +18,49 @@ constexpr int64_t kSharedWork = 150'000;
 
 using Factor = PreparedWeights::Factor;
 
-Value stage(const Value& input, const std::optional<Staging>& staging, int threads) {
-  if (!staging) return input;
-  Value staged = Value::allocate(input.type().withShape(staging->shape));
-  if (staged.count() != elementCount(staging->copied)) fillWithZero(staged);
-  copyElements(staging->copied, input, staging->from, staged, staging->to, threads);
-  return staged;
-}
-
 class LinearLoop {
  public:
   LinearLoop(LinearPlan plan, LinearPath path) : plan_(std::move(plan)), path_(path) {}
 
   void operator()(Call& call) {
-    // Weights that an earlier operator decodes are not constants, but arrive as the same bytes.
-    const Bytes& weights = call.input(plan_.weights).source();
-    const Bytes bias = call.has(plan_.bias) ? call.input(plan_.bias).bytes() : Bytes();
-    if (!arithmetic_ || bias.data() != bias_.data())
+    if (bias_.changesIn(plan_, call) || !arithmetic_)
       arithmetic_ = arithmeticFor(path_, plan_, call);
-    bias_ = bias;
-    const bool keepsWeights =
-        (prepared_ && weights.data() == weights_.lock().get()) || takeWeights(call);
+    // Weights that an earlier operator decodes are not constants, but arrive as the same bytes.
+    const bool arePrepared = prepared_ && !weightsOwner_.expired() &&
+                             call.input(plan_.weights).source().data() == weightsPlace_;
+    const bool keepsWeights = arePrepared || takeWeights(call);
 
-    const Value input = arithmetic_->inputLanes(
-        stage(call.input(plan_.input), plan_.staging, call.threads()), call.threads());
+    stage(call);
+    const Value& staged = plan_.staging ? staged_ : call.input(plan_.input);
+    arithmetic_->makeLanes(staged, lanes_, call.threads());
+    const Value& input = lanes_ ? lanes_ : staged;
     std::byte* output = call.output().writableBytes();
-    if (tasks_.empty()) addTasks(input, call.threads());
-    const WeightLayout& layout = plan_.products[0].weights;
-    const int64_t work = call.outputType().count() * std::ssize(layout.taps) * layout.depth;
-    parallelFor(std::ssize(tasks_), work < kSharedWork ? 1 : call.threads(),
-                [&](int64_t i) { run(tasks_[i], input, output); });
+    if (tasks_.empty()) addTasks(input, call);
+    if (threads_ == 1) {
+      for (const LinearTask& task : tasks_) run(task, input, output);
+    } else {
+      parallelFor(std::ssize(tasks_), threads_, [&](int64_t i) { run(tasks_[i], input, output); });
+    }
     if (!keepsWeights) prepared_.reset();
+    for (Value* room : {&staged_, &lanes_}) {
+      if (room->source().size() > kLargestOverwritten) *room = {};
+    }
   }
 
  private:
+  void stage(const Call& call) {
+    if (!plan_.staging) return;
+    const Value& input = call.input(plan_.input);
+    const auto& [shape, copied, from, to] = *plan_.staging;
+    if (!staged_) {
+      staged_ = Value::allocate(input.type().withShape(shape));
+      if (staged_.count() != elementCount(copied)) fillWithZero(staged_);
+    }
+    if (!staging_) staging_.emplace(copied, from, to);
+    (*staging_)(elementSize(input.dtype()), input.bytes().data(), staged_.writableBytes(),
+                call.threads());
+  }
+
   /// Returns whether they may be kept.
   bool takeWeights(const Call& call) {
     const Value& weights = call.input(plan_.weights);
@@ -60,7 +70,9 @@ class LinearLoop {
                                ? shareWeights(weights, arithmetic_->laneType(), plan_, prepare)
                                : SharedWeights{std::make_shared<PreparedWeights>(prepare()), true};
     prepared_ = std::move(shared.weights);
-    weights_ = weights.source().owner();
+    weightsPlace_ = weights.source().data();
+    weightsOwner_ = weights.source().owner();
+    smallWeights_ = weights.source().size() <= kLargestOverwritten ? weights.source() : Bytes();
     return shared.isWithinBudget;
   }
 
@@ -98,10 +110,13 @@ class LinearLoop {
     return sums;
   }
 
-  void addTasks(const Value& input, int threads) {
+  void addTasks(const Value& input, const Call& call) {
+    const WeightLayout& layout = plan_.products[0].weights;
+    const int64_t work = call.outputType().count() * std::ssize(layout.taps) * layout.depth;
+    threads_ = work < kSharedWork ? 1 : call.threads();
     for (size_t i = 0; i < prepared_->factors.size(); ++i) {
       const std::optional<PackedWeights>& packed = prepared_->factors[i].packed;
-      std::ranges::move(tasksFor(plan_, i, packed ? &*packed : nullptr, input, threads),
+      std::ranges::move(tasksFor(plan_, i, packed ? &*packed : nullptr, input, threads_),
                         std::back_inserter(tasks_));
     }
   }
@@ -114,7 +129,8 @@ class LinearLoop {
   static void sum(const Patches& patches, const Factor& factor, const Value& byChannel,
                   int64_t column, int64_t columns, const Destination& destination,
                   Lookahead& lookahead) {
-    if (factor.packed) return multiply(patches, *factor.packed, column, destination, lookahead);
+    if (factor.packed)
+      return multiply(patches, *factor.packed, column, columns, destination, lookahead);
     const std::byte* data = patches.data + column * elementSize(patches.dtype);
     const std::byte* weights = byChannel.bytes().data();
     multiplyByChannel({patches.dtype, data, patches.rows, patches.taps},
@@ -125,7 +141,7 @@ class LinearLoop {
   void run(const LinearTask& task, const Value& input, std::byte* output) const {
     const Product& product = plan_.products[task.product];
     const Factor& factor = prepared_->factors[task.product];
-    const int64_t width = passWidth(factor, prepared_->byChannel);
+    const int64_t width = std::max(task.leastWidth, passWidth(factor, prepared_->byChannel));
     const DType dtype = memoryType(input.dtype());
     Lookahead lookahead = task.lookahead;
     lookahead.address += reinterpret_cast<uintptr_t>(task.fetchesWeights ? factor.packed->panel(0)
@@ -152,9 +168,16 @@ class LinearLoop {
   LinearPlan plan_;
   LinearPath path_;
   std::vector<LinearTask> tasks_;
+  int threads_ = 1;
+  std::optional<StridedCopy> staging_;
+  /// Small ones are kept for the next call.
+  Value staged_;
+  Value lanes_;
   /// What `arithmetic_` and `prepared_` were made from.
-  Bytes bias_;
-  std::weak_ptr<const std::byte> weights_;
+  KnownBias bias_;
+  const std::byte* weightsPlace_ = nullptr;
+  std::weak_ptr<const std::byte> weightsOwner_;
+  Bytes smallWeights_;
   std::shared_ptr<Arithmetic> arithmetic_;
   std::shared_ptr<const PreparedWeights> prepared_;
 };

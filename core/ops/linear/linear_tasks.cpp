@@ -87,11 +87,19 @@ std::vector<LinearTask> tasksFor(const LinearPlan& plan, size_t index, const Pac
   const int64_t parts = sharesRows ? threads : 1;
   std::vector<LinearTask> tasks;
 
+  if (weights && rows == 1) {
+    // Its weights are read once, in several streams that the processor follows by itself.
+    const Band band = bandsOf(product, 1, 1)[0];
+    const int64_t width = threads == 1 ? columns : kMaxPanelWidth;
+    for (int64_t first = 0; first < columns; first += width)
+      tasks.push_back({index, band, first, std::min(first + width, columns), kMaxPanelWidth});
+    return tasks;
+  }
   if (!weights || (staysCached && rows > kTallBand)) {
     const bool fetches = input.bytes().size() > kCachedBytes && plan.products.size() == 1;
     for (const Band& band : bandsOf(product, kBlockRows, parts)) {
       const int64_t passes = passesOver(band, product, columns, weights, input.dtype());
-      tasks.push_back({index, band, 0, columns, false,
+      tasks.push_back({index, band, 0, columns, 0, false,
                        fetches ? inputAhead(band[0], product, rows, passes, input) : Lookahead()});
     }
     return tasks;
@@ -102,8 +110,13 @@ std::vector<LinearTask> tasksFor(const LinearPlan& plan, size_t index, const Pac
     const int64_t step = std::min(wholeUnits(weights->offsetOf(width), passes), kCacheLine);
     for (int64_t first = 0; first < columns; first += width) {
       const int64_t end = std::min(first + width, columns);
-      tasks.push_back(
-          {index, band, first, end, true, {static_cast<uintptr_t>(weights->offsetOf(end)), step}});
+      tasks.push_back({index,
+                       band,
+                       first,
+                       end,
+                       0,
+                       true,
+                       {static_cast<uintptr_t>(weights->offsetOf(end)), step}});
     }
   }
   return tasks;

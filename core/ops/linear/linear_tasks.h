@@ -19,6 +19,8 @@ struct LinearTask {
   std::vector<RowBlock> blocks;
   int64_t firstColumn = 0;
   int64_t endColumn = 0;
+  /// The columns that are summed at once, if more than a panel.
+  int64_t leastWidth = 0;
   /// What the following task will read first: weights if true, and otherwise the input.
   bool fetchesWeights = false;
   /// Counted from the start of those.

@@ -20,11 +20,7 @@ void multiplyVector(WeightMatrices::Packed& packed, const Value& weights,
     packed.source = weights.bytes();
   }
   Lookahead none;
-  const int64_t width = packed.weights->panelWidth();
-  for (int64_t row = 0; row < rows; row += width) {
-    multiply(x, *packed.weights, row,
-             {sums.data + 4 * row, sums.rows, sums.biases ? sums.biases + row : nullptr}, none);
-  }
+  multiply(x, *packed.weights, 0, rows, sums, none);
 }
 
 }  // namespace

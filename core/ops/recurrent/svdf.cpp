@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "core/ops/kit/derived_value.h"
 #include "core/ops/kit/fused_activation.h"
 #include "core/ops/kit/real_operands.h"
 #include "core/ops/linear/weight_matrix.h"
@@ -26,10 +27,12 @@ struct Svdf {
   /// Shifts `features` into one entry's memory, and adds each unit's weighted memory to `sums`.
   template <class T>
   void step(const T* features, const T* weights, T* state, T* sums) const {
-    for (int64_t filter = 0; filter < filters; ++filter, state += memory) {
-      *std::shift_left(state, state + memory, 1) = features[filter];
-      sums[filter / rank] +=
-          std::inner_product(state, state + memory, &weights[filter * memory], T());
+    std::shift_left(state, state + filters * memory, 1);
+    for (int64_t filter = 0; filter < filters; ++filter)
+      state[(filter + 1) * memory - 1] = features[filter];
+    for (const T* end = state + filters * memory; state < end; ++sums) {
+      for (int64_t i = 0; i < rank; ++i, state += memory, weights += memory)
+        *sums += std::inner_product(state, state + memory, weights, T());
     }
   }
 
@@ -45,48 +48,62 @@ Types inferSvdf(const OpView& op) {
   return {op.input().withShape({svdf.batch, svdf.filters / svdf.rank})};
 }
 
-std::vector<int32_t> widened(const Value& value, int32_t zeroPoint) {
-  std::vector<int32_t> numbers(value.count());
-  widen(value.bytes().data(), memoryType(value.dtype()), zeroPoint, numbers);
-  return numbers;
-}
+class IntegerSvdf {
+ public:
+  explicit IntegerSvdf(const OpView& op)
+      : svdf_(op),
+        matrices_(op),
+        toState_(Multiplier::of(op.input(0).scale() * op.input(1).scale() / op.input(4).scale())),
+        toOutput_(Multiplier::of(op.input(4).scale() * op.input(2).scale() / op.output().scale())),
+        stateRange_(narrowingFor(op.input(4))),
+        outputRange_(narrowingFor(op.output())) {}
 
-Kernel integerSvdf(const OpView& op) {
-  const Multiplier toState =
-      Multiplier::of(op.input(0).scale() * op.input(1).scale() / op.input(4).scale());
-  const Multiplier toOutput =
-      Multiplier::of(op.input(4).scale() * op.input(2).scale() / op.output().scale());
-  // TFLite ignores the activation here.
-  return
-      [=, svdf = Svdf(op), stateRange = narrowingFor(op.input(4)),
-       outputRange = narrowingFor(op.output()), matrices = WeightMatrices(op)](Call& call) mutable {
-        std::vector<int32_t> weights = widened(call.input(2), 0);
-        std::vector<int32_t> states = widened(call.input(4), stateRange.zeroPoint);
-        std::vector<int16_t> x(svdf.depth);
-        const int64_t units = svdf.filters / svdf.rank;
-        for (int64_t entry = 0; entry < svdf.batch; ++entry) {
-          widen(call.input().bytes().data() + entry * svdf.depth, DType::Int8,
-                static_cast<int32_t>(call.input().type().zeroPoint()), x);
-          const std::span<const int32_t> dots = matrices.multiply(call, 1, x);
-          std::vector<int32_t> features(dots.begin(), dots.end());
-          rescale(features, toState);
-          for (int32_t& feature : features) feature = stateRange(feature) - stateRange.zeroPoint;
-          std::vector<int32_t> sums =
-              call.has(3) ? widened(call.input(3), 0) : std::vector<int32_t>(units);
-          // As unsigned numbers, sums that overflow wrap around.
-          const auto bits = [](std::vector<int32_t>& numbers) {
-            return reinterpret_cast<uint32_t*>(numbers.data());
-          };
-          svdf.step(bits(features), bits(weights),
-                    bits(states) + entry * svdf.filters * svdf.memory, bits(sums));
-          rescale(sums, toOutput);
-          narrow(sums, outputRange, call.output().writableBytes() + entry * units);
-        }
-        Value state = Value::allocate(call.input(4).sharedType());
-        narrow(states, stateRange, state.writableBytes());
-        call.update(4, state);
-      };
-}
+  /// TFLite ignores the activation here.
+  void operator()(Call& call) {
+    const Value& weights = weights_.of(call.input(2), [](const Value& stored) {
+      Value wide = Value::allocate({DType::Int32, stored.shape()});
+      widen(stored.bytes().data(), memoryType(stored.dtype()), 0, wide.writable<int32_t>());
+      return wide;
+    });
+    const Value& state = call.input(4);
+    const int64_t units = svdf_.filters / svdf_.rank;
+    states_.resize(state.count());
+    input_.resize(svdf_.depth);
+    widen(state.bytes().data(), memoryType(state.dtype()), stateRange_.zeroPoint, states_);
+    for (int64_t entry = 0; entry < svdf_.batch; ++entry) {
+      widen(call.input().bytes().data() + entry * svdf_.depth, DType::Int8,
+            static_cast<int32_t>(call.input().type().zeroPoint()), input_);
+      const std::span<const int32_t> dots = matrices_.multiply(call, 1, input_);
+      features_.assign(dots.begin(), dots.end());
+      rescale(features_, toState_);
+      for (int32_t& feature : features_) feature = stateRange_(feature) - stateRange_.zeroPoint;
+      sums_.assign(units, 0);
+      if (call.has(3)) std::ranges::copy(call.in<int32_t>(3), sums_.begin());
+      // As unsigned numbers, sums that overflow wrap around.
+      const auto bits = [](int32_t* numbers) { return reinterpret_cast<uint32_t*>(numbers); };
+      svdf_.step(bits(features_.data()), reinterpret_cast<const uint32_t*>(weights.bytes().data()),
+                 bits(states_.data() + entry * svdf_.filters * svdf_.memory), bits(sums_.data()));
+      rescale(sums_, toOutput_);
+      narrow(sums_, outputRange_, call.output().writableBytes() + entry * units);
+    }
+    Value next = Value::allocate(state.sharedType());
+    narrow(states_, stateRange_, next.writableBytes());
+    call.update(4, std::move(next));
+  }
+
+ private:
+  Svdf svdf_;
+  WeightMatrices matrices_;
+  DerivedValue weights_;
+  Multiplier toState_;
+  Multiplier toOutput_;
+  Narrowing stateRange_;
+  Narrowing outputRange_;
+  std::vector<int16_t> input_;
+  std::vector<int32_t> states_;
+  std::vector<int32_t> features_;
+  std::vector<int32_t> sums_;
+};
 
 Kernel prepareSvdf(const OpView& op) {
   const auto isNarrow = [&](int index) {
@@ -95,7 +112,7 @@ Kernel prepareSvdf(const OpView& op) {
   };
   if (isUniformlyQuantized(op, 2) && op.input().dtype == DType::Int8 && isNarrow(2) &&
       isNarrow(4) && (!op.has(3) || op.input(3).dtype == DType::Int32)) {
-    return integerSvdf(op);
+    return IntegerSvdf(op);
   }
   if (op.input().dtype != DType::Float32) return throughFloat(op);
   return [svdf = Svdf(op), activation = op.fusedActivation(),

@@ -56,12 +56,12 @@ def time_tflite(model, inputs, kernels, threads):
     return 1000 * min(times[1:]), outputs
 
 
-def time_circlescope(program, model, inputs, threads, repeats):
+def time_circlescope(program, model, inputs, threads, repeats, *flags):
     """The milliseconds of the fastest later run and of the first, and the outputs."""
     with tempfile.TemporaryDirectory() as folder:
         np.savez(f"{folder}/in.npz", *inputs)
         command = [program, "run", model, "--input", f"{folder}/in.npz", "--json"]
-        command += ["--threads", str(threads), "--repeat", str(repeats)]
+        command += ["--threads", str(threads), "--repeat", str(repeats), *flags]
         command += ["--output", f"{folder}/out.npz"]
         times = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)[
             "run_ms"
@@ -81,7 +81,7 @@ def difference(ours, theirs):
 
 def measure(program, model, inputs, threads, rounds, kernel_sets):
     """Rounds alternate between the contestants, so that a busy spell slows all alike."""
-    best = dict.fromkeys([*KERNELS, "ours", "first"], np.inf)
+    best = dict.fromkeys([*KERNELS, "lean", "ours", "first"], np.inf)
     outputs = {}
     for number in range(rounds):
         for kernels in kernel_sets:
@@ -91,6 +91,8 @@ def measure(program, model, inputs, threads, rounds, kernel_sets):
         repeats = int(np.clip(1000 * ROUND_SECONDS / min(best[name] for name in KERNELS), 1, 200))
         later, first, outputs["ours"] = time_circlescope(program, model, inputs, threads, repeats)
         best["ours"], best["first"] = min(best["ours"], later), min(best["first"], first)
+        lean, _, _ = time_circlescope(program, model, inputs, threads, repeats, "--no-history")
+        best["lean"] = min(best["lean"], lean)
     return best, outputs
 
 
@@ -105,8 +107,10 @@ def report(arguments, model):
         first_outputs = first_outputs or outputs["ours"]
         for ours, first in zip(outputs["ours"], first_outputs, strict=True):
             assert ours.tobytes() == first.tobytes(), f"{name}: threads change the result"
-        cells = [name, threads, *(f"{best[column]:.4g}" for column in [*KERNELS, "ours"])]
-        cells.append(f"{best['ours'] / min(best[kernels] for kernels in KERNELS):.2f}")
+        cells = [name, threads, *(f"{best[column]:.4g}" for column in KERNELS)]
+        for column in ["lean", "ours"]:
+            ratio = best[column] / min(best[kernels] for kernels in KERNELS)
+            cells += [f"{best[column]:.4g}", f"{ratio:.2f}"]
         cells.append(f"{best['first'] / best['ours']:.1f}")
         cells.append(f"{difference(outputs['ours'], outputs[arguments.kernels[0]]):.0e}")
         print("|", " | ".join(map(str, cells)), "|", flush=True)
@@ -121,7 +125,8 @@ def main():
     parser.add_argument("--kernels", nargs="+", choices=KERNELS, default=list(KERNELS))
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
-    columns = ["Model", "Threads", *KERNELS, "Ours", "Ratio", "First run", "Difference"]
+    columns = ["Model", "Threads", *KERNELS, "No history", "Ratio", "Every tensor", "Ratio"]
+    columns += ["First run", "Difference"]
     print("|", " | ".join(columns), "|\n|" + "---|" * len(columns))
     for model in arguments.models or make_models(arguments.folder):
         try:

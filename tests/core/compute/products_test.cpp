@@ -3,10 +3,12 @@
 #include "core/compute/products.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/compute/channel_products.h"
 #include "core/compute/folds.h"
 #include "core/compute/interpolation.h"
+#include "core/compute/row_products.h"
 #include "core/compute/transposition.h"
 #include "tests/core/compute/every_target.h"
 
@@ -23,7 +25,7 @@ void checkProducts() {
   if (sizeof(Weight) == 1 && !multipliesBytes()) return;
   const int64_t depth = IsByChannel ? 1 : pick(1, 21);
   const int64_t columns = pick(1, 140);
-  const Ints rows = pickEach(pick(1, 15), 0, 20);
+  const Ints rows = pickEach(pickBool() ? pick(1, 15) : pick(1, 2), 0, 20);
   std::vector<Tap> taps(pick(0, IsByChannel ? 25 : 3));
   for (Tap& tap : taps) tap = {pick(0, 20), pick(0, 2)};
   auto data = pickLanes<T>(40 + (IsByChannel ? columns : depth + kPatchOverrun));
@@ -47,8 +49,9 @@ void checkProducts() {
     multiplyByChannel(patches, bytesOf(weights), columns, columns, from(0), none);
   } else {
     const PackedWeights packed(Value::of({std::ssize(weights)}, weights), layout);
-    for (int64_t c = 0; c < columns; c += packed.panelWidth())
-      multiply(patches, packed, c, from(c), none);
+    const int64_t width = pickFrom({1, 4, 100}) * packed.panelWidth();
+    for (int64_t c = 0; c < columns; c += width)
+      multiply(patches, packed, c, std::min(width, columns - c), from(c), none);
   }
   for (size_t r = 0; r < rows.size(); ++r) {
     for (int64_t c = 0; c < columns; ++c) {
@@ -65,6 +68,21 @@ void checkProducts() {
     }
     require(sums[places[r] + columns] == 7, "row {} is overrun", r);
   }
+}
+
+TEST(Products, OfOneRowWithWeightsAsStored) {
+  onEveryTarget([] {
+    const int64_t depth = kShortestRow + pick(0, 70);
+    const int64_t stride = depth + pick(0, 3);
+    std::vector<int32_t> sums(pick(1, 20));
+    const auto row = randomNumbers<int16_t>(depth, -255, 255);
+    const auto weights = pickLanes<int8_t>((std::ssize(sums) - 1) * stride + depth);
+    multiplyRow(row, weights.data(), stride, sums);
+    for (int64_t c = 0; c < std::ssize(sums); ++c) {
+      require(sums[c] == std::inner_product(row.begin(), row.end(), &weights[c * stride], 0),
+              "column {} differs", c);
+    }
+  });
 }
 
 TEST(Products, OfMatrices) {
