@@ -32,7 +32,17 @@ struct Diagram {
     Point to;
     TensorId tensor;
     bool hasArrow;
+    /// If set, it does not curve, but turns to run straight across the flow at this place along it.
+    std::optional<double> level{};
 
+    struct Run {
+      Point first;
+      Point last;
+      /// Where the straight parts would meet.
+      Point firstCorner;
+      Point lastCorner;
+    };
+    std::optional<Run> run(Flow flow) const;
     /// The point of the curve at `share` from 0 to 1.
     Point along(double share, Flow flow) const;
   };

@@ -42,7 +42,7 @@ struct Container {
   /// Where each tensor crosses its border.
   std::map<TensorId, double> pins{};
   /// As its parent sees it.
-  Box outer{};
+  LayoutBox outer{};
   double titleWidth = 0;
   Point origin{};
 
@@ -133,7 +133,7 @@ class Drawer {
     containers_[from.container].connections.push_back({tensor, from.place, to.place});
   }
 
-  Box boxOf(Container::Child child) {
+  LayoutBox boxOf(Container::Child child) {
     if (!child.isItem) return containers_[child.index].outer;
     Diagram::Item& item = diagram_.items[child.index];
     const Size size = diagram_.textOf(item).size(style_);
@@ -161,20 +161,20 @@ class Drawer {
     std::ranges::sort(connections);
     connections.erase(std::unique(connections.begin(), connections.end()), connections.end());
 
-    std::vector<Box> boxes;
+    std::vector<LayoutBox> boxes;
     std::map<TensorId, int32_t> ports;
-    const auto addPorts = [&](int32_t Container::Connection::* end, const Box& port) {
+    const auto addPorts = [&](int32_t Container::Connection::* end, const LayoutBox& port) {
       for (const Container::Connection& each : connections) {
         if (each.*end == kOutside && ports.emplace(each.tensor, boxes.size()).second)
           boxes.push_back(port);
       }
     };
     addPorts(&Container::Connection::from,
-             {.height = entryHeight(), .weight = 0.5, .row = Box::Row::First});
+             {.height = entryHeight(), .weight = 0.5, .row = LayoutBox::Row::First});
     container.entryCount = static_cast<int32_t>(boxes.size());
     for (const Container::Child child : container.children) boxes.push_back(boxOf(child));
     const size_t firstExit = boxes.size();
-    addPorts(&Container::Connection::to, {.weight = 0.5, .row = Box::Row::Last});
+    addPorts(&Container::Connection::to, {.weight = 0.5, .row = LayoutBox::Row::Last});
 
     for (const auto& [tensor, from, to] : connections) {
       const auto boxAt = [&, port = tensor](int32_t place) {
@@ -208,7 +208,7 @@ class Drawer {
                               ? 0
                               : kFramePadding + (isSideways() ? 0 : Diagram::kFrameTitleHeight);
     container.origin.y = before;
-    Box& box = container.outer;
+    LayoutBox& box = container.outer;
     box = {kFramePadding - inside.x, inside.right() + kFramePadding,
            before + inside.bottom() + (hasExits ? 0 : kFramePadding),
            static_cast<double>(group.size())};
@@ -240,7 +240,7 @@ class Drawer {
       } else {
         Container& inner = containers_[index];
         inner.origin = {at.x, at.y + inner.origin.y};
-        const Box& box = inner.outer;
+        const LayoutBox& box = inner.outer;
         diagram_.frames.push_back(
             {turned(Rect{at.x - box.left, at.y, box.left + box.right, box.height}), inner.group,
              inner.titleWidth});
@@ -255,6 +255,7 @@ class Drawer {
                                 at(hop.from.x, hop.bendTop), at(hop.to.x, hop.bendBottom),
                                 at(hop.to.x, hop.to.y), link.net,
                                 hop.endsAtBox && container.isItem(link.to)});
+      if (hop.level) diagram_.wires.back().level = container.origin.y + *hop.level;
     }
     for (const Anchor& anchor : layout.anchors) {
       const Link& link = container.links[anchor.link];

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/cancel.h"
+#include "core/diagram/buses.h"
 #include "core/diagram/columns.h"
 
 namespace cs {
@@ -33,6 +34,7 @@ class Router {
     stackRows();
     placePieces();
     for (size_t index = 0; index < ends_.size(); ++index) addHop(index);
+    formBuses(layout_.hops);
     addAnchors();
     return std::move(layout_);
   }
@@ -67,13 +69,14 @@ class Router {
       }
       pins.push_back({pull, joints.subspan(first, last - first)});
     }
+    if (pins.size() >= kFewestOnABus) return;
     std::ranges::stable_sort(pins, {}, &Pin::pull);
     const auto straight =
         std::ranges::find(pins, 0, [](const Pin& pin) { return sideOf(pin.pull); });
     const auto lastPin = static_cast<double>(pins.size() - 1);
     const double middle =
         straight == pins.end() ? lastPin / 2 : static_cast<double>(straight - pins.begin());
-    const Box& box = graph_.pieces[piece].box;
+    const LayoutBox& box = graph_.pieces[piece].box;
     const double pitch = std::min(
         kPinPitch, 0.8 * std::min(box.left, box.right) / std::max({middle, lastPin - middle, 1.0}));
     for (size_t i = 0; i < pins.size(); ++i) {
@@ -157,10 +160,16 @@ class Router {
       }
       const Joint& joint = graph_.joints[chosen];
       const int32_t row = graph_.pieces[joint.to].firstRow;
-      layout_.anchors.push_back({{(ends_[chosen].from + ends_[chosen].to) / 2,
-                                  (bottoms_[row - 1] + tops_[row] - kArrowRoom) / 2},
-                                 bendOf(chosen) == 0 ? freeSideOf(joint) : 0,
-                                 graph_.joints[first].link});
+      const auto [from, to] = ends_[chosen];
+      Anchor anchor{{(from + to) / 2, (bottoms_[row - 1] + tops_[row] - kArrowRoom) / 2},
+                    bendOf(chosen) == 0 ? freeSideOf(joint) : 0,
+                    graph_.joints[first].link};
+      // A bus is no place for the label of one wire.
+      if (const auto level = std::span(layout_.hops).last(count)[chosen].level) {
+        anchor.at.x = *level < anchor.at.y ? to : from;
+        anchor.side = anchor.at.x < (from + to) / 2 ? -1 : 1;
+      }
+      layout_.anchors.push_back(anchor);
     }
   }
 
@@ -177,7 +186,7 @@ class Router {
 
 }  // namespace
 
-Layout layOut(std::span<const Box> boxes, std::span<const Link> links,
+Layout layOut(std::span<const LayoutBox> boxes, std::span<const Link> links,
               const std::stop_token& stop) {
   if (boxes.empty()) return {};
   const Pieces graph(boxes, links);

@@ -17,12 +17,14 @@
 // 4. The first strand stands in the middle. Each other is stacked on a skyline to its left or
 //    right, short ones first, so that branches nest instead of crossing.
 // 5. Wires bend only in the gaps between rows, and so never meet a box.
+// 6. Many wires that leave or reach one place share a bus, of which each has only its own stretch.
+//    So a view of a wide graph meets no more wires than it shows.
 //
 // It takes O(n log n) time for n boxes and links, and has no recursion and no randomness.
 
 namespace cs {
 
-struct Box {
+struct LayoutBox {
   enum class Row : uint8_t { Any, First, Last };
 
   /// The extent to either side of the axis, which is where a single wire would meet it.
@@ -49,6 +51,9 @@ struct Link {
 
 /// Runs straight down to `bendTop`, curves to the other x by `bendBottom`, and runs straight on.
 struct Hop {
+  /// How far before a corner its turn starts.
+  static constexpr double kTurn = 14;
+
   Point from;
   Point to;
   double bendTop = 0;
@@ -56,6 +61,8 @@ struct Hop {
   /// The link that it ends, or for a lane the first of its net.
   int32_t link = 0;
   bool endsAtBox = false;
+  /// If set, it does not curve, but turns to run straight across at this y.
+  std::optional<double> level{};
   bool operator==(const Hop&) const = default;
 };
 
@@ -77,7 +84,7 @@ struct Layout {
   Rect bounds;
 };
 
-Layout layOut(std::span<const Box> boxes, std::span<const Link> links,
+Layout layOut(std::span<const LayoutBox> boxes, std::span<const Link> links,
               const std::stop_token& stop = {});
 
 }  // namespace cs

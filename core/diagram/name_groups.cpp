@@ -45,6 +45,12 @@ class Folders {
                                                                   : folders_[folder].parent;
   }
 
+  /// The innermost that holds both. A folder is numbered after its parent.
+  int32_t around(int32_t a, int32_t b) const {
+    while (a != b) std::tie(a, b) = std::pair(std::min(a, b), folders_[std::max(a, b)].parent);
+    return a;
+  }
+
   const Folder& operator[](int32_t folder) const { return folders_[folder]; }
   size_t size() const { return folders_.size(); }
 
@@ -52,6 +58,26 @@ class Folders {
   std::vector<Folder> folders_{1};
   std::unordered_map<std::string_view, int32_t> indices_;
 };
+
+/// An operator whose result is a port has the port's name. Between two of a folder, it would split
+/// that, and so joins it.
+void adoptStrays(const ModelFacts& facts, int32_t graph, const std::vector<NodeId>& order,
+                 const Folders& folders, std::vector<int32_t>& folderOf) {
+  const Topology& topology = facts.topology(graph);
+  std::vector<int32_t> byNode(facts.graph(graph).nodes.size());
+  for (size_t place = 0; place < order.size(); ++place) byNode[order[place]] = folderOf[place];
+  for (size_t place = 0; place < order.size(); ++place) {
+    const Node& node = facts.node({graph, order[place]});
+    const std::span<const NodeId> readers = topology.readers(node.output());
+    if (folderOf[place] != 0 || readers.empty() || !topology.isOutput(node.output())) continue;
+    for (const TensorId input : node.inputs) {
+      const NodeId producer = topology.producer(input);
+      if (producer != kNoNode)
+        folderOf[place] =
+            std::max(folderOf[place], folders.around(byNode[producer], byNode[readers[0]]));
+    }
+  }
+}
 
 /// Of the operators that are ready, always takes the first from the folder nearest to the last one.
 std::vector<int32_t> keepFoldersTogether(const ModelFacts& facts, int32_t graph,
@@ -150,6 +176,7 @@ Grouping groupByName(const ModelFacts& facts, int32_t graph, const std::vector<N
     folderOf.push_back(folders.add(nodeName(facts.graph(graph), facts.node({graph, node}))));
   folders.prune(std::ssize(order));
   for (int32_t& folder : folderOf) folder = folders.kept(folder, std::ssize(order));
+  adoptStrays(facts, graph, order, folders, folderOf);
 
   Grouping grouping;
   std::vector<int32_t> folderAt;

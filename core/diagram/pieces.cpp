@@ -14,7 +14,7 @@ Buckets bucketsBy(size_t keyCount, std::span<const Item> items, int32_t Item::* 
 }
 
 /// The boxes that follow from where the longest path starts.
-std::vector<bool> anchoredBoxes(std::span<const Box> boxes, std::span<const Link> links,
+std::vector<bool> anchoredBoxes(std::span<const LayoutBox> boxes, std::span<const Link> links,
                                 const Buckets& outgoing) {
   std::vector<int32_t> lengths(boxes.size());
   for (size_t box = boxes.size(); box-- > 0;) {
@@ -30,21 +30,21 @@ std::vector<bool> anchoredBoxes(std::span<const Box> boxes, std::span<const Link
   return isAnchored;
 }
 
-std::vector<int32_t> rowsOf(std::span<const Box> boxes, std::span<const Link> links) {
+std::vector<int32_t> rowsOf(std::span<const LayoutBox> boxes, std::span<const Link> links) {
   const Buckets outgoing = bucketsBy(boxes.size(), links, &Link::from);
-  const bool hasFirstRow = std::ranges::count(boxes, Box::Row::First, &Box::row) > 0;
+  const bool hasFirstRow = std::ranges::count(boxes, LayoutBox::Row::First, &LayoutBox::row) > 0;
   std::vector<int32_t> rows(boxes.size());
   int32_t lastRow = 0;
   for (size_t box = 0; box < boxes.size(); ++box) {
-    if (hasFirstRow && boxes[box].row != Box::Row::First) rows[box] = std::max(rows[box], 1);
-    if (boxes[box].row != Box::Row::Last) lastRow = std::max(lastRow, rows[box] + 1);
+    if (hasFirstRow && boxes[box].row != LayoutBox::Row::First) rows[box] = std::max(rows[box], 1);
+    if (boxes[box].row != LayoutBox::Row::Last) lastRow = std::max(lastRow, rows[box] + 1);
     for (const int32_t link : outgoing[box])
       rows[links[link].to] = std::max(rows[links[link].to], rows[box] + 1);
   }
   const std::vector<bool> isAnchored = anchoredBoxes(boxes, links, outgoing);
   for (size_t box = boxes.size(); box-- > 0;) {
-    if (boxes[box].row == Box::Row::Last) rows[box] = lastRow;
-    if (isAnchored[box] || outgoing[box].empty() || boxes[box].row != Box::Row::Any) continue;
+    if (boxes[box].row == LayoutBox::Row::Last) rows[box] = lastRow;
+    if (isAnchored[box] || outgoing[box].empty() || boxes[box].row != LayoutBox::Row::Any) continue;
     rows[box] = INT32_MAX;
     for (const int32_t link : outgoing[box])
       rows[box] = std::min(rows[box], rows[links[link].to] - 1);
@@ -61,7 +61,7 @@ Buckets::Buckets(size_t keyCount, const std::vector<int32_t>& keys)
   for (int32_t item = 0; item < std::ssize(keys); ++item) items_[starts_[keys[item] + 1]++] = item;
 }
 
-Pieces::Pieces(std::span<const Box> boxes, std::span<const Link> links) {
+Pieces::Pieces(std::span<const LayoutBox> boxes, std::span<const Link> links) {
   const std::vector<int32_t> rows = rowsOf(boxes, links);
   for (size_t box = 0; box < boxes.size(); ++box) {
     pieces.push_back({rows[box], rows[box], boxes[box]});

@@ -25,7 +25,7 @@ class Buckets {
 struct Piece {
   int32_t firstRow;
   int32_t lastRow;
-  Box box;
+  LayoutBox box;
   /// For a lane, the first link of its net; -1 for a box.
   int32_t link = -1;
 
@@ -42,7 +42,7 @@ struct Joint {
 };
 
 struct Pieces {
-  Pieces(std::span<const Box> boxes, std::span<const Link> links);
+  Pieces(std::span<const LayoutBox> boxes, std::span<const Link> links);
 
   /// The boxes, then the lanes.
   std::vector<Piece> pieces;

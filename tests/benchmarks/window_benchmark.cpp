@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QElapsedTimer>
 #include <cmath>
+#include <filesystem>
 
 #include "app/window/main_window.h"
 #include "core/analysis/search.h"
@@ -13,7 +14,7 @@
 #include "tests/support/temp_folder.h"
 #include "widgets/graph/graph_page.h"
 
-// The real window, offscreen, on transformer-shaped graphs with every group unfolded.
+// The real window, offscreen, with every group unfolded.
 
 namespace cs::test {
 namespace {
@@ -45,11 +46,10 @@ BENCHMARK(openToScreenshot)
 
 class OpenWindow {
  public:
-  explicit OpenWindow(int64_t operators) {
+  explicit OpenWindow(const ModelPtr& model) {
     view().source().setAllFolded(false);
     window_.show();
-    window_.document().post(
-        [model = transformerOf(operators)](Session& session) { session.open(model); });
+    window_.document().post([model](Session& session) { session.open(model); });
     settle();
   }
 
@@ -76,9 +76,9 @@ class OpenWindow {
 
 /// Sweeps from four times full size out to the whole graph. At each zoom it pans for ten frames, of
 /// which the first also zooms. The counters are over the zooms' means, and over all frames.
-void panAndZoom(benchmark::State& state) {
+void panAndZoom(benchmark::State& state, ModelPtr (*make)(int64_t)) {
   startQt();
-  OpenWindow window(100'000);
+  OpenWindow window(make(state.range(0)));
   window.resizeViewTo({1600, 1000});
   GraphView& view = window.view();
   const Rect bounds = view.source().diagram()->bounds;
@@ -104,7 +104,28 @@ void panAndZoom(benchmark::State& state) {
   state.counters["slowest_zoom_ms"] = slowestZoom;
   state.counters["slowest_frame_ms"] = slowestFrame;
 }
-BENCHMARK(panAndZoom)->Iterations(1)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(panAndZoom, deep, transformerOf)
+    ->Arg(100'000)
+    ->Iterations(1)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(panAndZoom, wide, makeFan)
+    ->Arg(1'000)
+    ->Arg(10'000)
+    ->Arg(100'000)
+    ->Iterations(1)
+    ->Unit(benchmark::kMillisecond);
+
+void renderSvg(benchmark::State& state) {
+  startQt();
+  const TempFolder folder;
+  saveModel(*transformerOf(state.range(0)), folder / "model.tflite");
+  for ([[maybe_unused]] const auto iteration : state)
+    state.counters["peak_MB"] = peakMegabytesOf(
+        {"render", folder / "model.tflite", "--groups", "unfolded", "-o", folder / "graph.svg"});
+  state.counters["file_MB"] =
+      static_cast<double>(std::filesystem::file_size(folder / "graph.svg")) / 1e6;
+}
+BENCHMARK(renderSvg)->Arg(100'000)->Iterations(1)->UseRealTime()->Unit(benchmark::kMillisecond);
 
 void searchLargest(benchmark::State& state, std::string_view query) {
   static const ModelFacts facts(transformerOf(100'000));
@@ -122,7 +143,7 @@ BENCHMARK_CAPTURE(searchLargest, chain, "TRANSPOSE > RESHAPE")->Unit(benchmark::
 /// microseconds.
 void stepInWindow(benchmark::State& state) {
   startQt();
-  OpenWindow window(state.range(0));
+  OpenWindow window(transformerOf(state.range(0)));
   const auto step = [&] {
     window.trigger("Step Over");
     window.settle();

@@ -3,6 +3,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from examples import MATMUL
+from python_module import cs
 
 
 def png_size(path):
@@ -27,6 +28,23 @@ def test_names_stay_text_in_svg(cli):
     tree = ET.parse(cli.folder / "graph.svg")
     texts = {each.text for each in tree.iter("{http://www.w3.org/2000/svg}text")}
     assert {"CONV_2D", "MatMul", "<b>&\\x01\ufffd</text>"} <= texts
+
+
+def test_a_long_svg_is_made_of_tiles_that_leave_no_card_out(cli):
+    model = cs.new()
+    with model.edit() as e:
+        last = e.add_input("x", (1,))
+        for _ in range(4000):
+            last = e.add("NEG", last)
+        e.set_outputs(last)
+    model.save(cli.folder / "long.tflite")
+    cli("render", "long.tflite", "-o", "graph.svg", "--groups", "unfolded")
+    root = ET.parse(cli.folder / "graph.svg").getroot()
+    tiles = [(float(tile.get("y")), float(tile.get("height"))) for tile in root]
+    assert [y for y, _ in tiles[1:]] == [y + height for y, height in tiles[:-1]] != []
+    assert sum(tiles[-1]) == float(root.get("height"))
+    texts = {each.text for each in root.iter("{http://www.w3.org/2000/svg}text")}
+    assert {f"#{index}" for index in range(4000)} <= texts
 
 
 def test_render_writes_pdf(cli):

@@ -82,6 +82,15 @@ ModelPtr makeTransformer(int64_t blocks, bool hasPaths) {
   return TransformerBuilder(hasPaths).build(blocks);
 }
 
+ModelPtr makeFan(int64_t readers) {
+  ModelBuilder b;
+  const TensorId x = b.input(f32({1}), "x");
+  std::vector<TensorId> results(readers);
+  for (TensorId& result : results) result = b.op(Op::Neg, {x});
+  b.output(b.op(Op::Concatenation, results, Options::of(ConcatenationOptions{})));
+  return b.build();
+}
+
 ModelPtr makeLoop(float limit) {
   ModelBuilder b;
   const int32_t condition = b.addGraph("test");

@@ -10,6 +10,9 @@ namespace cs::test {
 /// "input" and "mask", which every block reads.
 ModelPtr makeTransformer(int64_t blocks, bool hasPaths = true);
 
+/// One input, that many operators side by side that read it, and one that joins their results.
+ModelPtr makeFan(int64_t readers);
+
 /// For a scalar x:
 ///
 ///     0 ADD    start = x + 1

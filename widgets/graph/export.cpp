@@ -47,7 +47,9 @@ std::vector<Rect> tilesOf(const Rect& whole, double side) {
   return tiles;
 }
 
-void writePng(const Picture& picture, QIODevice& device) {
+std::string_view textOf(const QByteArray& bytes) { return asText(bytes.constData(), bytes.size()); }
+
+void writePng(const Picture& picture, AtomicFile& file) {
   constexpr double kMostPixels = 128e6;
   constexpr double kLongestSide = 500'000;
   // QPainter promises nothing beyond 32,768 pixels.
@@ -67,13 +69,15 @@ void writePng(const Picture& picture, QIODevice& device) {
         {whole.x + tile.x / zoom, whole.y + tile.y / zoom, tile.width / zoom, tile.height / zoom},
         zoom);
   }
-  require(image.save(&device, "PNG"), "the picture cannot be encoded");
+  QBuffer buffer;
+  require(image.save(&buffer, "PNG"), "the picture cannot be encoded");
+  file.write(textOf(buffer.data()));
 }
 
-void writeSvg(const Picture& picture, QIODevice& device) {
-  const Rect whole = picture.extent();
+QByteArray svgOf(const Picture& picture, const Rect& whole) {
+  QBuffer buffer;
   QSvgGenerator generator;
-  generator.setOutputDevice(&device);
+  generator.setOutputDevice(&buffer);
   generator.setResolution(96);
   generator.setSize(QSizeF(whole.width, whole.height).toSize());
   generator.setViewBox(QRectF(0, 0, whole.width, whole.height));
@@ -81,11 +85,33 @@ void writeSvg(const Picture& picture, QIODevice& device) {
   generator.setDescription("Drawn by Circlescope");
   QPainter painter(&generator);
   picture.paint(painter, whole, 1);
+  painter.end();
+  return buffer.data();
 }
 
-void writePdf(const Picture& picture, QIODevice& device) {
+/// Qt holds a whole document in memory, several times over, so a large one is made in tiles.
+void writeSvg(const Picture& picture, AtomicFile& file) {
+  constexpr double kTile = 200'000;
+  const Rect whole = picture.extent();
+  const std::vector<Rect> tiles = tilesOf(whole, kTile);
+  if (tiles.size() == 1) return file.write(textOf(svgOf(picture, whole)));
+  file.write(fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" width="{0}" height="{1}">)",
+      whole.width, whole.height));
+  for (const Rect& tile : tiles) {
+    file.write(fmt::format(R"(<svg x="{}" y="{}" width="{}" height="{}">)", tile.x - whole.x,
+                           tile.y - whole.y, tile.width, tile.height));
+    const QByteArray document = svgOf(picture, tile);
+    file.write(textOf(document).substr(document.indexOf("<g ")));
+  }
+  file.write("</svg>\n");
+}
+
+void writePdf(const Picture& picture, AtomicFile& file) {
   constexpr double kLargestPage = 14'400;
-  QPdfWriter writer(&device);
+  QBuffer buffer;
+  buffer.open(QIODevice::WriteOnly);
+  QPdfWriter writer(&buffer);
   writer.setCreator("Circlescope");
   writer.setResolution(72);
   QPainter painter;
@@ -98,6 +124,8 @@ void writePdf(const Picture& picture, QIODevice& device) {
             "the page cannot be started");
     picture.paint(painter, page, 1);
   }
+  painter.end();
+  file.write(textOf(buffer.data()));
 }
 
 }  // namespace
@@ -110,10 +138,7 @@ void exportDiagram(const Diagram& diagram, const Marks& marks, const Theme& them
                      : extension == ".pdf" ? writePdf
                                            : nullptr;
   require(write != nullptr, "{}: a picture's name must end in .png, .svg or .pdf", path);
-  QBuffer buffer;
-  buffer.open(QIODevice::WriteOnly);
-  withContext(path, [&] { write({diagram, marks, theme}, buffer); });
-  writeFile(path, asText(buffer.data().constData(), buffer.size()));
+  writeFile(path, [&](AtomicFile& file) { write({diagram, marks, theme}, file); });
 }
 
 }  // namespace cs

@@ -43,11 +43,15 @@ double shiftToShow(double viewStart, double viewSize, double start, double size)
 
 }  // namespace
 
+double standardZoom(Flow flow, const QSizeF& size) {
+  return flow == Flow::Down && size.height() < kLowestRoomyView ? 0.75 : 1;
+}
+
 Camera openingCamera(const Diagram& diagram, const QSizeF& size) {
   constexpr double kLeastReadable = 0.8;
   constexpr double kLeastToFitAcross = 0.6;
   const Rect& bounds = diagram.bounds;
-  Camera camera{bounds.centre(), 1, size};
+  Camera camera{bounds.centre(), standardZoom(diagram.style.flow, size), size};
   if (const double fit = camera.zoomToFit(bounds, kMargin); fit >= kLeastReadable) {
     camera.zoom = std::min(fit, 1.0);
     return camera;
@@ -55,7 +59,7 @@ Camera openingCamera(const Diagram& diagram, const QSizeF& size) {
   const bool isDown = diagram.style.flow == Flow::Down;
   const double across =
       isDown ? (size.width() - kMargin) / bounds.width : (size.height() - kMargin) / bounds.height;
-  if (across >= kLeastToFitAcross) camera.zoom = std::min(across, 1.0);
+  if (across >= kLeastToFitAcross) camera.zoom = std::min(across, camera.zoom);
   const Rect view = camera.region();
   // The main path lies on the axis.
   if (across < kLeastToFitAcross) (isDown ? camera.centre.x : camera.centre.y) = 0;

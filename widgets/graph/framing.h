@@ -8,6 +8,12 @@
 
 namespace cs {
 
+/// In a lower one, as beside an open panel, the cards need all the room.
+constexpr double kLowestRoomyView = 420;
+
+/// Full size, or less in a low view.
+double standardZoom(Flow flow, const QSizeF& size);
+
 /// The whole graph if that is readable, and else its start at full size.
 Camera openingCamera(const Diagram& diagram, const QSizeF& size);
 

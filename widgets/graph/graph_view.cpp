@@ -17,7 +17,7 @@ constexpr double kFitMargin = 20;
 GraphView::GraphView() {
   setFrameShape(QFrame::NoFrame);
   setFocusPolicy(Qt::StrongFocus);
-  setMinimumHeight(32);
+  setMinimumHeight(20);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
   viewport()->setMouseTracking(true);
@@ -94,7 +94,8 @@ void GraphView::reveal(int32_t card) {
   const Diagram& diagram = *source_.diagram();
   const Rect& rect = diagram.items[diagram.itemOfCard[card]].rect;
   constexpr double kLeastReadable = 0.33;
-  if (camera_.zoom < kLeastReadable) return moveCamera(rect.centre(), 1);
+  if (camera_.zoom < kLeastReadable)
+    return moveCamera(rect.centre(), standardZoom(diagram.style.flow, camera_.size));
   const Camera next = showing(camera_, rect);
   if (next.centre != camera_.centre) moveCamera(next.centre, next.zoom);
 }
@@ -136,6 +137,8 @@ void GraphView::resizeEvent(QResizeEvent*) {
   const DiagramPtr& diagram = source_.diagram();
   if (!diagram) return;
   camera_.centre.y += (camera_.size.height() - before.size.height()) / 2 / camera_.zoom;
+  if (camera_.zoom == standardZoom(diagram->style.flow, before.size))
+    camera_.zoom = standardZoom(diagram->style.flow, camera_.size);
   if (isAsOpened_) camera_ = openingCamera(*diagram, camera_.size);
   // A panel that opens must not cover what the user is looking at.
   const auto selected = std::find(marks_.isSelected.begin(), marks_.isSelected.end(), true);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "widgets/graph/framing.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -12,8 +13,6 @@ namespace {
 constexpr double kMargin = 10;
 /// In a narrower one, an overlay would cover the cards in the middle.
 constexpr double kNarrowestView = 440;
-/// In a lower one, as beside an open panel, the cards need all the room.
-constexpr double kLowestRoomyView = 420;
 
 void paintPlate(QPainter& painter, const QRectF& rect, const Theme& theme) {
   painter.setRenderHint(QPainter::Antialiasing);

@@ -126,8 +126,10 @@ void Scene::paintText(QPainter& painter, const Diagram::Item& item, const CardTe
   if (std::isnan(value) || (value == 0 && marks_.colouring->total)) return;
   const std::string badge = (item.group != 0 ? "≤ " : "") + marks_.colouring->format(value);
   painter.setPen(theme_.text);
-  painter.drawText(QPointF(rect.right() - diagram_.style.rowFont.of(badge), rect.y() - 5),
-                   toQt(badge));
+  // Wires arrive around the middle.
+  const double left =
+      std::max(rect.right() - diagram_.style.rowFont.of(badge), rect.center().x() + 24);
+  painter.drawText(QPointF(left, rect.y() - 5), toQt(badge));
 }
 
 void Scene::paintRows(QPainter& painter, const QRectF& rect, const CardText& text) const {

@@ -1,8 +1,8 @@
 #include <QFontMetricsF>
 #include <QPainter>
-#include <QPainterPath>
 
 #include "widgets/graph/scene.h"
+#include "widgets/graph/wire_batch.h"
 #include "widgets/text.h"
 
 namespace cs {
@@ -39,57 +39,18 @@ QColor Scene::colourOf(WireLook look) const {
 }
 
 void Scene::paintWires(QPainter& painter) const {
-  struct Batch {
-    QList<QLineF> lines;
-    QList<QPainterPath> curves;
-    QList<QPointF> arrows;
-  };
-  std::array<Batch, static_cast<size_t>(WireLook::Selected) + 1> batches;
-  const bool isDown = diagram_.style.flow == Flow::Down;
-  const bool hasCurves = camera_.zoom >= kLeastZoomForCurves;
-  const QPointF forward = isDown ? QPointF(0, 1) : QPointF(1, 0);
-  const Rect reach = region_.grown(8);
-  const auto clipped = [&](Point at) {
-    return local(
-        Point{std::clamp(at.x, reach.x, reach.right()), std::clamp(at.y, reach.y, reach.bottom())});
-  };
+  std::vector batches(static_cast<size_t>(WireLook::Selected) + 1,
+                      WireBatch(camera_, diagram_.style.flow, camera_.zoom >= kLeastZoomForCurves));
   diagram_.wireIndex.forEachIn(region_.grown(4), [&](int32_t index) {
     const Diagram::Wire& wire = diagram_.wires[index];
-    Batch& batch = batches[static_cast<size_t>(lookOf(wire.tensor))];
-    if (wire.hasArrow && hasCurves && reach.contains(wire.to)) batch.arrows.append(local(wire.to));
-    const Point end = wire.hasArrow && hasCurves ? wire.bendEnd : wire.to;
-    const QPointF start = local(wire.bendStart);
-    const QPointF finish = local(wire.bendEnd);
-    if (std::abs(isDown ? start.x() - finish.x() : start.y() - finish.y()) < 0.01) {
-      batch.lines.append({clipped(wire.from), clipped(end)});
-      return;
-    }
-    if (wire.from != wire.bendStart)
-      batch.lines.append({clipped(wire.from), clipped(wire.bendStart)});
-    if (end != wire.bendEnd) batch.lines.append({clipped(wire.bendEnd), clipped(end)});
-    if (hasCurves) {
-      const QPointF pull = forward * QPointF::dotProduct(finish - start, forward) / 2;
-      batch.curves.emplace_back(start).cubicTo(start + pull, finish - pull, finish);
-    } else {
-      batch.lines.append({start, finish});
-    }
+    batches[static_cast<size_t>(lookOf(wire.tensor))].add(wire);
   });
-
-  const QPointF sideways = forward.transposed();
   for (size_t index = 0; index < batches.size(); ++index) {
     const auto look = static_cast<WireLook>(index);
-    const double width = look >= WireLook::Edited ? 2.2 : look == WireLook::Computed ? 1.6 : 1.2;
-    // Qt has a fast path for lines that are one pixel wide.
-    const bool isHairline = width * camera_.zoom < 1;
-    painter.setPen(QPen(colourOf(look), isHairline ? 0 : width, Qt::SolidLine, Qt::FlatCap));
-    painter.setBrush(Qt::NoBrush);
-    painter.drawLines(batches[index].lines);
-    for (const QPainterPath& curve : batches[index].curves) painter.drawPath(curve);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(colourOf(look));
-    for (const QPointF& tip : batches[index].arrows)
-      painter.drawPolygon(QPolygonF{tip, tip - 7.5 * forward + 3.6 * sideways,
-                                    tip - 7.5 * forward - 3.6 * sideways});
+    batches[index].paint(painter, colourOf(look),
+                         look >= WireLook::Edited     ? 2.2
+                         : look == WireLook::Computed ? 1.6
+                                                      : 1.2);
   }
 }
 

@@ -89,8 +89,22 @@ void requireLabelsClearOfFrames(const Diagram& diagram) {
   }
 }
 
-/// Each wire starts at its tensor's source or on another of its wires, and each reader gets an
-/// arrow.
+bool runsThrough(const Diagram::Wire& wire, Point point, Flow flow) {
+  const std::optional<Diagram::Wire::Run> run = wire.run(flow);
+  return run && around(run->first, run->last).grown(0.01).contains(point);
+}
+
+/// By its own arrow, or by that of the bus which it joins.
+bool arrivesAt(const Rect& reader, const Diagram::Wire& wire, const Diagram& diagram) {
+  if (wire.hasArrow) return reader.contains(wire.to);
+  return wire.level && std::ranges::any_of(diagram.wires, [&](const Diagram::Wire& next) {
+           return next.to != wire.to && runsThrough(next, wire.to, diagram.style.flow) &&
+                  arrivesAt(reader, next, diagram);
+         });
+}
+
+/// Each wire starts at its tensor's source, on another of its wires or on a bus from that source,
+/// and each reader gets an arrow.
 void requireConnected(const Diagram& diagram) {
   const Outline& outline = *diagram.outline;
   const auto rectOf = [&](int32_t card) {
@@ -98,7 +112,10 @@ void requireConnected(const Diagram& diagram) {
   };
   for (const Diagram::Wire& wire : diagram.wires) {
     const auto leadsHere = [&](const Diagram::Wire& other) {
-      return &other != &wire && other.tensor == wire.tensor && !other.hasArrow &&
+      if (&other == &wire) return false;
+      if (runsThrough(other, wire.from, diagram.style.flow))
+        return rectOf(outline.sourceOf(other.tensor)) == rectOf(outline.sourceOf(wire.tensor));
+      return other.tensor == wire.tensor && !other.hasArrow &&
              around(other.bendStart, other.to).grown(0.01).contains(wire.from);
     };
     require(rectOf(outline.sourceOf(wire.tensor)).contains(wire.from) ||
@@ -112,7 +129,7 @@ void requireConnected(const Diagram& diagram) {
           diagram.itemOfCard[outline.sourceOf(input)] >= diagram.itemOfCard[card])
         continue;
       const auto arrives = [&](const Diagram::Wire& wire) {
-        return wire.tensor == input && wire.hasArrow && rectOf(card).contains(wire.to);
+        return wire.tensor == input && arrivesAt(rectOf(card), wire, diagram);
       };
       require(std::ranges::any_of(diagram.wires, arrives), "an operand has no edge");
     }
@@ -184,6 +201,16 @@ TEST(Groups, FollowNamePaths) {
   EXPECT_EQ(drawDiagram(outline, folding, {})->items.size(), 3 + 1 + 32);
 }
 
+TEST(Groups, StayWholeAroundAResultThatHasAPortsName) {
+  Model model = *makeTransformer(2);
+  Graph& graph = model.graphs[0];
+  const TensorId port = graph.nodes[20].output();
+  graph.tensors[port].name = "cache";
+  graph.outputs.push_back(port);
+  const OutlinePtr outline = outlineOf(std::make_shared<Model>(model));
+  EXPECT_EQ(std::ranges::count(outline->groups(), "block0", &Group::name), 1);
+}
+
 TEST(Groups, FindRepeatedLayersWithoutNamesAlsoIfTheFirstDiffers) {
   Model model = *makeTransformer(32, false);
   for (const bool firstDiffers : {false, true}) {
@@ -216,6 +243,35 @@ TEST(Cards, HoldWeightsAndTheOperatorsThatDecodeThem) {
             (Pick{Pick::Kind::Tensor, weights, 1}));
   EXPECT_EQ(pickAt(*diagram, {centre + 2, card.rect.y - 15}, 3), (Pick{Pick::Kind::Tensor, x}));
   EXPECT_EQ(pickAt(*diagram, {centre + 9, card.rect.y - 15}, 3), Pick());
+}
+
+TEST(Buses, LeadFromATensorToEachReaderAndKeepTheViewOfAWideGraphSmall) {
+  for (const Flow flow : {Flow::Down, Flow::Right}) {
+    DiagramStyle style{};
+    style.flow = flow;
+    const DiagramPtr diagram = drawDiagram(outlineOf(makeFan(500)), Folding::all(false), style);
+    const TensorId input = diagram->outline->facts().graph(0).inputs[0];
+    const Rect source = diagram->items[0].rect;
+    int64_t met = 0;
+    diagram->wireIndex.forEachIn(source.grown(500), [&](int32_t) { ++met; });
+    EXPECT_LT(met, 60);
+
+    const auto wire = std::ranges::find_if(diagram->wires, [&](const Diagram::Wire& each) {
+      return each.tensor == input && each.level;
+    });
+    ASSERT_NE(wire, diagram->wires.end());
+    const double level = wire->level.value_or(0);
+    const Rect& all = diagram->bounds;
+    for (int step = 10; step < 990; ++step) {
+      const Point at = flow == Flow::Down ? Point{all.x + all.width * step / 1000, level}
+                                          : Point{level, all.y + all.height * step / 1000};
+      ASSERT_EQ(pickAt(*diagram, at, 6), (Pick{Pick::Kind::Tensor, input})) << step;
+    }
+    EXPECT_EQ(std::ranges::count_if(
+                  diagram->wires,
+                  [&](const Diagram::Wire& each) { return each.tensor == input && each.hasArrow; }),
+              500);
+  }
 }
 
 }  // namespace
