@@ -20,9 +20,8 @@ Samples withRecords(Samples samples, const Ints& indices) {
 }
 
 Ints spreadOver(const Ints& indices, int64_t most) {
-  const int64_t count = std::min(std::ssize(indices), most);
-  Ints some;
-  for (int64_t i = 0; i < count; ++i) some.push_back(indices[i * std::ssize(indices) / count]);
+  Ints some = evenlySpread(most, std::ssize(indices));
+  for (int64_t& place : some) place = indices[place];
   return some;
 }
 
@@ -51,6 +50,13 @@ void addShare(Standing& total, const Standing& one, double share) {
 }
 
 }  // namespace
+
+Ints evenlySpread(int64_t most, int64_t available) {
+  Ints indices(std::min(most, available));
+  for (int64_t i = 0; i < std::ssize(indices); ++i)
+    indices[i] = i * available / std::ssize(indices);
+  return indices;
+}
 
 Folds::Folds(const ModelPtr& source, const Samples& samples, bool measuresAgreement) {
   const Records& records = *samples[0].records;

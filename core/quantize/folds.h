@@ -6,6 +6,9 @@
 
 namespace cs {
 
+/// Up to `most` of the indices below `available`.
+Ints evenlySpread(int64_t most, int64_t available);
+
 /// Follows recipes on some records and judges the results on others. A quarter is held out; of a
 /// small set, each quarter in its turn.
 class Folds {

@@ -72,12 +72,21 @@ class Refitted final : public Records {
   const Graph& to_;
 };
 
+/// Code that keeps the old scale is off by under a hundredth of a step, anywhere in the range.
+bool servesAsBefore(const TensorType& was, const TensorType& is) {
+  if (was.dtype != is.dtype) return false;
+  if (!was.isQuantized() || was.isPerChannel() || is.isPerChannel()) return sameEncoding(was, is);
+  const auto [lowest, highest] = rangeOf(was.dtype);
+  const double steps = static_cast<double>(highest) - static_cast<double>(lowest);
+  return was.zeroPoint() == is.zeroPoint() && std::abs(is.scale() / was.scale() - 1) * steps < 0.01;
+}
+
 void noteMovedPorts(const Graph& old, const Graph& now, std::vector<std::string>& notices) {
   for (const auto ports : {&Graph::inputs, &Graph::outputs}) {
     for (size_t i = 0; i < std::min((old.*ports).size(), (now.*ports).size()); ++i) {
       const TensorType& was = old.tensors[(old.*ports)[i]].type;
       const TensorType& is = now.tensors[(now.*ports)[i]].type;
-      if (was.dtype == is.dtype && sameEncoding(was, is)) continue;
+      if (servesAsBefore(was, is)) continue;
       notices.push_back(fmt::format(
           "{} {} is now {}{}, which the code on the device must follow",
           ports == &Graph::inputs ? "input" : "output", i, nameOf(is.dtype),

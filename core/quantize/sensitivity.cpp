@@ -5,6 +5,7 @@
 #include "core/analysis/model_facts.h"
 #include "core/compute/encoding.h"
 #include "core/ir/convert.h"
+#include "core/quantize/folds.h"
 #include "core/quantize/judge.h"
 #include "core/quantize/scale_plan.h"
 
@@ -38,12 +39,8 @@ Ints recordsFor(const ModelPtr& model, size_t runs, int64_t available) {
   // Memory traffic and the operators' own overhead, in the time of multiply-adds.
   const Cost cost = ModelFacts(model).totalCost();
   const double each = static_cast<double>(cost.macs) + 10 * static_cast<double>(cost.bytes);
-  const int64_t count = std::min(
-      available,
-      static_cast<int64_t>(std::clamp(kWork / (each * static_cast<double>(runs + 1)), 3.0, 48.0)));
-  Ints indices;
-  for (int64_t i = 0; i < count; ++i) indices.push_back(i * available / count);
-  return indices;
+  const double most = std::clamp(kWork / (each * static_cast<double>(runs + 1)), 3.0, 48.0);
+  return evenlySpread(static_cast<int64_t>(most), available);
 }
 
 void measure(const ModelPtr& probed, const Yardstick& yardstick,

@@ -82,9 +82,10 @@ class Comparer {
       if (referenceFlow_) weighDifferences(flow_, *referenceFlow_, inputMatches_, result_);
       // A run that starts afresh says nothing about a record in a sequence.
       if (!trial_.setup().carriesState()) {
-        result_.losses = rankEncodingLosses(
-            flow_, spare_, result_, tally_->sample(),
-            !referenceFlow_ && dumpsStoredValues_ ? Yardstick::UnroundedRun : Yardstick::Reference);
+        result_.losses =
+            rankEncodingLosses(flow_, spare_, result_, tally_->sample(),
+                               !referenceFlow_ && dumpsStoredValues_ ? GainBaseline::UnroundedRun
+                                                                     : GainBaseline::Reference);
       }
       if (!reference_.model) result_.roundingHint = roundingHint(result_, trial_.setup());
       if (case_.inputs.empty()) case_.inputs = describeInputs();

@@ -74,11 +74,11 @@ class Ranker {
     if (faulty != comparison.tensors.end()) endBefore(faulty->match.tensor);
   }
 
-  std::vector<EncodingLoss> rank(Yardstick yardstick) {
+  std::vector<EncodingLoss> rank(GainBaseline baseline) {
     for (const TensorId id : flow_.graph().inputs) addTensor(id);
     for (const TensorId id : flow_.computed()) addTensor(id);
     if (ends_.empty()) return {};
-    yardstick == Yardstick::Reference ? addWeights() : runUnrounded();
+    baseline == GainBaseline::Reference ? addWeights() : runUnrounded();
     std::vector<EncodingLoss> losses;
     for (const Candidate* candidate : shortlist())
       losses.push_back(measured(withReadersWeights(candidate)));
@@ -419,11 +419,11 @@ class Ranker {
 std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner& runner,
                                              const Comparison& comparison,
                                              const std::vector<const RecordValues*>& sample,
-                                             Yardstick yardstick) {
+                                             GainBaseline baseline) {
   const OutputGap* widest = widestGap(comparison.gaps);
-  if (!widest || widest->sqnr() >= (yardstick == Yardstick::Reference ? kExactDb : kRuinedDb))
+  if (!widest || widest->sqnr() >= (baseline == GainBaseline::Reference ? kExactDb : kRuinedDb))
     return {};
-  return Ranker(flow, runner, comparison, sample).rank(yardstick);
+  return Ranker(flow, runner, comparison, sample).rank(baseline);
 }
 
 const EncodingLoss* lossToBlame(const Comparison& comparison, bool precedesFault) {

@@ -5,7 +5,7 @@
 namespace cs {
 
 /// What a gain is measured against.
-enum class Yardstick : uint8_t {
+enum class GainBaseline : uint8_t {
   Reference,
   /// A dump of the model's own integers holds its losses too. It still tells where it is far off:
   /// kernels differ by a step, and only a coarse step makes that much of it.
@@ -18,7 +18,7 @@ enum class Yardstick : uint8_t {
 std::vector<EncodingLoss> rankEncodingLosses(const DataFlow& flow, const Runner& runner,
                                              const Comparison& comparison,
                                              const std::vector<const RecordValues*>& sample,
-                                             Yardstick yardstick);
+                                             GainBaseline baseline);
 
 /// The loss that the outputs owe most of their error to, if it could be avoided or they do not
 /// pass; with `precedesFault`, one that has already ruined a faulty operator's operands. Else null.
