@@ -1,6 +1,7 @@
 #include "widgets/file_dialogs.h"
 
 #include <QFileDialog>
+#include <QScreen>
 #include <QSettings>
 
 namespace cs {
@@ -14,6 +15,7 @@ QFileDialog* makeDialog(QWidget& parent, const QString& title, QFileDialog::File
   auto* dialog = new QFileDialog(&parent, title, QFileInfo(folder).isDir() ? folder : ".");
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setFileMode(mode);
+  dialog->resize(dialog->sizeHint().boundedTo(parent.screen()->availableSize() * 0.9));
   // Once the dialog is off the screen, since `chosen` may ask a question of its own.
   QObject::connect(
       dialog, &QFileDialog::fileSelected, &parent,

@@ -3,6 +3,7 @@
 #include <QEvent>
 #include <QStackedWidget>
 
+#include "widgets/next_step.h"
 #include "widgets/parts.h"
 
 namespace cs {
@@ -27,6 +28,25 @@ void Panel::reveal() {
   show();
   raise();
   Q_EMIT revealed();
+}
+
+void Panel::revealAndFocus() {
+  reveal();
+  setFocus();
+}
+
+void Panel::setRelevant(bool isRelevant) {
+  if (std::exchange(isRelevant_, isRelevant) != isRelevant) Q_EMIT standingChanged();
+}
+
+void Panel::setAlarmed(bool isAlarmed) {
+  if (std::exchange(isAlarmed_, isAlarmed) != isAlarmed) Q_EMIT standingChanged();
+}
+
+NextStepButton* Panel::makeStepButton(const char* name) {
+  auto* button = new NextStepButton(name);
+  connect(button, &NextStepButton::chosen, this, &Panel::stepRequested);
+  return button;
 }
 
 void Panel::setContent(QWidget* content) { pages_->setCurrentIndex(pages_->addWidget(content)); }

@@ -6,6 +6,7 @@
 #include <QProxyStyle>
 #include <QPushButton>
 #include <QStyleOption>
+#include <QTabBar>
 
 namespace cs {
 namespace {
@@ -26,6 +27,22 @@ class ArrowlessStyle : public QProxyStyle {
 };
 
 }  // namespace
+
+void setUpTabs(QTabBar& tabs, const char* name, std::initializer_list<const char*> titles) {
+  tabs.setObjectName(name);
+  tabs.setDocumentMode(true);
+  tabs.setDrawBase(false);
+  tabs.setExpanding(false);
+  for (const char* title : titles) tabs.addTab(title);
+}
+
+QHBoxLayout* headlineOf(QWidget* text, std::initializer_list<QWidget*> buttons) {
+  auto* row = new QHBoxLayout;
+  row->setContentsMargins(0, 2, 4, 2);
+  row->addWidget(text, 1);
+  for (QWidget* button : buttons) row->addWidget(button, 0, Qt::AlignTop);
+  return row;
+}
 
 void hideMenuArrow(QToolButton& button) {
   static QPointer<QStyle> style;

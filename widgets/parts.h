@@ -6,6 +6,7 @@
 #include <QToolButton>
 
 class QPushButton;
+class QTabBar;
 
 // What most views are put together from.
 
@@ -52,6 +53,12 @@ inline QToolButton* buttonFor(QAction* action, const QString& name = {}) {
   button->setDefaultAction(action);
   return button;
 }
+
+/// Above a stack of pages.
+void setUpTabs(QTabBar& tabs, const char* name, std::initializer_list<const char*> titles);
+
+/// A verdict, with what to do about it at its right.
+QHBoxLayout* headlineOf(QWidget* text, std::initializer_list<QWidget*> buttons);
 
 /// For a button whose text already shows that it has a menu.
 void hideMenuArrow(QToolButton& button);

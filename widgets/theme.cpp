@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QLabel>
 #include <QPalette>
 #include <QToolTip>
 #include <array>
@@ -112,6 +113,14 @@ void applyTheme(ThemeChoice choice) {
   const Theme& chosen = choice == ThemeChoice::Dark ? Theme::dark() : Theme::light();
   QApplication::setPalette(paletteOf(choice == ThemeChoice::System ? system : chosen));
   QToolTip::setPalette(QApplication::palette());
+  // A label's links keep the colour that they had when its text was set.
+  for (QWidget* widget : QApplication::allWidgets()) {
+    auto* label = qobject_cast<QLabel*>(widget);
+    if (!label || label->textFormat() != Qt::RichText) continue;
+    const QString text = label->text();
+    label->clear();
+    label->setText(text);
+  }
 }
 
 }  // namespace cs

@@ -12,6 +12,7 @@
 #include "app/window/panel_arrangement.h"
 #include "app/window/status_bar.h"
 #include "app/window/tool_bar.h"
+#include "core/diagnose/compare/comparison.h"
 #include "core/python/scripting.h"
 #include "widgets/banner.h"
 #include "widgets/colour_box.h"
@@ -21,6 +22,7 @@
 #include "widgets/graph/graph_page.h"
 #include "widgets/icons.h"
 #include "widgets/inputs/inputs_panel.h"
+#include "widgets/next_step.h"
 #include "widgets/panels/breakpoints_panel.h"
 #include "widgets/panels/inspector_panel.h"
 #include "widgets/panels/memory_panel.h"
@@ -41,6 +43,18 @@
 #include "widgets/timeline_bar.h"
 
 namespace cs {
+namespace {
+
+/// The banner stays, in case nothing is chosen.
+void invite(Banner& banner, QMenu& thingsToTry) {
+  banner.tell(Banner::Tone::Notice,
+              "This is an example. Drop your own model here, or:", "Try Something…", [&] {
+                invite(banner, thingsToTry);
+                thingsToTry.popup(QCursor::pos());
+              });
+}
+
+}  // namespace
 
 MainWindow::MainWindow(const QString& resources, const QString& manual)
     : document_(makePython),
@@ -58,11 +72,7 @@ MainWindow::MainWindow(const QString& resources, const QString& manual)
   addPanels();
   addMenus(manual);
   addTools();
-  auto* status = new StatusBar(document_, arrangement_->drawers());
-  setStatusBar(status);
-  status->buttonOf(*generate_)->hide();
-  connect(generate_, &GeneratePanel::relevanceChanged, status->buttonOf(*generate_),
-          &QWidget::setVisible);
+  setStatusBar(new StatusBar(document_, *arrangement_));
   arrangement_->arrange({1366, 768});
   graph_->setFocus();
 
@@ -120,14 +130,23 @@ void MainWindow::addPanels() {
   profile_ = new ProfilePanel(document_);
   evaluate_ = new EvaluatePanel(document_);
   quantize_ = new QuantizePanel(document_);
-  generate_ = new GeneratePanel(document_);
   auto* results = new ResultsPanel(document_);
-  auto* inputs = new InputsPanel(document_);
+  inputs_ = new InputsPanel(document_);
+  inspector_ = new InspectorPanel(document_);
   arrangement_ = std::make_unique<PanelArrangement>(
-      *this, Panels{outline, inputs, passes_, breakpoints_},
-      Panels{new InspectorPanel(document_), tensor_, results},
-      Panels{console, script_, new ProblemsPanel(document_), generate_, compare_, evaluate_,
-             quantize_, new ModelPanel(document_), profile_, new MemoryPanel(document_)});
+      *this, Panels{outline, inputs_, passes_, breakpoints_}, Panels{inspector_, tensor_, results},
+      std::vector<Topic>{
+          {"contents", "What is in it?", {new ModelPanel(document_), console}},
+          {"right",
+           "Is it right?",
+           {new GeneratePanel(document_), new ProblemsPanel(document_), compare_, evaluate_}},
+          {"fit", "Does it fit?", {new MemoryPanel(document_)}},
+          {"fast", "How fast is it?", {profile_}},
+          {"change", "Change it", {quantize_, script_}, passes_}});
+  for (const Topic& topic : arrangement_->topics()) {
+    for (const Panel* panel : topic.panels)
+      connect(panel, &Panel::stepRequested, this, &MainWindow::take);
+  }
   // Qt would hand the keys to whichever field comes next.
   connect(arrangement_.get(), &PanelArrangement::drawersClosed, graph_,
           qOverload<>(&QWidget::setFocus));
@@ -135,8 +154,8 @@ void MainWindow::addPanels() {
   connect(console, &ConsolePanel::sourceRequested, script_, &ScriptPanel::showSource);
   connect(passes_, &PassesPanel::sourceRequested, script_, &ScriptPanel::showSource);
   connect(evaluate_, &EvaluatePanel::comparisonRequested, compare_, &Panel::reveal);
-  connect(evaluate_, &EvaluatePanel::recordPicked, results, &QWidget::raise);
-  connect(graph_, &GraphPage::inputsRequested, inputs, &Panel::reveal);
+  connect(evaluate_, &EvaluatePanel::recordPicked, results, &Panel::turnRequested);
+  connect(graph_, &GraphPage::inputsRequested, inputs_, &Panel::reveal);
 }
 
 void MainWindow::addMenus(const QString& manual) {
@@ -173,22 +192,56 @@ void MainWindow::addMenus(const QString& manual) {
   evaluate_->addTo(*menuBar()->addMenu("Ev&aluate"));
   quantize_->addTo(*menuBar()->addMenu("&Quantize"));
 
-  QMenu* window = menuBar()->addMenu("&Window");
-  for (const Panels& panels : arrangement_->groups()) {
-    for (Panel* panel : panels) {
-      const auto show = [panel] {
-        panel->reveal();
-        panel->setFocus();
-      };
-      actions.add(window, panel->windowTitle(),
-                  panel == arrangement_->drawers()[0] ? Qt::CTRL | Qt::Key_J : QKeySequence(), show,
-                  Actions::always);
-    }
-    window->addSeparator();
-  }
-  actions.add(
-      window, "&Reset Arrangement", {}, [this] { arrangement_->arrange(size()); }, Actions::always);
+  addWindowMenu();
   thingsToTry_ = addHelpActions(menuBar()->addMenu("&Help"), actions, *this, *files_, manual);
+}
+
+void MainWindow::addWindowMenu() {
+  QMenu* menu = menuBar()->addMenu("&Window");
+  const auto add = [&](const QString& text, const QKeySequence& key,
+                       std::function<void()> perform) {
+    actions_->add(menu, text, key, std::move(perform), Actions::always);
+  };
+  for (int number = 1; const Topic& topic : arrangement_->topics())
+    add(topic.title, QString("Ctrl+%1").arg(number++), [&] { arrangement_->toggle(topic); });
+  for (const Panels& panels : arrangement_->groups()) {
+    menu->addSeparator();
+    for (Panel* panel : panels) {
+      add(panel->windowTitle(),
+          panel->objectName() == "console" ? Qt::CTRL | Qt::Key_J : QKeySequence(),
+          [panel] { panel->revealAndFocus(); });
+    }
+  }
+  menu->addSeparator();
+  add("&Reset Arrangement", {}, [this] { arrangement_->arrange(size()); });
+}
+
+void MainWindow::take(NextStep step) {
+  using enum NextStep;
+  switch (step) {
+    case Inspect: return inspector_->reveal();
+    case RunToSelection:
+      // A run may be past it.
+      document_.stop();
+      return document_.postForModel(
+          [node = document_.selection().node()](Session& session) {
+            session.resume({Goal::Kind::Operator, node});
+          },
+          "Running");
+    case GoToToken: return document_.goToToken(document_.state().comparison.result->shownToken);
+    case ChooseInputs: return inputs_->reveal();
+    case WritePrompt: return findChild<GeneratePanel*>()->revealAndFocus();
+    case WriteHook: return script_->revealAndFocus();
+    case ChooseReference: return compare_->commands().chooseFile->trigger();
+    case ChooseReferenceModel: return evaluate_->commands().chooseReference->trigger();
+    case CompareOnAll: return compare_->commands().repeat->trigger();
+    case ChooseDataSet: return evaluate_->commands().chooseFile->trigger();
+    case Simplify: passes_->reveal(); return passes_->simplifyAction()->trigger();
+    case ShowPasses: return passes_->reveal();
+    case FitToMicro: return passes_->fitAction()->trigger();
+    case Quantize: return quantize_->reveal();
+    case SaveAs: return saver_->saveAs();
+  }
 }
 
 void MainWindow::addTools() {
@@ -228,9 +281,7 @@ void MainWindow::followRun() {
 void MainWindow::welcome() {
   auto* welcome = new Banner("welcome");
   qobject_cast<QBoxLayout*>(centralWidget()->layout())->insertWidget(0, welcome);
-  welcome->tell(Banner::Tone::Notice,
-                "This is an example. Drop your own model here, or:", "Try Something…",
-                [this] { thingsToTry_->popup(QCursor::pos()); });
+  invite(*welcome, *thingsToTry_);
   connect(&document_, &Document::modelChanged, welcome, [this, welcome] {
     if (document_.state().revisions.file > 1) welcome->hide();
   });

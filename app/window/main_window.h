@@ -15,15 +15,16 @@ class EditGuard;
 class EvaluatePanel;
 class Files;
 class FindField;
-class GeneratePanel;
 class GraphPage;
 class ModelSaver;
+class Panel;
 class PanelArrangement;
 class PassesPanel;
 class ProfilePanel;
 class QuantizePanel;
 class ScriptPanel;
 class TensorPanel;
+enum class NextStep : uint8_t;
 
 /// Puts the views of one document together. It has no logic of its own.
 class MainWindow : public QMainWindow {
@@ -54,7 +55,9 @@ class MainWindow : public QMainWindow {
   void addCentre();
   void addPanels();
   void addMenus(const QString& manual);
+  void addWindowMenu();
   void addTools();
+  void take(NextStep step);
   void showGraphMenu(const QPoint& position);
   void followRun();
 
@@ -71,7 +74,8 @@ class MainWindow : public QMainWindow {
   TensorPanel* tensor_ = nullptr;
   ComparePanel* compare_ = nullptr;
   EvaluatePanel* evaluate_ = nullptr;
-  GeneratePanel* generate_ = nullptr;
+  Panel* inputs_ = nullptr;
+  Panel* inspector_ = nullptr;
   QuantizePanel* quantize_ = nullptr;
   ProfilePanel* profile_ = nullptr;
   ScriptPanel* script_ = nullptr;

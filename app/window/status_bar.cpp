@@ -3,13 +3,33 @@
 #include <QProgressBar>
 #include <QToolButton>
 
+#include "app/window/flat_tab.h"
+#include "app/window/panel_arrangement.h"
 #include "widgets/document.h"
-#include "widgets/panel.h"
 #include "widgets/rich_text.h"
 
 namespace cs {
+namespace {
 
-StatusBar::StatusBar(Document& document, const std::vector<Panel*>& drawers) {
+FlatTab* makeTab(const Topic& topic, PanelArrangement& arrangement) {
+  auto* tab = new FlatTab(topic.id + " topic", Qt::TopEdge);
+  tab->setText(topic.title);
+  const auto follow = [tab, &topic] {
+    tab->setCurrent(PanelArrangement::isOpen(topic));
+    tab->setAlarmed(std::ranges::any_of(topic.panels, &Panel::isAlarmed));
+  };
+  for (const Panel* panel : topic.panels) {
+    QObject::connect(panel, &QDockWidget::visibilityChanged, tab, follow);
+    QObject::connect(panel, &Panel::standingChanged, tab, follow);
+  }
+  QObject::connect(tab, &QAbstractButton::clicked, &arrangement,
+                   [&] { arrangement.toggle(topic); });
+  return tab;
+}
+
+}  // namespace
+
+StatusBar::StatusBar(Document& document, PanelArrangement& arrangement) {
   setSizeGripEnabled(false);
   auto* progress = new QProgressBar;
   progress->setRange(0, 0);
@@ -36,26 +56,7 @@ StatusBar::StatusBar(Document& document, const std::vector<Panel*>& drawers) {
     setToolTip(message.isEmpty() ? message : toToolTip(message));
   });
 
-  for (Panel* drawer : drawers) {
-    auto* button = new QToolButton;
-    button->setObjectName(drawer->objectName() + " button");
-    button->setText(drawer->windowTitle());
-    button->setCheckable(true);
-    button->setAutoRaise(true);
-    button->setFocusPolicy(Qt::NoFocus);
-    addPermanentWidget(button);
-    connect(drawer, &QWidget::windowTitleChanged, button, &QToolButton::setText);
-    connect(drawer, &QDockWidget::visibilityChanged, button, &QToolButton::setChecked);
-    connect(button, &QToolButton::clicked, drawer, [=](bool isOn) {
-      if (!isOn) return drawer->hide();
-      drawer->reveal();
-      drawer->setFocus();
-    });
-  }
-}
-
-QWidget* StatusBar::buttonOf(const Panel& drawer) const {
-  return findChild<QToolButton*>(drawer.objectName() + " button");
+  for (const Topic& topic : arrangement.topics()) addPermanentWidget(makeTab(topic, arrangement));
 }
 
 }  // namespace cs

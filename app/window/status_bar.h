@@ -5,14 +5,12 @@
 namespace cs {
 
 class Document;
-class Panel;
+class PanelArrangement;
 
-/// Remarks, what is taking long with a way to cancel it, and buttons for the panels at the bottom.
+/// Remarks, what is taking long with a way to cancel it, and the topics of the drawer.
 class StatusBar : public QStatusBar {
  public:
-  StatusBar(Document& document, const std::vector<Panel*>& drawers);
-
-  QWidget* buttonOf(const Panel& drawer) const;
+  StatusBar(Document& document, PanelArrangement& arrangement);
 };
 
 }  // namespace cs

@@ -177,7 +177,7 @@ TEST_F(Blaming, TheConsolesArraysAreComparedAndChecked) {
   QGuiApplication::clipboard()->setText("root: 2.000000 0.000000\n");
   choose("Paste a Serial Log");
   EXPECT_THAT(textOf("culprit"), HasSubstr("no local error is beyond rounding"));
-  click(find<QWidget>(window, "problems button"));
+  showPanel("problems");
   clickButton("Check a Run");
   EXPECT_THAT(find<QListWidget>(find<QWidget>(window, "problems")).item(0)->text().toStdString(),
               HasSubstr("(DIV)"));
@@ -188,7 +188,7 @@ TEST_F(Blaming, TheConsolesComparisonShowsInThePanel) {
   perform(document, [](Session& session) {
     runInConsole(session, "model.compare('" + resource("examples/digits_f32.tflite") + "')");
   });
-  click(find<QWidget>(window, "compare button"));
+  showPanel("compare");
   EXPECT_THAT(textOf("culprit"), HasSubstr("operator 5 (CONV_2D) 'block2/conv1'"));
   EXPECT_EQ(selected().node, 5);
 }
@@ -207,7 +207,7 @@ TEST_F(Blaming, AModelWithAPythonKernelIsComparedCheckedAndVerified) {
   answerWithFile(folder / "plain.tflite");
   choose("Compare with");
   EXPECT_THAT(textOf("culprit"), HasSubstr("No culprit"));
-  click(find<QWidget>(window, "problems button"));
+  showPanel("problems");
   clickButton("Check a Run");
   EXPECT_THAT(state().check.result->findings,
               testing::Contains(testing::Field(&Finding::kind, Finding::Kind::Infinity)));
@@ -243,7 +243,7 @@ TEST_F(Blaming, TheComparisonAndTheTargetOutlastAnEditAndAWorkspace) {
 TEST_F(Blaming, CheckingARunSelectsWhereAnInfinityStarts) {
   open(makeFloatChain());
   drop(folder.write("x.txt", "4 0"));
-  click(find<QWidget>(window, "problems button"));
+  showPanel("problems");
   EXPECT_EQ(textOf("checked"), "No fault found. Checked the file only: no operator was run.");
   clickButton("Check a Run");
   EXPECT_EQ(selected().node, 1);

@@ -181,7 +181,7 @@ TEST_F(Browsing, TheModelPageSortsTotalsAndCopies) {
   Model model = *makeTransformer(1);
   model.graphs[0].tensors[model.graphs[0].nodes[28].output()].name = "=SUM(A1)";
   open(std::make_shared<Model>(model));
-  click(find<QWidget>(window, "model button"));
+  showPanel("model");
   auto& table = find<QTableView>(find<QWidget>(window, "model"));
   const QAbstractItemModelTester tester(table.model());
   EXPECT_THAT(textIn("model"), HasSubstr("mask float32[1,1,4,4]"));

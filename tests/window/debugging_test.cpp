@@ -132,7 +132,7 @@ TEST_F(Debugging, RunsCanFollowTfliteMicro) {
 
 TEST_F(Debugging, TheProfileListsTheSlowestFirstAndColoursTheGraph) {
   open(makeTransformer(1));
-  click(find<QWidget>(window, "profile button"));
+  showPanel("profile");
   QTest::keyClicks(&find<ColourBox>(window), "Time");
   press(Qt::Key_F5);
   const Timeline& timeline = state().run.timeline;
@@ -147,7 +147,7 @@ TEST_F(Debugging, TheProfileListsTheSlowestFirstAndColoursTheGraph) {
 
 TEST_F(Debugging, MemoryGivesTheArenaOfAMicrocontrollerAndItsBudget) {
   choose("digits_int8");
-  click(find<QWidget>(window, "memory button"));
+  showPanel("memory");
   QTest::keyClicks(&find<QComboBox>(window, "runtime"), "TFLite");
   settle(document);
   EXPECT_THAT(textOf("peak"), HasSubstr("with the reference kernels"));
@@ -155,7 +155,7 @@ TEST_F(Debugging, MemoryGivesTheArenaOfAMicrocontrollerAndItsBudget) {
   QTest::keyClicks(&find<QWidget>(window, "budget"), "1K\r");
   settle(document);
   EXPECT_THAT(textOf("peak"), HasSubstr("over the budget"));
-  click(find<QWidget>(window, "problems button"));
+  showPanel("problems");
   EXPECT_THAT(textOf("checked"), HasSubstr("1 fault"));
 }
 
@@ -165,7 +165,7 @@ TEST_F(Debugging, MemoryNamesThePeakAndAnOverlapIsAProblem) {
   model.format = Format::Circle;
   addExecutionPlan(model, {{2, 2, 16}, {3, 3, 20}, {5, 5, 0}, {6, 6, 16}});
   open(std::make_shared<Model>(model), "planned.circle");
-  click(find<QWidget>(window, "memory button"));
+  showPanel("memory");
   EXPECT_THAT(textOf("peak"), HasSubstr("Peak 16 B at operator 0 (SQRT)"));
   EXPECT_EQ(find<QTreeWidget>(window, "live").topLevelItem(1)->text(0), "root");
   QTest::keyClicks(&find<QComboBox>(window, "memoryMode"), "Stored");
@@ -174,7 +174,7 @@ TEST_F(Debugging, MemoryNamesThePeakAndAnOverlapIsAProblem) {
   click(chart, {chart.width() - 30, chart.height() - 30});
   EXPECT_THAT(textIn("inspector"), HasSubstr("name large"));
 
-  click(find<QWidget>(window, "problems button"));
+  showPanel("problems");
   auto& problems = in<QListWidget>("problems");
   ASSERT_EQ(problems.count(), 1);
   EXPECT_THAT(problems.item(0)->text().toStdString(), HasSubstr("overwrites 'root'"));

@@ -23,7 +23,7 @@ TEST_F(Device, AWeightThatMicroCannotDecodeMarksTheCardThatShowsIt) {
   b.output(b.op(Op::Neg, {b.op(Op::Add, {b.input(f32({2})), weight})}));
   open(b.build());
   perform(document, [](Session& session) { session.setTarget(Target::Micro); });
-  click(find<QWidget>(window, "problems button"));
+  showPanel("problems");
   EXPECT_THAT(view().marks().rings, testing::ElementsAre(testing::Key(1)));
   EXPECT_THAT(colourByTarget(*document.facts(), Target::Micro).values[0],
               testing::ElementsAre(1, 1, 0));

@@ -19,7 +19,7 @@ using testing::StartsWith;
 class Generating : public WindowFixture {
  protected:
   void generateFrom(const QString& prompt) {
-    click(find<QToolButton>(window, "generate button"));
+    showPanel("generate");
     auto& field = find<QLineEdit>(window, "prompt");
     field.setFocus();
     field.selectAll();
@@ -74,7 +74,8 @@ TEST_F(Generating, TokensAreTypedAsNumbersWhereThereIsNoTokenizer) {
 
   drop(resource("examples/digits_f32.tflite"));
   EXPECT_TRUE(strip.isHidden());
-  EXPECT_TRUE(find<QToolButton>(window, "generate button").isHidden());
+  showPanel("problems");
+  EXPECT_TRUE(find<QWidget>(find<QWidget>(window, "problems"), "generate tab").isHidden());
 }
 
 TEST_F(Generating, AComparisonLeadsToTheOperatorAndItsTableToTheTokens) {

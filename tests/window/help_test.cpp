@@ -48,7 +48,7 @@ TEST_F(Help, ThePaletteStaysOpenOnACommandThatCannotBeDone) {
 
 TEST_F(Help, F1OpensTheManualAtThePanelInFocus) {
   open(makeFloatChain());
-  click(find<QWidget>(window, "console button"));
+  showPanel("console");
   press(Qt::Key_F1);
   const auto& manual = find<QTextBrowser>(window, "manual");
   EXPECT_TRUE(manual.isVisible());

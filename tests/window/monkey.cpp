@@ -3,7 +3,6 @@
 #include <QtTest/qtestkeyboard.h>
 #include <QtTest/qtestmouse.h>
 
-#include <QDockWidget>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QListView>
@@ -36,6 +35,11 @@ constexpr std::pair<const char*, const char*> kTextFiles[] = {
     {"nan.txt", "-1 0"},
     {"page.tflite", "<!DOCTYPE html>"},
     {"lost.circlescope", R"({"format": "circlescope-workspace", "version": 1, "model": "lost"})"},
+    {"serial.log", "I (3) nn: x: 4 -1\nI (4) nn: root: 2.0 nan\n"},
+    {"profile.log",
+     "ADD took 5 ticks (0 ms).\nWHILE took 9 ticks (0 ms).\nLESS took 1 ticks (0 ms).\n"},
+    {"table.csv", "a,b,label\n1,2,cat\n3,4,<b>dog\n"},
+    {"recipe.json", R"({"format": "circlescope-recipe", "version": 1, "precision": "16x8"})"},
     {"broken.py", "def ("}};
 
 constexpr std::pair<const char*, const char*> kHooks[] = {
@@ -58,6 +62,9 @@ constexpr const char* kWords[] = {"0",
                                   "<b>=../한 글",
                                   "1x?x8",
                                   "transpose",
+                                  "The fox found",
+                                  "96K",
+                                  "3=float",
                                   "model.step()",
                                   "model.resume()",
                                   "model.undo()",
@@ -125,14 +132,15 @@ Monkey::~Monkey() {
 void Monkey::writeFiles() {
   fs::create_directory(folder_ / "resources");
   fs::copy(resource("examples"), folder_ / "resources/examples", fs::copy_options::recursive);
-  for (const char* name :
-       {"digits_int8.tflite", "digits_f32.tflite", "digits_matmul.circle", "samples/digit_7.png"})
+  for (const char* name : {"digits_int8.tflite", "digits_f32.tflite", "digits_int8_broken.tflite",
+                           "digits_matmul.circle", "stories.litertlm", "samples/digit_7.png"})
     fs::copy(resource("examples/") + name, folder_.path());
   Model loop = *makeLoop(1000);
   loop.signatures = {{"whole", 0}, {"<b>once", 2}};
   saveModel(loop, folder_ / "loop.tflite");
   saveModel(*makeTransformer(12), folder_ / "large.circle");
   saveModel(*makeFloatChain(), folder_ / "작은 model.tflite");
+  saveModel(*makeFan(300), folder_ / "wide.tflite");
   saveModel(*makeAccumulator(), folder_ / "state.tflite");
   Model damaged = *makeFloatChain();
   damaged.graphs[0].nodes[1] = {
@@ -176,8 +184,12 @@ void Monkey::doAnything() {
   const int roll = below(100);
   if (roll < 30) {
     triggerAnyAction();
-  } else if (roll < 72) {
+  } else if (roll < 64) {
     useAnyWidget(window());
+  } else if (roll < 76) {
+    choose(anyOf(std::array{"Is it right?", "Does it fit?", "Change it", "Compare with", "Repair",
+                            "Data Folder", "Reference Model", "Calibration Folder",
+                            "Fit to TFLite Micro"}));
   } else if (roll < 90) {
     choose(anyOf(std::array{"Run", "Run", "Step Over", "Step Into", "Step Back", "Simplify", "Undo",
                             "Reload", "Stop", "Consumer"}));
@@ -269,7 +281,8 @@ void Monkey::usePointer(QWidget& widget) {
     return;
   }
   // Dragging a panel by its title needs a window manager.
-  const bool drags = roll == 2 && !qobject_cast<QDockWidget*>(widget.window()->childAt(at));
+  const QWidget* under = widget.window()->childAt(at);
+  const bool drags = roll == 2 && under && under->objectName() != "header";
   const Qt::MouseButton button = roll == 3 ? Qt::RightButton : Qt::LeftButton;
   if (roll == 4) return QTest::mouseDClick(surface, button, modifiers, at);
   QTest::mousePress(surface, button, modifiers, at);

@@ -27,6 +27,16 @@ TEST_F(NarrowWindow, TheReasonForAPauseWraps) {
   EXPECT_GE(reason.height(), 2 * reason.fontMetrics().height());
 }
 
+TEST_F(NarrowWindow, HoldsALanguageModelsTokensBesideItsPanels) {
+  choose("Reset Arrangement");
+  window.resize(683, 384);
+  choose("Watch a Language Model");
+  EXPECT_EQ(window.size(), QSize(683, 384));
+  choose("Find Where a Language Model");
+  EXPECT_THAT(textOf("culprit"), HasSubstr("FLOOR_MOD"));
+  EXPECT_EQ(window.size(), QSize(683, 384));
+}
+
 TEST_F(NarrowWindow, ARemarkIsWholeInItsToolTip) {
   const QString remark = QString("word ").repeated(60) + "end";
   Q_EMIT document.remarked(remark);

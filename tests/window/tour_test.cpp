@@ -133,10 +133,12 @@ TEST_F(Tour, OnASmallScreenADrawerTakesThePlaceOfTheSidePanels) {
     EXPECT_EQ(window.size(), QSize(683, 384)) << "before " << drawer;
     choose(drawer);
   }
+  choose("Fit to TFLite Micro");
+  choose("Memory");
   EXPECT_TRUE(find<QWidget>(window, "inspector").isHidden());
   choose("Inspector");
   EXPECT_TRUE(find<QWidget>(window, "memory").isHidden());
-  EXPECT_FALSE(find<QWidget>(window, "tensor").isHidden());
+  EXPECT_TRUE(find<QWidget>(find<QWidget>(window, "inspector"), "tensor tab").isVisible());
   EXPECT_EQ(window.size(), QSize(683, 384));
 }
 
@@ -192,7 +194,7 @@ TEST_F(Tour, ClosingWithUnsavedChangesAsks) {
 
 TEST_F(Tour, RecentFilesAndTheArrangementAreRemembered) {
   const std::string path = open(makeLoop(5));
-  click(find<QWidget>(window, "memory button"));
+  showPanel("memory");
   press(Qt::Key_Q, Qt::ControlModifier);
 
   MainWindow next(toQt(resource("")));

@@ -120,6 +120,17 @@ void WindowFixture::choose(const QString& entry) {
   FAIL() << "no menu has " << entry.toStdString();
 }
 
+void WindowFixture::showPanel(const QString& id) {
+  // A click closes a topic that is open, so the first gets two.
+  for (const char* topic : {"contents", "contents", "right", "fit", "fast", "change"}) {
+    click(find<QWidget>(window, topic + QString(" topic")));
+    for (QWidget* tab : window.findChildren<QWidget*>(id + " tab")) {
+      if (tab->isVisible()) return click(*tab);
+    }
+  }
+  FAIL() << "no topic has " << id.toStdString();
+}
+
 void WindowFixture::answerWithFile(const std::string& path) {
   answer([path](QDialog& dialog) {
     auto& name = find<QLineEdit>(dialog, "fileNameEdit");

@@ -35,6 +35,8 @@ class WindowFixture : public testing::Test {
   void doubleClickOperator(NodeId node);
   /// The entry of any menu that starts so.
   void choose(const QString& entry);
+  /// One at the bottom, by its topic in the status bar and then by its tab.
+  void showPanel(const QString& id);
 
   /// For the next dialog that opens.
   void answer(std::function<void(QDialog&)> reply) { replies_.push_back(std::move(reply)); }

@@ -8,12 +8,15 @@
 
 #include "core/analysis/tensor_layout.h"
 #include "core/diagnose/report/token_report.h"
+#include "core/run/generation/language_model.h"
 #include "widgets/compare/difference_page.h"
 #include "widgets/compare/error_chart.h"
 #include "widgets/compare/table_page.h"
 #include "widgets/document.h"
 #include "widgets/inquiry_bar.h"
+#include "widgets/next_step.h"
 #include "widgets/parts.h"
+#include "widgets/scrolling_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -49,6 +52,15 @@ std::optional<size_t> rowShowing(const Comparison& comparison, TensorRef selecte
   return isCulprit ? comparison.culpritRow : std::nullopt;
 }
 
+NextStep stepAfter(const Comparison& comparison, const SessionState& state) {
+  if (comparison.outcome == Diagnosis::Input) return NextStep::ChooseInputs;
+  if (comparison.outcome == Diagnosis::Unknown) return NextStep::ChooseReference;
+  if (comparison.culprit) return comparison.tokens ? NextStep::GoToToken : NextStep::RunToSelection;
+  if (!state.prompt() && looksLikeLanguageModel(state.facts()->model()))
+    return NextStep::WritePrompt;
+  return state.isModified() ? NextStep::SaveAs : NextStep::ChooseDataSet;
+}
+
 QComboBox* makeRoundingBox(Document& document) {
   auto* box = new QComboBox;
   box->setObjectName("rounding");
@@ -81,7 +93,8 @@ ComparePanel::ComparePanel(Document& document)
       causes_(new TablePage("causes")),
       matches_(new TablePage("matches")),
       positions_(new TablePage("comparedPositions")),
-      nothing_(hintLabel("nothingCompared")) {
+      nothing_(hintLabel("nothingCompared")),
+      step_(new NextStepButton("nextStep")) {
   verdict_->setObjectName("culprit");
   verdict_->setTextFormat(Qt::RichText);
   verdict_->setWordWrap(true);
@@ -102,13 +115,9 @@ ComparePanel::ComparePanel(Document& document)
   QToolButton* repair = buttonFor(actions_.repair, "repair");
   repair->hide();
   connect(actions_.repair, &QAction::enabledChanged, repair, &QWidget::setVisible);
-  auto* headline = new QHBoxLayout;
-  headline->setContentsMargins(0, 0, 4, 0);
-  headline->addWidget(verdict_, 1);
-  headline->addWidget(repair);
   auto* content = new QWidget;
   QVBoxLayout* layout = columnIn(content);
-  layout->addLayout(headline);
+  layout->addLayout(headlineOf(verdictArea_ = new ScrollingText(verdict_), {repair, step_}));
   layout->addWidget(progress_);
   layout->addWidget(bar_ = makeBar());
   layout->addWidget(pages_, 1);
@@ -118,6 +127,10 @@ ComparePanel::ComparePanel(Document& document)
     const bool isOneOfSeveral = shown_->comparedGraph().nodes[node].outputs.size() > 1;
     document_.reveal({shown_->graph, {node}, isOneOfSeveral ? tensor : kNoTensor});
   };
+  connect(step_, &NextStepButton::chosen, this, [this](NextStep step) {
+    if (step == NextStep::RunToSelection) selectCulprit();
+    Q_EMIT stepRequested(step);
+  });
   connect(chart_, &ErrorChart::picked, this, select);
   connect(errors_, &TablePage::picked, this, select);
   connect(causes_, &TablePage::picked, this, select);
@@ -129,29 +142,24 @@ ComparePanel::ComparePanel(Document& document)
   });
   connect(tabs_, &QTabBar::currentChanged, this, &ComparePanel::followSelection);
   connect(&document, &Document::comparisonChanged, this, &ComparePanel::showState);
-  refreshOn(&document, &Document::selectionChanged);
+  refreshOn(&document, &Document::selectionChanged, &Document::historyChanged);
   showState();
 }
 
 QWidget* ComparePanel::makeBar() {
-  tabs_->setObjectName("compareTabs");
-  tabs_->setDocumentMode(true);
-  tabs_->setDrawBase(false);
-  tabs_->setExpanding(false);
-  for (const char* title :
-       {"Chart", "Errors", "Tensors", "Channels", "Causes", "Matches", "Tokens"})
-    tabs_->addTab(title);
+  setUpTabs(*tabs_, "compareTabs",
+            {"Chart", "Errors", "Tensors", "Channels", "Causes", "Matches", "Tokens"});
   auto* bar = new QWidget;
   auto* row = new QHBoxLayout(bar);
   row->setContentsMargins(0, 0, 4, 0);
   row->setSpacing(4);
   row->addWidget(tabs_, 1, Qt::AlignBottom);
   row->addWidget(buttonFor(actions_.whatIf));
-  row->addWidget(buttonFor(actions_.sideBySide));
   row->addWidget(makeRoundingBox(document_));
   row->addWidget(reference_ = menuButton(
                      "Reference", {actions_.chooseFile, actions_.chooseFolder, actions_.pasteLog,
-                                   actions_.runInTflite, actions_.repeat, actions_.tolerance}));
+                                   actions_.runInTflite, actions_.repeat, actions_.tolerance,
+                                   actions_.sideBySide}));
   row->addWidget(menuButton("Export", {actions_.exportReport, actions_.exportCulprit}));
   return bar;
 }
@@ -212,6 +220,8 @@ void ComparePanel::showState() {
                         "  ");
   }
   bar_->setVisible(shown_ != nullptr);
+  setAlarmed(shown_ && shown_->outcome != Diagnosis::Rounding &&
+             shown_->outcome != Diagnosis::Unknown);
   refresh();
   if (isNew && shown_) announce();
 }
@@ -221,7 +231,10 @@ void ComparePanel::showVerdict() {
   showContent();
   const Theme& theme = Theme::of(palette());
   const Answer<Comparison>& answer = document_.state().comparison;
-  verdict_->setVisible(shown_ || answer.progress || !answer.failure.empty());
+  step_->offer(shown_ && !actions_.repair->isEnabled()
+                   ? std::optional(stepAfter(*shown_, document_.state()))
+                   : std::nullopt);
+  verdictArea_->setVisible(shown_ || answer.progress || !answer.failure.empty());
   if (!shown_)
     return verdict_->setText(answer.progress ? "Comparing…"
                                              : toSentence(answer.failure).toHtmlEscaped());
@@ -275,12 +288,17 @@ void ComparePanel::followSelection() {
   if (page == kMatches) matches_->follow(tensor);
 }
 
+void ComparePanel::selectCulprit() {
+  const Comparison& inner = shown_->innermost();
+  document_.reveal(Selection::of(NodeRef{inner.graph, *inner.culprit}));
+}
+
 void ComparePanel::announce() {
   if (!shown_->notices.empty()) Q_EMIT document_.remarked(toSentence(join(shown_->notices, "; ")));
   const int64_t revision = document_.state().revisions.reference;
   if (std::exchange(announcedFor_, revision) == revision || !shown_->culprit) return;
+  selectCulprit();
   const Comparison& inner = shown_->innermost();
-  document_.reveal(Selection::of(NodeRef{inner.graph, *inner.culprit}));
   if (inner.tensors[*inner.culpritRow].isMeasured()) tabs_->setCurrentIndex(kTensors);
 }
 

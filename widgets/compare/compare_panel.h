@@ -23,6 +23,7 @@ class ComparePanel : public Panel {
   explicit ComparePanel(Document& document);
 
   void addTo(QMenu& menu) const { actions_.addTo(menu); }
+  const CompareActions& commands() const { return actions_; }
 
  private:
   QWidget* makeBar();
@@ -31,6 +32,7 @@ class ComparePanel : public Panel {
   void showState();
   void showVerdict();
   void followSelection();
+  void selectCulprit();
   void announce();
 
   Document& document_;
@@ -40,6 +42,7 @@ class ComparePanel : public Panel {
   int64_t revealedFor_ = 0;
   int64_t announcedFor_ = 0;
   QLabel* verdict_;
+  QWidget* verdictArea_ = nullptr;
   InquiryBar* progress_;
   QWidget* bar_ = nullptr;
   QPushButton* reference_ = nullptr;
@@ -53,6 +56,7 @@ class ComparePanel : public Panel {
   TablePage* matches_;
   TablePage* positions_;
   QLabel* nothing_;
+  NextStepButton* step_;
 };
 
 }  // namespace cs

@@ -44,6 +44,7 @@ DifferencePage::DifferencePage() : run_(new QComboBox), note_(makeCaption("diffe
   grid->setVerticalSpacing(1);
   for (int side = 0; side < kSideCount; ++side) {
     auto* picture = new PictureView(shown_[side]);
+    picture->setMinimumHeight(8);
     picture->setObjectName(QString("differencePicture%1").arg(side));
     grid->addWidget(captions_[side] = makeCaption(QString("differenceCaption%1").arg(side)), 0,
                     side);

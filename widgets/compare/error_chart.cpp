@@ -30,7 +30,7 @@ double drawnLimitDb(const ComparedTensor& compared) {
 ErrorChart::ErrorChart() {
   setObjectName("errorChart");
   setFocusPolicy(Qt::StrongFocus);
-  setMinimumHeight(72);
+  setMinimumHeight(60);
 }
 
 void ErrorChart::setComparison(std::shared_ptr<const Comparison> comparison) {

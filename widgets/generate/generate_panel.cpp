@@ -37,6 +37,7 @@ GeneratePanel::GeneratePanel(Document& document)
       layer_(new QComboBox),
       attention_(new AttentionPictures),
       caches_(new CachePicture) {
+  setRelevant(false);
   auto* form = new PromptForm(document);
   text_->setContentsMargins(8, 0, 8, 2);
   invitation_->setText(
@@ -47,7 +48,7 @@ GeneratePanel::GeneratePanel(Document& document)
   layout->addWidget(text_);
   layout->addWidget(charts_ = makeCharts(), 1);
   layout->addWidget(invitation_, 1);
-  content->setFocusProxy(form);
+  setFocusProxy(form);
   setContent(content);
 
   connect(form, &PromptForm::refused, this, [this](const QString& problem) {
@@ -80,7 +81,7 @@ QWidget* GeneratePanel::makeCharts() {
   grid->addWidget(attention_, 1, 1);
   grid->addWidget(caches_, 1, 2);
   grid->setRowStretch(1, 1);
-  grid->setRowMinimumHeight(1, 60);
+  grid->setRowMinimumHeight(1, 48);
   for (const auto& [column, share] : {std::pair(0, 2), {1, 4}, {2, 3}})
     grid->setColumnStretch(column, share);
   return charts;
@@ -89,7 +90,7 @@ QWidget* GeneratePanel::makeCharts() {
 void GeneratePanel::followInputs() {
   const SessionState& state = document_.state();
   const Prompt* prompt = state.prompt();
-  Q_EMIT relevanceChanged(prompt || looksLikeLanguageModel(state.facts()->model()));
+  setRelevant(prompt || looksLikeLanguageModel(state.facts()->model()));
   if (!std::exchange(hadPrompt_, prompt != nullptr) && prompt) reveal();
   const int64_t layers = prompt ? attentionLayers(*prompt->model) : 0;
   if (layers != layer_->count()) layer_->clear();

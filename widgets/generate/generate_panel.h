@@ -21,10 +21,6 @@ class GeneratePanel : public Panel {
  public:
   explicit GeneratePanel(Document& document);
 
- Q_SIGNALS:
-  /// Whether the model is one to generate with.
-  void relevanceChanged(bool isRelevant);
-
  private:
   QWidget* makeCharts();
   void followInputs();

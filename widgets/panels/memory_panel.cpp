@@ -7,6 +7,7 @@
 #include <QTreeWidget>
 
 #include "widgets/document.h"
+#include "widgets/next_step.h"
 #include "widgets/panels/memory_chart.h"
 #include "widgets/parts.h"
 #include "widgets/text.h"
@@ -29,6 +30,15 @@ QTreeWidget* makeSizeList(const char* name) {
   return list;
 }
 
+bool isMostlyFloat(const MemoryPlan& plan, const Graph& graph) {
+  int64_t floats = 0;
+  for (const MemoryPlan::Block& block : plan.liveAt(plan.peakStep)) {
+    if (block.tensor != kNoTensor && isFloat(graph.tensors[block.tensor].type.dtype))
+      floats += block.bytes;
+  }
+  return 2 * floats > plan.liveBytes[plan.peakStep];
+}
+
 }  // namespace
 
 MemoryPanel::MemoryPanel(Document& document)
@@ -49,18 +59,20 @@ MemoryPanel::MemoryPanel(Document& document)
   budget_->setFixedWidth(fontMetrics().horizontalAdvance("Budget: 96K") + 20);
   mode_->setObjectName("memoryMode");
   mode_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  summary_->setWordWrap(true);
   summary_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   auto* bar = new QHBoxLayout;
   for (QWidget* each : std::initializer_list<QWidget*>{runtime_, budget_, mode_})
     bar->addWidget(each);
   bar->addWidget(summary_, 1);
+  bar->addWidget(step_);
   auto* row = new QHBoxLayout;
   row->addWidget(chart_, 3);
   row->addWidget(parts_, 2);
   row->addWidget(live_, 2);
   auto* content = new QWidget;
   auto* layout = new QVBoxLayout(content);
-  layout->setContentsMargins(4, 2, 0, 0);
+  layout->setContentsMargins(4, 4, 4, 0);
   layout->setSpacing(4);
   layout->addLayout(bar);
   layout->addLayout(row, 1);
@@ -168,6 +180,9 @@ void MemoryPanel::showPlan(MemoryPlan plan, std::optional<DeviceMemory> onDevice
       nodeLabel(document_.facts()->model(), peak), formatBytes(plan_->arenaBytes),
       plan_->isEstimate ? "  ·  Unknown sizes as declared" : "")));
   chart_->setRoom({});
+  const SessionState& state = document_.state();
+  step_->offer(isMostlyFloat(*plan_, state.facts()->graph(shownGraph())) ? NextStep::Quantize
+                                                                         : NextStep::FitToMicro);
   if (onDevice) showArena(*onDevice);
   chart_->setPlan(plan_);
   showStep(plan_->peakStep);

@@ -43,6 +43,7 @@ class MemoryPanel : public Panel {
   MemoryChart* chart_;
   QTreeWidget* live_;
   QTreeWidget* parts_;
+  NextStepButton* step_ = makeStepButton();
   LatestJob job_;
 };
 

@@ -52,7 +52,7 @@ OperatorTable::OperatorTable(Document& document, std::vector<std::string> scales
   header->resizeSection(OperatorTableModel::kIndex, 56);
   header->resizeSection(OperatorTableModel::kOperator, 150);
   header->resizeSection(OperatorTableModel::kOutput, 140);
-  header->setSectionResizeMode(OperatorTableModel::kName, QHeaderView::Stretch);
+  table_->viewport()->installEventFilter(this);
   table_->setContextMenuPolicy(Qt::ActionsContextMenu);
   table_->addAction("Copy", QKeySequence::Copy, this, &OperatorTable::copy)
       ->setShortcutContext(Qt::WidgetShortcut);
@@ -98,8 +98,25 @@ void OperatorTable::showContent(const FactsPtr& facts, std::vector<Colouring> sc
   const int scrolled = facts == model_.facts() ? table_->verticalScrollBar()->value() : 0;
   model_.setContent(facts, std::move(scales));
   totals_->setText(model_.totals());
+  QHeaderView* header = table_->horizontalHeader();
+  for (int column = OperatorTableModel::kFirstScale; column < header->count(); ++column)
+    header->resizeSection(column, std::max(header->sectionSizeHint(column), 84));
+  stretchNames();
   showSelection();
   table_->verticalScrollBar()->setValue(scrolled);
+}
+
+bool OperatorTable::eventFilter(QObject* watched, QEvent* event) {
+  if (event->type() == QEvent::Resize) stretchNames();
+  return QWidget::eventFilter(watched, event);
+}
+
+void OperatorTable::stretchNames() {
+  constexpr int kNarrowest = 130;
+  QHeaderView* header = table_->horizontalHeader();
+  const int others = header->length() - header->sectionSize(OperatorTableModel::kName);
+  header->resizeSection(OperatorTableModel::kName,
+                        std::max(table_->viewport()->width() - others, kNarrowest));
 }
 
 void OperatorTable::showSelection() {

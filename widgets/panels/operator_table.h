@@ -25,7 +25,12 @@ class OperatorTable : public QWidget {
   void sortByFirstScale();
   void refresh();
 
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
  private:
+  /// Over the room that the other columns leave, if there is any.
+  void stretchNames();
   void showContent(const FactsPtr& facts, std::vector<Colouring> scales);
   void showSelection();
   void selectRows();

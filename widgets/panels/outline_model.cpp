@@ -9,18 +9,31 @@
 namespace cs {
 namespace {
 
-/// "conv1  ·  CONV_2D #3". Of a name, the end tells it apart, and the groups above show its start.
-std::string titleOf(const Graph& graph, NodeId id, std::string_view group) {
-  constexpr size_t kLongest = 22;
+constexpr qsizetype kLongest = 24;
+
+/// Of a path, the end tells it apart.
+QString endOf(QString path) {
+  for (const char joint : {'/', '.'}) {
+    while (path.size() > kLongest && !path.section(joint, 1).isEmpty())
+      path = path.section(joint, 1);
+  }
+  return path.size() > kLongest + 4 ? "…" + path.right(kLongest) : path;
+}
+
+/// "conv1  ·  CONV_2D #3". The groups above show the start of the name.
+QString titleOf(const Graph& graph, NodeId id, std::string_view group) {
   const Node& node = graph.nodes[id];
   std::string_view name = nodeName(graph, node);
   name = name.substr(0, name.find(';'));
   if (const size_t at = name.find(group); !group.empty() && at != std::string_view::npos)
     name.remove_prefix(std::min(at + group.size() + 1, name.size()));
-  for (size_t at = 0; name.size() > kLongest && (at = name.find_first_of("/:")) < name.size() - 2;)
-    name.remove_prefix(at + 1);
-  const std::string kind = fmt::format("{} #{}", printable(shownName(node)), id);
-  return name.empty() ? kind : fmt::format("{}  ·  {}", printable(name), kind);
+  QString path = toQt(printable(name));
+  // Converters end a path with the kind of operator, which says less than the layer before it.
+  if (const QString layer = path.section('/', -2, -2);
+      !layer.isEmpty() && path.section('/', -2).size() > kLongest)
+    path = layer;
+  const QString kind = toQt(fmt::format("{} #{}", printable(shownName(node)), id));
+  return path.isEmpty() ? kind : endOf(path) + "  ·  " + kind;
 }
 
 }  // namespace
@@ -80,7 +93,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   if (const int32_t group = groupAt(index); group >= 0) {
     const Group& shown = outline_->groups()[group];
-    return role == Qt::DisplayRole ? toQt(fmt::format("{}  ({})", shown.name, shown.size()))
+    if (role == Qt::ToolTipRole) return "<p>" + toHtml(shown.path) + "</p>";
+    return role == Qt::DisplayRole ? endOf(toQt(shown.name)) + QString("  (%1)").arg(shown.size())
                                    : QVariant();
   }
   const Card& card = outline_->cards()[cardAt(index)];
@@ -89,8 +103,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
   const Node* node = card.kind == Card::Kind::Operator ? &graph.nodes[card.id] : nullptr;
   switch (role) {
     case Qt::DisplayRole:
-      return toQt(node ? titleOf(graph, card.id, outline_->groups()[card.group].path)
-                       : portLabel(outline_->facts().model(), graph, card.id));
+      return node ? titleOf(graph, card.id, outline_->groups()[card.group].path)
+                  : toQt(portLabel(outline_->facts().model(), graph, card.id));
     case Qt::ToolTipRole:
       return "<p>" +
              toHtml(node ? printable(nodeName(graph, *node)) : tensorLabel(graph, card.id)) +

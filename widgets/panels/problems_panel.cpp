@@ -8,7 +8,9 @@
 #include "core/diagnose/report/check_report.h"
 #include "widgets/document.h"
 #include "widgets/inquiry_bar.h"
+#include "widgets/next_step.h"
 #include "widgets/paragraph.h"
+#include "widgets/parts.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -35,7 +37,9 @@ ProblemsPanel::ProblemsPanel(Document& document)
       status_(new Paragraph("checked")),
       target_(new QComboBox),
       progress_(new InquiryBar("checkProgress")),
-      list_(new QListWidget) {
+      list_(new QListWidget),
+      hint_(hintLabel("nothingFound")),
+      step_(new NextStepButton("nextStep")) {
   status_->setIndent(6);
   list_->setFrameShape(QFrame::NoFrame);
   list_->setIconSize({9, 9});
@@ -50,14 +54,16 @@ ProblemsPanel::ProblemsPanel(Document& document)
   run->setToolTip("Run the current inputs, and look for NaN, overflow and ruined quantization");
   auto* content = new QWidget;
   auto* layout = new QGridLayout(content);
-  layout->setContentsMargins(0, 2, 0, 0);
+  layout->setContentsMargins(0, 4, 4, 0);
   layout->setSpacing(4);
   layout->addWidget(status_, 0, 0);
   layout->addWidget(target_, 0, 1);
   layout->addWidget(run, 0, 2);
-  layout->setColumnMinimumWidth(3, 4);
+  layout->addWidget(step_, 0, 3);
   layout->addWidget(progress_, 1, 0, 1, 4);
   layout->addWidget(list_, 2, 0, 1, 4);
+  layout->addWidget(hint_, 2, 0, 1, 4);
+  layout->setRowStretch(2, 1);
   layout->setColumnStretch(0, 1);
   setContent(content);
 
@@ -76,6 +82,14 @@ ProblemsPanel::ProblemsPanel(Document& document)
   connect(list_, &QListWidget::currentRowChanged, this, [this](int row) {
     if (row >= 0 && row < std::ssize(findings_) && findings_[row].node)
       document_.reveal(Selection::of(*findings_[row].node));
+    offerStep();
+  });
+  connect(step_, &NextStepButton::chosen, this, [this](NextStep step) {
+    // The step is about the finding's operator, whatever has been selected since.
+    const int row = std::max(list_->currentRow(), 0);
+    list_->setCurrentRow(-1);
+    list_->setCurrentRow(row);
+    Q_EMIT stepRequested(step);
   });
 }
 
@@ -98,6 +112,13 @@ void ProblemsPanel::showState() {
   const auto& [result, failure, progress] = state.check;
   progress_->watch(progress, InquiryBar::Entrance::Late);
   if (std::exchange(shown_, result) != result || !result) list(result.get());
+  setAlarmed(result ? result->hasFault() : !state.facts()->problems().empty());
+  offerStep();
+  hint_->setVisible(result && findings_.empty());
+  hint_->setText(
+      state.checksRun
+          ? "A model can run cleanly and still be wrong. To know, compare it with the original."
+          : "Check a run, to look for NaN, overflow and ruined quantization too.");
   if (!progress && failure.empty() && result) {
     status_->say(summaryOf(state.facts()->model(), *result),
                  colourOf(*result, Theme::of(palette())));
@@ -123,6 +144,13 @@ void ProblemsPanel::list(const CheckResult* result) {
         ->setData(Qt::DecorationRole, finding.isFault() ? theme.error : theme.current);
   if (document_.state().checksRun && std::exchange(awaitsRun_, false) && result->hasFault())
     list_->setCurrentRow(0);
+}
+
+void ProblemsPanel::offerStep() {
+  if (!shown_) return step_->offer({});
+  const size_t row = std::max(list_->currentRow(), 0);
+  step_->offer(row < findings_.size() ? stepAfter(findings_[row], document_.state())
+                                      : NextStep::ChooseReference);
 }
 
 void ProblemsPanel::showCount(size_t count) {

@@ -27,12 +27,16 @@ class ProblemsPanel : public Panel {
   void showState();
   void list(const CheckResult* result);
   void showCount(size_t count);
+  /// For the current finding, or else the first.
+  void offerStep();
 
   Document& document_;
   Paragraph* status_;
   QComboBox* target_;
   InquiryBar* progress_;
   QListWidget* list_;
+  QLabel* hint_;
+  NextStepButton* step_;
   std::shared_ptr<const CheckResult> shown_;
   /// Whether the user has asked for a run, and is to be taken to its first fault.
   bool awaitsRun_ = false;

@@ -9,6 +9,7 @@
 #include "core/workspace/device_commands.h"
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
+#include "widgets/next_step.h"
 #include "widgets/panels/operator_table.h"
 #include "widgets/parts.h"
 #include "widgets/text.h"
@@ -47,12 +48,15 @@ ProfilePanel::ProfilePanel(Document& document)
       makeAction(this, "Paste", "Read them from the clipboard", [this] { pasteDeviceProfile(); }),
       "paste profile"));
   bar->addWidget(source_, 1);
+  NextStepButton* step = makeStepButton();
+  bar->addWidget(step);
   auto* content = new QWidget;
   QVBoxLayout* column = columnIn(content);
   column->addLayout(bar);
   column->addWidget(table_, 1);
   column->addWidget(hint_, 1);
   setContent(content);
+  step->offer(NextStep::Simplify);
   connect(&document, &Document::modelChanged, source_, &QLabel::clear);
   refreshOn(&document, &Document::modelChanged, &Document::valuesChanged, &Document::metricsChanged,
             &Document::comparisonChanged);

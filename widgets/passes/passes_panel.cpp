@@ -22,6 +22,7 @@
 #include "widgets/passes/post_edit.h"
 #include "widgets/passes/rule_actions.h"
 #include "widgets/rich_text.h"
+#include "widgets/scrolling_text.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -171,15 +172,15 @@ QWidget* PassesPanel::makeHistoryPage() {
 QWidget* PassesPanel::makeReport() {
   auto* rule = new QFrame;
   rule->setFrameStyle(QFrame::HLine | QFrame::Sunken);
-  report_ = new QWidget;
-  auto* column = new QVBoxLayout(report_);
+  auto* report = new QWidget;
+  auto* column = new QVBoxLayout(report);
   column->setContentsMargins(6, 0, 6, 6);
   column->setSpacing(3);
   for (QWidget* part :
        std::initializer_list<QWidget*>{rule, title_, fired_, difference_, unmended_, verdict_,
                                        progress_, wideButtonFor(compare_, "compare")})
     column->addWidget(part);
-  return report_;
+  return report_ = new ScrollingText(report);
 }
 
 void PassesPanel::updateActions() {

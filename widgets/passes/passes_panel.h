@@ -29,6 +29,8 @@ class PassesPanel : public Panel {
   void addTo(QMenu& menu);
   /// It is enabled while operators are selected.
   QAction* writeRuleAction() const;
+  QAction* simplifyAction() const { return simplify_; }
+  QAction* fitAction() const { return fit_; }
 
  Q_SIGNALS:
   void sourceRequested(const QString& path, int line);

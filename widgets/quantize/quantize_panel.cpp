@@ -15,8 +15,10 @@
 #include "widgets/document.h"
 #include "widgets/file_dialogs.h"
 #include "widgets/inquiry_bar.h"
+#include "widgets/next_step.h"
 #include "widgets/paragraph.h"
 #include "widgets/parts.h"
+#include "widgets/results/evaluate_actions.h"
 #include "widgets/text.h"
 #include "widgets/theme.h"
 
@@ -61,8 +63,10 @@ QuantizePanel::QuantizePanel(Document& document)
   pages_->setMinimumHeight(90);
   auto* content = new QWidget;
   QVBoxLayout* layout = columnIn(content);
-  for (QWidget* part : std::initializer_list<QWidget*>{makeForm(), summary_, progress_, pages_})
-    layout->addWidget(part, part == pages_ ? 1 : 0);
+  layout->addWidget(makeForm());
+  layout->addLayout(headlineOf(summary_, {step_}));
+  layout->addWidget(progress_);
+  layout->addWidget(pages_, 1);
   setContent(content);
 
   connect(&document, &Document::quantizationChanged, this, &QuantizePanel::showState);
@@ -79,9 +83,7 @@ void QuantizePanel::makeActions() {
     document_.post(
         [path = path.toStdString()](Session& session) {
           InputRequest request = session.state().inputs.request;
-          request.sources = {InputSource::file(path)};
-          request.splitsBatch = true;
-          request.forgetLabels();
+          useDataSet(request, path);
           session.setInputs(std::move(request));
         },
         "Reading the data");
@@ -226,6 +228,7 @@ void QuantizePanel::refresh() {
     summary_->say(answer.progress ? "Quantizing…" : toSentence(printable(answer.failure)),
                   answer.progress ? QColor() : theme.warning);
   }
+  step_->offer(shown_ && !answer.result ? std::optional(NextStep::SaveAs) : std::nullopt);
   pages_->setCurrentIndex(shown_ && !shown_->steps.empty() ? kSteps
                           : shown_ || answer.progress      ? kNothing
                                                            : kInvitation);

@@ -56,6 +56,7 @@ class QuantizePanel : public Panel {
   InquiryBar* progress_;
   QStackedWidget* pages_;
   TablePage* steps_;
+  NextStepButton* step_ = makeStepButton();
 };
 
 }  // namespace cs

@@ -8,6 +8,12 @@
 
 namespace cs {
 
+void useDataSet(InputRequest& request, const std::string& path) {
+  request.sources = {InputSource::file(path)};
+  request.splitsBatch = true;
+  request.forgetLabels();
+}
+
 EvaluateActions::EvaluateActions(Document& document, QWidget& panel)
     : evaluate(makeAction(this, "&Evaluate", "Score the answers to every record of the inputs",
                           [this] { evaluateAfter({}); })),
@@ -75,11 +81,7 @@ QAction* EvaluateActions::asking(const QString& text, const QString& tip, const 
 }
 
 void EvaluateActions::useData(const std::string& path) {
-  changeInputs([path](InputRequest& request) {
-    request.sources = {InputSource::file(path)};
-    request.splitsBatch = true;
-    request.forgetLabels();
-  });
+  changeInputs([path](InputRequest& request) { useDataSet(request, path); });
 }
 
 void EvaluateActions::changeInputs(std::function<void(InputRequest&)> change) {

@@ -12,6 +12,9 @@ namespace cs {
 
 class Document;
 
+/// A stack or a folder of samples takes the place of the inputs and their labels.
+void useDataSet(InputRequest& request, const std::string& path);
+
 /// All that sets up an evaluation, for the menu and for the panel's buttons. Each choice evaluates
 /// anew.
 class EvaluateActions : public QObject {

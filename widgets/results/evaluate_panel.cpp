@@ -11,6 +11,7 @@
 #include "widgets/compare/table_page.h"
 #include "widgets/document.h"
 #include "widgets/inquiry_bar.h"
+#include "widgets/next_step.h"
 #include "widgets/paragraph.h"
 #include "widgets/parts.h"
 #include "widgets/results/confusion_page.h"
@@ -76,14 +77,10 @@ EvaluatePanel::EvaluatePanel(Document& document)
                                                        tries_, positions_, nothing_, invitation})
     pages_->addWidget(page);
   pages_->setMinimumHeight(90);
-  auto* advised = new QHBoxLayout;
-  advised->setContentsMargins(0, 0, 4, 0);
-  advised->addWidget(advice_, 1);
-  advised->addWidget(followsAdvice_);
   auto* content = new QWidget;
   QVBoxLayout* layout = columnIn(content);
-  layout->addWidget(summary_);
-  layout->addLayout(advised);
+  layout->addLayout(headlineOf(summary_, {step_}));
+  layout->addLayout(headlineOf(advice_, {followsAdvice_}));
   layout->addWidget(progress_);
   layout->addWidget(bar_ = makeBar());
   layout->addWidget(pages_, 1);
@@ -105,13 +102,8 @@ EvaluatePanel::EvaluatePanel(Document& document)
 }
 
 QWidget* EvaluatePanel::makeBar() {
-  tabs_->setObjectName("evaluateTabs");
-  tabs_->setDocumentMode(true);
-  tabs_->setDrawBase(false);
-  tabs_->setExpanding(false);
-  for (const char* title :
-       {"Records", "Classes", "Confusion", "Outputs", "Preprocessing", "Tokens"})
-    tabs_->addTab(title);
+  setUpTabs(*tabs_, "evaluateTabs",
+            {"Records", "Classes", "Confusion", "Outputs", "Preprocessing", "Tokens"});
   auto* bar = new QWidget;
   auto* row = new QHBoxLayout(bar);
   row->setContentsMargins(0, 0, 4, 0);
@@ -162,6 +154,10 @@ void EvaluatePanel::refresh() {
   summary_->setToolTip(shown_ ? toToolTip(toSentences(shown_->notices)) : "");
   advice_->say(shown_ ? toQt(adviceOn(*shown_)) : "", Theme::of(palette()).warning);
   followsAdvice_->setVisible(!advice_->isHidden());
+  if (!shown_)
+    step_->offer({});
+  else
+    step_->offer(shown_->reference ? NextStep::CompareOnAll : NextStep::ChooseReferenceModel);
   showPage();
 }
 

@@ -24,6 +24,7 @@ class EvaluatePanel : public Panel {
   explicit EvaluatePanel(Document& document);
 
   void addTo(QMenu& menu) const { actions_.addTo(menu); }
+  const EvaluateActions& commands() const { return actions_; }
 
  Q_SIGNALS:
   void recordPicked();
@@ -57,6 +58,7 @@ class EvaluatePanel : public Panel {
   TablePage* tries_;
   TablePage* positions_;
   QLabel* nothing_;
+  NextStepButton* step_ = makeStepButton();
 };
 
 }  // namespace cs

@@ -78,7 +78,7 @@ ResultsPanel::ResultsPanel(Document& document)
             };
             if (std::exchange(sources, inputs.request.sources) != inputs.request.sources &&
                 std::ranges::any_of(inputs.origins, isForPeople))
-              raise();
+              Q_EMIT turnRequested();
           });
   refreshOn(&document, &Document::modelChanged, &Document::inputsChanged, &Document::valuesChanged,
             &Document::optionsChanged, &Document::comparisonChanged, &Document::evaluationChanged);
