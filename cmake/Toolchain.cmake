@@ -14,7 +14,8 @@ set(CIRCLESCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,unde
 option(CIRCLESCOPE_FUZZ "Link the targets in tests/fuzz to libFuzzer, which needs Clang" OFF)
 
 if(CIRCLESCOPE_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  # Optimising instrumented code would take longer than running the tests does.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -gline-tables-only")
   add_compile_options(-fsanitize=${CIRCLESCOPE_SANITIZE} -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${CIRCLESCOPE_SANITIZE})
@@ -48,4 +49,8 @@ function(add_folder_library name folder)
   list(FILTER sources EXCLUDE REGEX "/schema/generate\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  # In the usual build the core goes without, and so a missing include is found.
+  if(CIRCLESCOPE_SANITIZE AND CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/core)
+    target_precompile_headers(${name} PRIVATE ${standard_headers})
+  endif()
 endfunction()

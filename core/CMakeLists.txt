@@ -27,7 +27,8 @@ target_compile_definitions(
                     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 if(CIRCLESCOPE_SANITIZE)
   # Instrumented and unrolled for every instruction set, one file would take many minutes.
-  target_compile_options(cs_compute PRIVATE -O0 -march=native -DHWY_COMPILE_ONLY_STATIC)
+  target_compile_options(cs_compute PRIVATE -march=native -DHWY_COMPILE_ONLY_STATIC
+                                            -fno-sanitize=fuzzer-no-link)
 endif()
 
 add_folder_library(cs_format format cs_ir flatbuffers::flatbuffers)

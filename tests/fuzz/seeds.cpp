@@ -5,6 +5,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/zip_archive.h"
 #include "core/data/npy.h"
+#include "core/format/bundles.h"
 #include "core/format/model_file.h"
 #include "core/format/one_tables.h"
 #include "core/ir/buffer.h"
@@ -54,6 +55,44 @@ void writeTexts() {
   for (const char* text : {"unsigned char a[] = {0x1c, 0, 017, 255u, 84, 70, 76, 51, -1};",
                            "/* { */ namespace n { const char a[2] = { // b\r\n 0X1, }; }"})
     writeFile(seedPath("c_array"), text);
+  for (const char* text :
+       {"cat\ndog\n", "0 cat\n1 dog\n", "1\n0\n1\n", "0.png,cat\n1.png,dog\n2.png,cat\n",
+        "a,b,label\n1,2,cat\n3,4,\"dog\"\n5,6,cat\n"})
+    writeFile(seedPath("labels"), text);
+  writeFile(
+      seedPath("recipe"),
+      R"({"format": "circlescope-recipe", "version": 1, "precision": "int8", "ports": "float,int8",
+                "target": "micro", "repairs": ["saturate", "clip"], "holds": {"root": "16x8"}})");
+  writeFile(seedPath("recipe"),
+            R"({"default_quantization_dtype": "uint8", "default_granularity": "channel", "layers": [
+                {"name": "root", "dtype": "int16", "granularity": "layer"},
+                {"names": ["y"], "dtype": "uint8", "granularity": "channel"}]})");
+}
+
+void writeLogs() {
+  for (const char* text :
+       {"12:34:56.789 -> input: 0.25, 1.5e-3\r\nI (301) nn: layer start\nI (302) nn: 80 80 9f 7c\n",
+        "\x1b[0;32m[  3.500] y[0] = 0.01\ny[1] = -7 ... 3\n0000: 0x1f 0x20\n\ninput: 1 2\ny: 3\n",
+        "ADD took 5 ticks (0 ms).\nWHILE took 9 ticks (1 ms).\nLESS took 1 ticks (0 ms).\n"
+        "NEG took 4 ticks (0 ms).\n",
+        "\"Event\",\"Tag\",\"Ticks\"\n0,ADD,5\n1,WHILE,9\n2,LESS,1\n3,NEG,4\n",
+        "==== Run Order ====\nADD 9.0 1.0 1.0% 1.0% 0.0 1 [start]:0\n"
+        "WHILE 9.0 9.0 1.0% 1.0% 0.0 1 [looped]:1\nSubgraph (index: 2, name: double) profile:\n"
+        "==== Run Order ====\nMUL 9.0 1.0 1.0% 1.0% 0.0 3 [doubled]:0\n"})
+    writeFile(seedPath("log"), text);
+}
+
+void writeBundles() {
+  const Bytes model = Bytes::copyOf(bytesOf(*makeFloatChain()));
+  const Bundle stories =
+      readBundle(ByteSource::open(CIRCLESCOPE_SOURCE_DIR "/resources/examples/stories.litertlm"))
+          .value();
+  writeBundle(
+      stories, findModelSection(stories, {}), [&](ByteSink write) { write(model.text()); },
+      seedPath("bundle"));
+  writeZipFile(seedPath("bundle"), {{"TF_LITE_PREFILL_DECODE", {model}},
+                                    {"TOKENIZER_MODEL", {model}},
+                                    {"METADATA", {Bytes::copyOf("\x22\x03<s>\x2a\x04</s>")}}});
 }
 
 void writeArrays() {
@@ -92,6 +131,8 @@ int main(int argc, char** argv) try {
   std::filesystem::current_path(argv[1]);
   writeModels();
   writeTexts();
+  writeLogs();
+  writeBundles();
   writeArrays();
   writeWorkspace();
   return 0;

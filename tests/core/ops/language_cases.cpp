@@ -1,5 +1,7 @@
 // LiteRT's custom operators for language models.
 
+#include <cmath>
+
 #include "tests/core/ops/operator_case.h"
 
 namespace cs::test {

@@ -1,5 +1,7 @@
 // Operators whose results follow from one runtime's conventions.
 
+#include <cmath>
+
 #include "tests/core/ops/operator_case.h"
 
 namespace cs::test {
