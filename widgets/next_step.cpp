@@ -31,6 +31,7 @@ Words wordsFor(NextStep step) {
     case FitToMicro: return {"Fit to Micro", "Lower what TFLite Micro lacks, and shrink the arena"};
     case Quantize: return {"Quantize", "Int8 takes about a quarter of the flash and of the arena"};
     case SaveAs: return {"Save As…", "Write the changed model"};
+    case ExportCulprit: return {"Export Culprit…", "Write it as a small model, with its inputs"};
   }
   return {};
 }

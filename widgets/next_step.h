@@ -25,6 +25,7 @@ enum class NextStep : uint8_t {
   FitToMicro,
   Quantize,
   SaveAs,
+  ExportCulprit,
 };
 
 NextStep stepAfter(const Finding& finding, const SessionState& state);

@@ -241,6 +241,7 @@ void MainWindow::take(NextStep step) {
     case FitToMicro: return passes_->fitAction()->trigger();
     case Quantize: return quantize_->reveal();
     case SaveAs: return saver_->saveAs();
+    case ExportCulprit: return compare_->commands().exportCulprit->trigger();
   }
 }
 

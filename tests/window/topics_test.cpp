@@ -1,6 +1,7 @@
 #include <QAbstractItemView>
 #include <QPushButton>
 
+#include "core/format/model_file.h"
 #include "core/run/generation/generation.h"
 #include "tests/support/sample_models.h"
 #include "tests/window/window_fixture.h"
@@ -98,6 +99,15 @@ TEST_F(Topics, TheOutlineKeepsThePartOfANameThatTellsItApart) {
       *find<QAbstractItemView>(find<QWidget>(window, "outline")).model();
   EXPECT_EQ(rows.index(1, 0).data().toString(), "batch_normalization_7  ·  SQRT #0");
   EXPECT_EQ(rows.index(2, 0).data().toString(), "re_lu_3/Relu6  ·  DIV #1");
+}
+
+TEST_F(Topics, ADevicesFaultLeadsToExportingTheCulprit) {
+  open(makeFloatChain());
+  answerWithFile(folder.write("serial.log", "x: 4.0 16.0\nroot: 3.000 9.000\n"));
+  choose("Compare with");
+  answerWithFile(folder / "culprit.tflite");
+  click(stepIn("compare"));
+  EXPECT_EQ(loadModel(folder / "culprit.tflite").graphs[0].nodes.at(0).code, Op::Sqrt);
 }
 
 TEST_F(Topics, MemorySuggestsQuantizingOnlyForFloats) {

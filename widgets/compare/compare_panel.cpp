@@ -55,6 +55,9 @@ std::optional<size_t> rowShowing(const Comparison& comparison, TensorRef selecte
 NextStep stepAfter(const Comparison& comparison, const SessionState& state) {
   if (comparison.outcome == Diagnosis::Input) return NextStep::ChooseInputs;
   if (comparison.outcome == Diagnosis::Unknown) return NextStep::ChooseReference;
+  // A dump brings its own input, which a run here would not have.
+  if (comparison.culprit && state.reference && !state.reference->model)
+    return NextStep::ExportCulprit;
   if (comparison.culprit) return comparison.tokens ? NextStep::GoToToken : NextStep::RunToSelection;
   if (!state.prompt() && looksLikeLanguageModel(state.facts()->model()))
     return NextStep::WritePrompt;
