@@ -1,7 +1,7 @@
 // The quantized vector loops against plain loops.
 
+#include <bitset>
 #include <cmath>
-#include <set>
 
 #include "core/compute/byte_sums.h"
 #include "core/compute/fixed_activations.h"
@@ -68,21 +68,22 @@ TEST(IntegerVectors, CountTheLevelsInUse) {
   onEveryTarget([] {
     const Channels channels{pickFrom<int64_t>({1, 3, 70, 200}), pickFrom<int64_t>({1, 1, 5})};
     UsedLevels used;
-    std::vector<std::set<uint8_t>> byChannel(channels.count);
-    std::set<uint8_t> all;
+    std::vector<std::bitset<256>> byChannel(channels.count);
+    std::bitset<256> all;
     for (int record = 0; record < 2; ++record) {
       const int64_t count = channels.count * channels.stride * pick(1, 16'000 / channels.count);
       const int64_t lowest = pick(0, 255);
       const auto levels = randomNumbers<uint8_t>(count, lowest, pick(lowest, 255));
       used.add(Value::of<uint8_t>({count}, levels), channels);
       for (int64_t i = 0; i < count; ++i) {
-        byChannel[i / channels.stride % channels.count].insert(levels[i]);
-        all.insert(levels[i]);
+        byChannel[i / channels.stride % channels.count].set(levels[i]);
+        all.set(levels[i]);
       }
     }
-    require(used.count() == std::ssize(all), "the whole differs");
+    require(used.count() == static_cast<int64_t>(all.count()), "the whole differs");
     for (int64_t i = 0; i < channels.count && channels.count > 1; ++i)
-      require(used.countIn(i) == std::ssize(byChannel[i]), "channel {} differs", i);
+      require(used.countIn(i) == static_cast<int64_t>(byChannel[i].count()), "channel {} differs",
+              i);
   });
 }
 
