@@ -67,8 +67,8 @@ NextStep stepAfter(const Finding& finding, const SessionState& state) {
   return NextStep::ChooseReference;
 }
 
-NextStepButton::NextStepButton(const char* name) {
-  setObjectName(name);
+NextStepButton::NextStepButton() {
+  setObjectName("nextStep");
   connect(this, &QPushButton::clicked, this, [this] { Q_EMIT chosen(step_); });
   hide();
 }

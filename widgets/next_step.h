@@ -35,7 +35,7 @@ class NextStepButton : public QPushButton {
   Q_OBJECT
 
  public:
-  explicit NextStepButton(const char* name);
+  NextStepButton();
 
   void offer(std::optional<NextStep> step);
 

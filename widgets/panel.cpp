@@ -43,8 +43,8 @@ void Panel::setAlarmed(bool isAlarmed) {
   if (std::exchange(isAlarmed_, isAlarmed) != isAlarmed) Q_EMIT standingChanged();
 }
 
-NextStepButton* Panel::makeStepButton(const char* name) {
-  auto* button = new NextStepButton(name);
+NextStepButton* Panel::makeStepButton() {
+  auto* button = new NextStepButton;
   connect(button, &NextStepButton::chosen, this, &Panel::stepRequested);
   return button;
 }

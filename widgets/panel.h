@@ -41,7 +41,7 @@ class Panel : public QDockWidget {
   void setRelevant(bool isRelevant);
   void setAlarmed(bool isAlarmed);
   /// For the panel to place.
-  NextStepButton* makeStepButton(const char* name = "nextStep");
+  NextStepButton* makeStepButton();
 
   void setContent(QWidget* content);
   /// Plain text in place of the content, saying what to do next.

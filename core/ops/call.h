@@ -10,8 +10,8 @@ struct Resources;
 /// One execution of a kernel: its operands and the results so far.
 class Call {
  public:
-  /// An absent input is an empty Value. The inputs and types must outlive the call. `room` is an
-  /// empty vector whose memory the outputs take over.
+  /// An absent input is an empty Value. The inputs and types must outlive the call. The outputs
+  /// take over `room`, and a Value in it is written over in place of a new one.
   Call(std::span<const Value> inputs, std::span<const TensorTypePtr> outputTypes,
        Resources& resources, const RunOptions& options = {}, std::vector<Value> room = {})
       : inputs_(inputs),

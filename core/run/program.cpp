@@ -108,7 +108,7 @@ OpView Program::viewOf(NodeRef node, const std::vector<Value>& inputs,
 }
 
 const PreparedNode& Program::prepared(NodePlan& plan, const std::vector<Value>& inputs) {
-  if (plan.isFor(inputs) || isPreparedFor(plan, inputs)) return *plan.prepared;
+  if (isPreparedFor(plan, inputs)) return *plan.prepared;
   plan.prepared.reset();
   plan.types.clear();
   plan.values.clear();

@@ -97,7 +97,7 @@ ComparePanel::ComparePanel(Document& document)
       matches_(new TablePage("matches")),
       positions_(new TablePage("comparedPositions")),
       nothing_(hintLabel("nothingCompared")),
-      step_(new NextStepButton("nextStep")) {
+      step_(new NextStepButton) {
   verdict_->setObjectName("culprit");
   verdict_->setTextFormat(Qt::RichText);
   verdict_->setWordWrap(true);

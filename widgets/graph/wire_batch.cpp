@@ -25,7 +25,10 @@ void WireBatch::add(const Diagram::Wire& wire) {
   const QPointF forward = flow_ == Flow::Down ? QPointF(0, 1) : QPointF(1, 0);
   if (std::abs(QPointF::dotProduct(finish - start, forward.transposed())) < 0.01) {
     addStraight(wire.from, wire.bendEnd);
-  } else if (addStraight(wire.from, wire.bendStart); hasCurves_) {
+    return addArrival(wire);
+  }
+  addStraight(wire.from, wire.bendStart);
+  if (hasCurves_) {
     const QPointF pull = forward * QPointF::dotProduct(finish - start, forward) / 2;
     curves_.emplace_back(start).cubicTo(start + pull, finish - pull, finish);
   } else {

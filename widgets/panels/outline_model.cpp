@@ -13,6 +13,8 @@ constexpr qsizetype kLongest = 24;
 
 /// Of a path, the end tells it apart.
 QString endOf(QString path) {
+  // Each round below copies what is left, and a name may be of any length.
+  path = path.right(8 * kLongest);
   for (const char joint : {'/', '.'}) {
     while (path.size() > kLongest && !path.section(joint, 1).isEmpty())
       path = path.section(joint, 1);

@@ -39,7 +39,7 @@ ProblemsPanel::ProblemsPanel(Document& document)
       progress_(new InquiryBar("checkProgress")),
       list_(new QListWidget),
       hint_(hintLabel("nothingFound")),
-      step_(new NextStepButton("nextStep")) {
+      step_(new NextStepButton) {
   status_->setIndent(6);
   list_->setFrameShape(QFrame::NoFrame);
   list_->setIconSize({9, 9});

@@ -8,19 +8,26 @@
 namespace cs::ops {
 namespace {
 
+/// Where the first run starts, and how far apart the runs are.
+struct Runs {
+  int64_t offset;
+  int64_t stride;
+};
+
+void copyRuns(int64_t count, int64_t length, const Value& source, Runs from, Value& target, Runs to,
+              int threads = 1) {
+  if (count == 1) return copyRun(source, from.offset, target, to.offset, length);
+  copyElements({count, length}, source, {from.offset, {from.stride, 1}}, target,
+               {to.offset, {to.stride, 1}}, threads);
+}
+
 /// Each operand is `outer` runs, and the result interleaves them.
 void interleave(Call& call, int64_t outer) {
-  Value& output = call.output();
+  const int64_t stride = call.outputType().count() / outer;
   int64_t offset = 0;
   for (int i = 0; i < call.inputCount(); ++i) {
-    int64_t run = call.input(i).count();
-    if (outer == 1) {
-      copyRun(call.input(i), 0, output, offset, run);
-    } else {
-      run /= outer;
-      copyElements({outer, run}, call.input(i), {0, {run, 1}}, output,
-                   {offset, {output.count() / outer, 1}}, call.threads());
-    }
+    const int64_t run = call.input(i).count() / outer;
+    copyRuns(outer, run, call.input(i), {0, run}, call.output(), {offset, stride}, call.threads());
     offset += run;
   }
 }
@@ -146,12 +153,8 @@ Kernel cutKernel(const OpView& op, const Cut& cut) {
     int64_t offset = 0;
     for (int i = 0; i < call.outputCount(); ++i) {
       const int64_t run = cut.sizes[i] * whole.inner;
-      if (whole.outer == 1) {
-        copyRun(call.input(cut.input), offset, call.output(i), 0, run);
-      } else {
-        copyElements({whole.outer, run}, call.input(cut.input),
-                     {offset, {whole.size * whole.inner, 1}}, call.output(i), {0, {run, 1}});
-      }
+      copyRuns(whole.outer, run, call.input(cut.input), {offset, whole.size * whole.inner},
+               call.output(i), {0, run});
       offset += run;
     }
   };
