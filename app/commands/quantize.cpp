@@ -64,10 +64,11 @@ class Quantize : public Command {
     if (words_.recipe.empty() && like_.empty() && run_.inputs().request().generation)
       words_.recipe = nameOf(Precision::Block4);
     QuantizeRequest request = requestFrom(words_, *model);
+    std::optional<Model> like;
     if (!like_.empty()) {
       require(words_.recipe.empty() && words_.ports.empty(),
               "--like stands for --recipe and --ports");
-      const Model other = loadModel(like_);
+      const Model& other = like.emplace(loadModel(like_));
       const Recipe theirs = withContext(like_, [&] { return recipeLike(other, 0); });
       request.recipe.precision = theirs.precision;
       request.recipe.inputType = theirs.inputType;
@@ -81,6 +82,8 @@ class Quantize : public Command {
     const Samples samples =
         samplesFor(model, run_.setupFor(model, in_, progress, isJson_), run_.inputs().request());
     Quantized quantized = withContext(in_, [&] { return quantizeModel(model, samples, request); });
+    if (like)
+      noteMovedPorts(like->graphs[0], quantized.result.model.graphs[0], quantized.result.notices);
     run_.endHooks();
     progress.finish();
     printNotices(run_.skipped());

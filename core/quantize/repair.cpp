@@ -81,6 +81,8 @@ bool servesAsBefore(const TensorType& was, const TensorType& is) {
   return was.zeroPoint() == is.zeroPoint() && std::abs(is.scale() / was.scale() - 1) * steps < 0.01;
 }
 
+}  // namespace
+
 void noteMovedPorts(const Graph& old, const Graph& now, std::vector<std::string>& notices) {
   for (const auto ports : {&Graph::inputs, &Graph::outputs}) {
     for (size_t i = 0; i < std::min((old.*ports).size(), (now.*ports).size()); ++i) {
@@ -96,8 +98,6 @@ void noteMovedPorts(const Graph& old, const Graph& now, std::vector<std::string>
     }
   }
 }
-
-}  // namespace
 
 Recipe recipeLike(const Model& quantized, int32_t entry) {
   const DType inside = activationTypeIn(quantized);

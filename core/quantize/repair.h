@@ -10,6 +10,9 @@ namespace cs {
 /// With the precision and the port types of a quantized model. Throws for a float one.
 Recipe recipeLike(const Model& quantized, int32_t entry);
 
+/// A notice for each input and output that code written for `old` would get wrong.
+void noteMovedPorts(const Graph& old, const Graph& now, std::vector<std::string>& notices);
+
 /// Whether the reference is a float model, and the other one has quantized activations.
 bool canRepair(const ModelFacts& quantized, const Reference& reference);
 

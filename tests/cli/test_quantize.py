@@ -154,6 +154,13 @@ def test_repairing_keeps_the_ports(cli):
         cs.load(BROKEN).repair("set.npz", reference=INT8)
 
 
+@pytest.mark.parametrize(("factor", "has_moved"), [(1, False), (1.001, True), (2, True)])
+def test_like_says_when_the_scale_of_an_input_moves(cli, factor, has_moved):
+    np.save("scaled.npy", X * np.float32(factor))
+    done = cli("quantize", F32, "out.tflite", "--like", BROKEN, "--input", "scaled.npy")
+    assert ("input 0 is now int8 with scale" in done.stderr) == has_moved
+
+
 def test_a_range_from_the_data_mends_the_broken_example():
     model, original = cs.load(BROKEN), cs.load(F32)
     model.set_inputs("labelled.npz", split=True)
